@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "surewarp/error.hpp"
+
+namespace surewarp {
+
+/// One device as one API reports it.
+struct DeviceInfo {
+  std::string name;
+  std::string vendor;
+  bool is_gpu = true;
+  bool fp64 = true;
+  std::uint64_t memory_bytes = 0;
+  std::string uuid;            ///< empty if the API does not say
+  std::string pci;             ///< likewise
+  int compute_capability = 0;  ///< CUDA only: 90 for 9.0; 0 if not known
+};
+
+struct OpenclPlatform {
+  std::string name;
+  std::string vendor;
+  std::vector<DeviceInfo> devices;
+};
+
+/// What the two APIs enumerate, each in its own order.
+struct Inventory {
+  std::vector<DeviceInfo> cuda;
+  std::vector<OpenclPlatform> opencl;
+  std::vector<std::string> notes;  ///< why an API lists nothing, or lists less than it might
+};
+
+enum class Api { cpu, cuda, opencl };
+
+/// A way to reach a device: positions in the lists of an `Inventory`.
+struct Route {
+  Api api = Api::cpu;
+  int platform = 0;  ///< OpenCL only
+  int device = 0;    ///< the CUDA ordinal, or the position within the OpenCL platform
+
+  bool operator==(const Route&) const = default;
+};
+
+/// A physical GPU, however many APIs list it.
+struct Card {
+  DeviceInfo info;
+  std::vector<Route> routes;  ///< CUDA first
+};
+
+/// What a job asks of a GPU. An empty `no_cuda` or `no_opencl` means that the API will do.
+struct DeviceNeeds {
+  bool fp64 = false;
+  int min_compute_capability = 0;  ///< for the CUDA route
+  std::string no_cuda;             ///< why the job cannot go through CUDA
+  std::string no_opencl;           ///< why it cannot go through OpenCL
+};
+
+/// The device fields of a BOINC client's `init_data.xml`.
+struct Assignment {
+  bool client_assigns = true;  ///< false before client 6.13.3, which only passes `--device`
+  std::string gpu_type;        ///< empty for a CPU task
+  int gpu_device_num = -1;
+  int gpu_opencl_dev_index = -1;
+};
+
+struct DeviceChoice {
+  Route route;
+  std::string name;    ///< "cpu", or such as "NVIDIA H100 80GB HBM3 (cuda:0)"
+  std::string reason;  ///< why this one
+};
+
+/// A choice that cannot be met. Nothing else is ever used in its place.
+class DeviceError : public Error {
+ public:
+  DeviceError(ErrorKind kind, const char* code, const std::string& message)
+      : Error(kind, message), code_(code) {}
+
+  /// "no_such_device", "device_missing", "no_fp64", "unsuitable_device" or "bad_init_data".
+  [[nodiscard]] const char* code() const noexcept { return code_; }
+
+ private:
+  const char* code_;
+};
+
+/// Asks this machine's drivers. A missing driver gives an empty list and a note, not an error.
+[[nodiscard]] Inventory take_inventory();
+
+/// Each card once: CUDA's in its order, then the other OpenCL GPUs. `--device N` means entry N.
+[[nodiscard]] std::vector<Card> list_cards(const Inventory& inventory);
+
+/// "cuda:0" or "opencl:1:0".
+[[nodiscard]] std::string to_string(const Route& route);
+
+/// The needs, in this build on this machine, of scan, components and index.
+[[nodiscard]] DeviceNeeds cuda_job_needs();
+
+/// The needs, on this machine, of mersenne and separation.
+[[nodiscard]] DeviceNeeds portable_job_needs();
+
+/// Why a job with these needs cannot run on the card; nothing if it can.
+[[nodiscard]] std::optional<std::string> why_unusable(const Card& card, const DeviceNeeds& needs);
+
+/// The choice rule, a pure function. `request` is as `RunOptions::device`.
+[[nodiscard]] DeviceChoice choose_device(const Inventory& inventory, const std::string& request,
+                                         const std::optional<Assignment>& assignment,
+                                         const DeviceNeeds& needs);
+
+/// Reads `init_data.xml`. The file holds an account key, so no message quotes it.
+[[nodiscard]] Assignment read_assignment(const std::filesystem::path& init_data);
+
+}  // namespace surewarp

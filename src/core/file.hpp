@@ -1,0 +1,110 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/integers.hpp"
+
+namespace surewarp {
+
+/// The memory of an array of plain values.
+template <class Range>
+[[nodiscard]] std::string_view bytes_of(const Range& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data())};
+}
+
+template <class Range>
+[[nodiscard]] std::span<char> writable_bytes_of(Range&& values) {
+  return {reinterpret_cast<char*>(values.data()), values.size() * sizeof(*values.data())};
+}
+
+/// An open file descriptor, closed with its owner.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+/// A file or pipe to read. The path "-" is standard input.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// The size of a regular file, which `read_at` can then read from any thread.
+  [[nodiscard]] std::optional<u64> size() const { return size_; }
+
+  /// Both fill `buffer` unless the file ends first, and return the number of bytes read.
+  u64 read(std::span<char> buffer);
+  u64 read_at(u64 offset, std::span<char> buffer) const;
+
+ private:
+  std::string name_;
+  Descriptor descriptor_;
+  std::optional<u64> size_;
+};
+
+/// A file that appears whole or not at all: it is written beside its place, and `commit` syncs
+/// and renames it. Without a commit nothing is left. Pipes, devices and "-" are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// Refuses at once if the disk cannot take `bytes` more.
+  void require_space(u64 bytes) const;
+
+  void write(std::string_view bytes);
+
+  /// Puts the bytes on the disk, still under the temporary name.
+  void finish();
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+
+  /// Removes the file that this one will replace, for a set of files that must never be mixed.
+  void remove_predecessor() const;
+
+  void commit();
+
+ private:
+  [[noreturn]] void fail(std::string_view action) const;
+
+  std::string name_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;  // empty when writing directly, and after the commit
+  Descriptor descriptor_;
+};
+
+/// Replaces a file's content durably.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// The whole of a file, unless it is longer than `max_bytes`.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, u64 max_bytes);
+
+/// Creates the folder and its parents, unless they exist.
+void make_folder(const std::filesystem::path& path);
+
+/// Locks a folder against other processes until the descriptor closes or its process dies.
+/// Nothing if another holds the lock.
+[[nodiscard]] std::optional<Descriptor> try_lock_folder(const std::filesystem::path& path);
+
+}  // namespace surewarp

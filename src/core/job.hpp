@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+#include <string_view>
+
+#include "core/integers.hpp"
+#include "surewarp/run.hpp"
+
+namespace surewarp {
+
+/// One run of a job: the caller's options, and the thread-safe way back to the caller.
+class Job {
+ public:
+  explicit Job(RunOptions options);
+
+  [[nodiscard]] const RunOptions& options() const { return options_; }
+  [[nodiscard]] unsigned threads() const { return options_.threads; }
+
+  void notice(std::string_view message) const;
+
+  /// Reports progress, and throws if the caller wants to stop.
+  void progress(std::string_view stage, u64 done, u64 total) const;
+
+  /// Reports progress and passes on the caller's wish, for work that saves before it stops.
+  [[nodiscard]] bool keep_going(std::string_view stage, u64 done, u64 total) const;
+
+ private:
+  RunOptions options_;
+  mutable std::mutex callback_mutex_;
+};
+
+}  // namespace surewarp

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+namespace surewarp {
+
+/// A library loaded at run time, so that the program starts without it. It is never unloaded:
+/// drivers leave threads and exit handlers behind.
+class SharedLibrary {
+ public:
+  /// The first of `names` that loads.
+  [[nodiscard]] static std::optional<SharedLibrary> load(std::initializer_list<const char*> names);
+
+  /// Points `function` at the symbol, or throws.
+  template <class Function>
+  void bind(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(address_of(symbol));
+  }
+
+ private:
+  SharedLibrary(void* handle, const char* name) : handle_(handle), name_(name) {}
+  [[nodiscard]] void* address_of(const char* symbol) const;
+
+  void* handle_;
+  std::string name_;
+};
+
+}  // namespace surewarp

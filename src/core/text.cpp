@@ -1,0 +1,73 @@
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace surewarp {
+
+std::string_view trim(std::string_view text) {
+  const auto first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (auto begin = text.find_first_not_of(separators); begin != std::string_view::npos;) {
+    const auto end = text.find_first_of(separators, begin);
+    pieces.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 48;
+  std::string result = "'";
+  for (const char c : text.substr(0, kLongest)) {
+    const auto byte = static_cast<u8>(c);
+    result += byte < ' ' || byte > '~' ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return result + (text.size() > kLongest ? "...'" : "'");
+}
+
+std::string format_bytes(u64 bytes) {
+  if (bytes < kKiB) return fmt::format("{} bytes", bytes);
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double amount = static_cast<double>(bytes) / kKiB;
+  std::size_t unit = 0;
+  for (; amount >= kKiB; ++unit) amount /= kKiB;
+  return fmt::format("{:.1f} {}", amount, kUnits.at(unit));
+}
+
+std::optional<u64> parse_bytes(std::string_view text) {
+  const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto amount = parse_number<double>(text.substr(0, digits));
+  const std::string unit = to_lower(trim(text.substr(digits)));
+  if (!amount) return std::nullopt;
+  int power = 0;
+  if (!unit.empty() && unit != "b") {
+    const auto prefix = std::string_view("kmgt").find(unit[0]);
+    const std::string rest = unit.substr(1);
+    if (prefix == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) {
+      return std::nullopt;
+    }
+    power = 10 * static_cast<int>(prefix + 1);
+  }
+  const double bytes = std::ldexp(*amount, power);
+  if (bytes >= 0x1p63) return std::nullopt;
+  return static_cast<u64>(bytes);
+}
+
+}  // namespace surewarp

@@ -1,0 +1,100 @@
+#pragma once
+
+// The one small interface through which portable kernels run, as CUDA or as OpenCL.
+
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/file.hpp"
+#include "core/integers.hpp"
+#include "core/job.hpp"
+#include "surewarp/devices.hpp"
+
+namespace surewarp::compute {
+
+/// Device memory. It must not outlive its `Device`.
+using Buffer = std::shared_ptr<void>;
+
+/// One argument of a kernel. It points at its value, so it lives only as long as the call.
+struct Argument {
+  // NOLINTBEGIN(google-explicit-constructor): a launch reads like a call
+  Argument(const Buffer& buffer) : handle(buffer.get()), address(&handle), size(sizeof handle) {}
+  Argument(const u32& value) : address(&value), size(sizeof value) {}
+  Argument(const i32& value) : address(&value), size(sizeof value) {}
+  Argument(const double& value) : address(&value), size(sizeof value) {}
+  // NOLINTEND(google-explicit-constructor)
+  Argument(const Argument&) = delete;
+  Argument& operator=(const Argument&) = delete;
+  ~Argument() = default;
+
+  void* handle = nullptr;
+  const void* address;
+  std::size_t size;
+};
+
+struct Source {
+  std::string text;                    ///< in the dialect of dialect.cl, without that prelude
+  std::map<std::string, i64> defines;  ///< compile-time constants
+};
+
+struct Grid {
+  u32 groups;
+  u32 group_size;
+  u32 local_bytes = 0;  ///< the size of the kernel's LOCAL_ARRAY
+};
+
+/// A base for what holds a driver's handles.
+class Uncopyable {
+ public:
+  Uncopyable() = default;
+  Uncopyable(const Uncopyable&) = delete;
+  Uncopyable& operator=(const Uncopyable&) = delete;
+  virtual ~Uncopyable() = default;
+};
+
+class Program : public Uncopyable {
+ public:
+  /// Queues a kernel behind all earlier work on the device.
+  virtual void launch(const std::string& kernel, const Grid& grid,
+                      std::initializer_list<Argument> arguments) = 0;
+};
+
+struct Limits {
+  u64 memory_bytes = 0;  ///< free, and within the caller's cap
+  u32 local_bytes = 0;   ///< for one group
+  u32 group_size = 0;
+};
+
+class Device : public Uncopyable {
+ public:
+  [[nodiscard]] virtual Limits limits() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Program> compile(const Source& source) = 0;
+  [[nodiscard]] virtual Buffer allocate(u64 bytes) = 0;
+
+  /// These two wait for the transfer, and so for all earlier work.
+  virtual void write(const Buffer& to, std::string_view bytes) = 0;
+  virtual void read(std::span<char> to, const Buffer& from) = 0;
+
+  virtual void copy(const Buffer& to, const Buffer& from, u64 bytes) = 0;
+
+  /// Sleeps until the device is idle.
+  virtual void finish() = 0;
+
+  template <class Range>
+  [[nodiscard]] Buffer upload(const Range& values) {
+    Buffer buffer = allocate(bytes_of(values).size());
+    write(buffer, bytes_of(values));
+    return buffer;
+  }
+};
+
+[[nodiscard]] std::unique_ptr<Device> open(const Job& job, const DeviceChoice& choice);
+
+/// What a compiler is given: the constants, the dialect's prelude, then the text.
+[[nodiscard]] std::string full_text(const Source& source);
+
+}  // namespace surewarp::compute

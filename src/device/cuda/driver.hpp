@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "device/identity.hpp"
+
+namespace surewarp::cuda {
+
+/// The part of NVIDIA's driver API that we use. It is declared here and loaded at run time, so
+/// that building needs no toolkit and starting needs no driver.
+struct Driver {
+  using Status = int;
+  using Handle = void*;  // a context, module, function, event, stream or device address
+
+  Status (*init)(unsigned flags);
+  Status (*version)(int*);
+  Status (*error_string)(Status, const char**);
+  Status (*device_count)(int*);
+  Status (*device)(int* device, int ordinal);
+  Status (*device_name)(char*, int size, int device);
+  Status (*device_uuid)(Uuid*, int device);
+  Status (*device_memory)(std::size_t*, int device);
+  Status (*device_attribute)(int*, int attribute, int device);
+  Status (*retain_context)(Handle*, int device);
+  Status (*set_context)(Handle);
+  Status (*memory_info)(std::size_t* free, std::size_t* total);
+  Status (*allocate)(Handle*, std::size_t);
+  Status (*free)(Handle);
+  Status (*copy)(Handle to, const void* from, std::size_t);
+  Status (*load_module)(Handle*, const void* image);
+  Status (*unload_module)(Handle);
+  Status (*get_function)(Handle*, Handle module, const char* name);
+  Status (*set_function_attribute)(Handle, int attribute, int value);
+  Status (*launch)(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   Handle stream, const void** arguments, void** extra);
+  Status (*create_event)(Handle*, unsigned flags);
+  Status (*destroy_event)(Handle);
+  Status (*record_event)(Handle, Handle stream);
+  Status (*wait_for_event)(Handle);
+
+  enum class Attribute {
+    max_threads_per_block = 1,
+    pci_bus = 33,
+    pci_device = 34,
+    pci_domain = 50,
+    capability_major = 75,
+    capability_minor = 76,
+    max_shared_memory_per_block = 97,
+  };
+
+  /// Throws unless the call that was to `purpose` ("allocate memory") succeeded.
+  void check(Status status, std::string_view purpose) const;
+
+  [[nodiscard]] int attribute(Attribute which, int device_handle) const;
+  [[nodiscard]] int compute_capability(int device_handle) const;
+};
+
+/// The started driver. Throws, with the reason, if there is none or it finds no card.
+[[nodiscard]] const Driver& driver();
+
+}  // namespace surewarp::cuda

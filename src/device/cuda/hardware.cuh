@@ -1,0 +1,72 @@
+#pragma once
+
+// All that our kernels need beyond plain CUDA C++: launching, and inline PTX. The tests put an
+// emulator in this header's place.
+
+#include <cuda_runtime.h>
+
+#include "core/integers.hpp"
+#include "device/cuda/runtime.hpp"
+
+namespace surewarp::cuda {
+
+/// `what` completes "CUDA could not ..." in an error.
+template <class... Parameters, class... Arguments>
+void launch(const char* what, void (*kernel)(Parameters...), u64 blocks, u32 threads,
+            Arguments... arguments) {
+  if (blocks == 0) return;
+  if (blocks > INT32_MAX) runtime::check(cudaErrorInvalidConfiguration, what);
+  kernel<<<static_cast<u32>(blocks), threads>>>(arguments...);
+  runtime::check(cudaGetLastError(), what);
+}
+
+/// Starts copying 16 aligned bytes; `wait_for_copies` completes this thread's copies.
+__device__ inline void copy_16_to_shared(void* shared, const void* global) {
+#if __CUDA_ARCH__ >= 800
+  const auto address = static_cast<u32>(__cvta_generic_to_shared(shared));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+#else
+  *static_cast<uint4*>(shared) = *static_cast<const uint4*>(global);
+#endif
+}
+
+__device__ inline void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/// A hint, for whole aligned multiples of 16 bytes.
+__device__ inline void prefetch_to_l2([[maybe_unused]] const void* global,
+                                      [[maybe_unused]] u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
+#endif
+}
+
+struct alignas(16) WordPair {
+  u64 first;
+  u64 second;
+};
+
+/// For words that other blocks poll. Each word is atomic; the pair is not.
+__device__ inline WordPair load_coherent(const WordPair* from) {
+  WordPair pair{};
+  asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
+               : "=l"(pair.first), "=l"(pair.second)
+               : "l"(from));
+  return pair;
+}
+
+__device__ inline void store_coherent(WordPair* to, WordPair pair) {
+  asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(pair.first),
+               "l"(pair.second));
+}
+
+__device__ inline void pause_polling() {
+#if __CUDA_ARCH__ >= 700
+  __nanosleep(100);
+#endif
+}
+
+}  // namespace surewarp::cuda

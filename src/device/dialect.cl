@@ -1,0 +1,61 @@
+// The prelude that lets one kernel text compile as CUDA and as OpenCL C 1.2.
+// Contraction is off in both, so the bits depend only on where a kernel writes fma.
+
+#ifdef __CUDACC__
+
+typedef unsigned int u32;
+typedef int i32;
+typedef unsigned long long u64;
+
+#define KERNEL(group_size, groups_per_unit) \
+  extern "C" __global__ void __launch_bounds__(group_size, groups_per_unit)
+#define FUNCTION static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define LOCAL_ARRAY(type, name, size) extern __shared__ type name[]
+#define RESTRICT __restrict__
+#define LOCAL_ID threadIdx.x
+#define GROUP_ID blockIdx.x
+#define BARRIER() __syncthreads()
+// Orders local memory within each aligned run of 32 threads. All threads must reach it.
+#define WARP_BARRIER() __syncwarp()
+// For data that is read once: it bypasses the first-level cache, which then keeps the tables.
+#define LOAD_ONCE(address) __ldcg(address)
+#define atomic_xchg atomicExch
+#define atomic_add atomicAdd
+#define atomic_max atomicMax
+
+FUNCTION i32 high_word(double x) { return __double2hiint(x); }
+FUNCTION i32 low_word(double x) { return __double2loint(x); }
+FUNCTION double from_words(i32 high, i32 low) { return __hiloint2double(high, low); }
+
+#else
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+
+typedef uint u32;
+typedef int i32;
+typedef ulong u64;
+
+#define KERNEL(group_size, groups_per_unit) \
+  __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define LOCAL_ARRAY(type, name, size) __local type name[size]
+#define RESTRICT restrict
+#define LOCAL_ID ((u32)get_local_id(0))
+#define GROUP_ID ((u32)get_group_id(0))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define WARP_BARRIER() BARRIER()
+#define LOAD_ONCE(address) (*(address))
+#define make_double2(x, y) ((double2)((x), (y)))
+
+FUNCTION i32 high_word(double x) { return as_int2(x).y; }
+FUNCTION i32 low_word(double x) { return as_int2(x).x; }
+FUNCTION double from_words(i32 high, i32 low) { return as_double((int2)(low, high)); }
+
+#endif
+
+#define UNROLLED _Pragma("unroll")

@@ -1,0 +1,40 @@
+#include "device/kernel_cache.hpp"
+
+#include <optional>
+
+#include "core/errors.hpp"
+#include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/system.hpp"
+
+namespace surewarp {
+namespace {
+
+// An entry is the binary's SHA-256 in hex, then the binary.
+constexpr u64 kDigestLength = 64;
+
+std::optional<std::string> load(const std::filesystem::path& path) try {
+  const std::string entry = read_file(path, 256 * kMiB);
+  std::string binary = entry.substr(std::min<u64>(entry.size(), kDigestLength));
+  return entry.starts_with(sha256(binary)) ? std::optional(std::move(binary)) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string cached_binary(const std::string& key, const std::function<std::string()>& build) {
+  const auto folder = cache_folder();
+  if (!folder) return build();
+  const auto path = *folder / (sha256(key) + ".kernel");
+  if (auto binary = load(path)) return *std::move(binary);
+  std::string binary = build();
+  try {
+    make_folder(*folder);
+    write_file(path, sha256(binary) + binary);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the job does not need the cache
+  }
+  return binary;
+}
+
+}  // namespace surewarp

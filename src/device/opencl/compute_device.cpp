@@ -1,0 +1,173 @@
+#include "device/opencl/compute_device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "core/errors.hpp"
+#include "device/kernel_cache.hpp"
+#include "device/opencl/api.hpp"
+
+namespace surewarp::opencl {
+namespace {
+
+using compute::Buffer;
+
+template <class Handle>
+using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+/// Calls `create(arguments..., &status)`, checks it, and gives the result an owner.
+template <class Handle, class Create, class... Arguments>
+Owned<Handle> make(std::string_view purpose, cl_int (*release)(Handle), Create create,
+                   Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  Handle handle = create(arguments..., &status);
+  check(status, purpose);
+  return {handle, release};
+}
+
+cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.get()); }
+
+class Program final : public compute::Program {
+ public:
+  Program(Owned<cl_program> program, Owned<cl_command_queue> queue)
+      : program_(std::move(program)), queue_(std::move(queue)) {}
+
+  void launch(const std::string& name, const compute::Grid& grid,
+              std::initializer_list<compute::Argument> arguments) override {
+    const cl_icd_dispatch& api = api_of(program_.get());
+    Owned<cl_kernel>& kernel = kernels_[name];
+    if (!kernel) {
+      kernel = make("find " + name, api.clReleaseKernel, api.clCreateKernel, program_.get(),
+                    name.c_str());
+    }
+    for (cl_uint index = 0; const compute::Argument& argument : arguments) {
+      check(api.clSetKernelArg(kernel.get(), index++, argument.size, argument.address),
+            "pass an argument to a kernel");
+    }
+    const std::size_t local = grid.group_size;
+    const std::size_t global = local * grid.groups;
+    check(api.clEnqueueNDRangeKernel(queue_.get(), kernel.get(), 1, nullptr, &global, &local, 0,
+                                     nullptr, nullptr),
+          "launch " + name);
+  }
+
+ private:
+  Owned<cl_program> program_;
+  Owned<cl_command_queue> queue_;
+  std::map<std::string, Owned<cl_kernel>> kernels_;
+};
+
+class Device final : public compute::Device {
+ public:
+  Device(cl_device_id device, u64 max_bytes) : device_(device), max_bytes_(max_bytes) {
+    auto* platform = device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM);
+    const std::array<cl_context_properties, 3> properties{
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
+    context_ = make("open the device", api().clReleaseContext, api().clCreateContext,
+                    properties.data(), 1, &device_, nullptr, nullptr);
+    queue_ = make("create a queue", api().clReleaseCommandQueue, api().clCreateCommandQueue,
+                  context_.get(), device_, 0);
+  }
+
+  [[nodiscard]] compute::Limits limits() const override {
+    // A CPU's "local memory" is its cache, and is best used as a small GPU's would be.
+    const u64 local_cap = is_cpu() ? 32 * kKiB : kMiB;
+    return {std::min(max_bytes_, device_property<u64>(device_, CL_DEVICE_GLOBAL_MEM_SIZE)),
+            static_cast<u32>(
+                std::min(local_cap, device_property<u64>(device_, CL_DEVICE_LOCAL_MEM_SIZE))),
+            static_cast<u32>(device_property<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE))};
+  }
+
+  std::unique_ptr<compute::Program> compile(const compute::Source& source) override {
+    const std::string text = full_text(source);
+    // A CPU driver compiles at the first launch and keeps its own cache.
+    if (is_cpu()) return std::make_unique<Program>(build_text(text), queue_);
+    const std::string key = fmt::format("opencl {} {}\n{}", device_text(device_, CL_DEVICE_NAME),
+                                        device_text(device_, CL_DRIVER_VERSION), text);
+    const std::string binary = cached_binary(key, [&] { return binary_of(build_text(text)); });
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const u8*>(binary.data());
+    return std::make_unique<Program>(
+        build(make("load the kernels", api().clReleaseProgram, api().clCreateProgramWithBinary,
+                   context_.get(), 1, &device_, &size, &bytes, nullptr)),
+        queue_);
+  }
+
+  Buffer allocate(u64 bytes) override {
+    return make("allocate device memory", api().clReleaseMemObject, api().clCreateBuffer,
+                context_.get(), CL_MEM_READ_WRITE, std::max<u64>(bytes, 1), nullptr);
+  }
+
+  void write(const Buffer& to, std::string_view bytes) override {
+    if (bytes.empty()) return;
+    check(api().clEnqueueWriteBuffer(queue_.get(), memory_of(to), CL_TRUE, 0, bytes.size(),
+                                     bytes.data(), 0, nullptr, nullptr),
+          "copy to the device");
+  }
+
+  void read(std::span<char> to, const Buffer& from) override {
+    check(api().clEnqueueReadBuffer(queue_.get(), memory_of(from), CL_TRUE, 0, to.size(), to.data(),
+                                    0, nullptr, nullptr),
+          "run the kernels and copy from the device");
+  }
+
+  void copy(const Buffer& to, const Buffer& from, u64 bytes) override {
+    check(api().clEnqueueCopyBuffer(queue_.get(), memory_of(from), memory_of(to), 0, 0, bytes, 0,
+                                    nullptr, nullptr),
+          "copy on the device");
+  }
+
+  void finish() override { check(api().clFinish(queue_.get()), "run the kernels"); }
+
+ private:
+  [[nodiscard]] const cl_icd_dispatch& api() const { return api_of(device_); }
+
+  [[nodiscard]] bool is_cpu() const {
+    return (device_property<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  }
+
+  Owned<cl_program> build(Owned<cl_program> program) {
+    const cl_int status =
+        api().clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
+    if (status == CL_BUILD_PROGRAM_FAILURE) {
+      throw internal_error("OpenCL could not compile a kernel:\n{}", query_text([&](auto... out) {
+                             return api().clGetProgramBuildInfo(program.get(), device_,
+                                                                CL_PROGRAM_BUILD_LOG, out...);
+                           }));
+    }
+    check(status, "compile the kernels");
+    return program;
+  }
+
+  Owned<cl_program> build_text(const std::string& text) {
+    const char* characters = text.c_str();
+    return build(make("take the kernels", api().clReleaseProgram, api().clCreateProgramWithSource,
+                      context_.get(), 1, &characters, nullptr));
+  }
+
+  [[nodiscard]] std::string binary_of(const Owned<cl_program>& program) const {
+    std::size_t size = 0;
+    check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
+          "export the kernels");
+    std::string binary(size, '\0');
+    std::array outputs{binary.data()};
+    check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof outputs, &outputs,
+                                 nullptr),
+          "export the kernels");
+    return binary;
+  }
+
+  cl_device_id device_;
+  u64 max_bytes_;
+  Owned<cl_context> context_;
+  Owned<cl_command_queue> queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<compute::Device> open_compute_device(const DeviceChoice& choice, u64 max_bytes) {
+  return std::make_unique<Device>(device_at(choice.route), max_bytes);
+}
+
+}  // namespace surewarp::opencl

@@ -1,0 +1,116 @@
+#include "device/opencl/platforms.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/errors.hpp"
+#include "core/shared_library.hpp"
+#include "core/text.hpp"
+#include "device/identity.hpp"
+#include "device/opencl/api.hpp"
+
+namespace surewarp::opencl {
+namespace {
+
+using ListPlatforms = cl_int(cl_uint, cl_platform_id*, cl_uint*);
+
+/// What `list(size, handles, size_out)` gives. OpenCL reports "none" as a failure.
+template <class Handle, class List>
+std::vector<Handle> enumerate(List list) {
+  cl_uint count = 0;
+  if (list(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<Handle> handles(count);
+  if (count > 0 && list(count, handles.data(), nullptr) != CL_SUCCESS) return {};
+  return handles;
+}
+
+std::string platform_text(cl_platform_id platform, cl_platform_info property) {
+  return query_text([&](auto... buffer) {
+    return api_of(platform).clGetPlatformInfo(platform, property, buffer...);
+  });
+}
+
+std::vector<cl_device_id> devices_of(cl_platform_id platform) {
+  return enumerate<cl_device_id>([&](cl_uint size, cl_device_id* devices, cl_uint* count) {
+    return api_of(platform).clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, size, devices, count);
+  });
+}
+
+/// Containers get NVIDIA's driver without the ICD file by which a loader would find it.
+std::vector<cl_platform_id> unregistered_nvidia_platforms() {
+  const auto library = SharedLibrary::load({"libnvidia-opencl.so.1"});
+  if (!library) return {};
+  void* (*find_extension)(const char*) = nullptr;
+  library->bind(find_extension, "clGetExtensionFunctionAddress");
+  auto* list = reinterpret_cast<ListPlatforms*>(find_extension("clIcdGetPlatformIDsKHR"));
+  return list != nullptr ? enumerate<cl_platform_id>(list) : std::vector<cl_platform_id>();
+}
+
+std::vector<cl_platform_id> find_platforms() {
+  std::vector<cl_platform_id> platforms;
+  if (const auto loader = SharedLibrary::load({"libOpenCL.so.1"})) {
+    ListPlatforms* list = nullptr;
+    loader->bind(list, "clGetPlatformIDs");
+    platforms = enumerate<cl_platform_id>(list);
+  }
+  const bool has_nvidia = std::ranges::any_of(platforms, [](cl_platform_id platform) {
+    return platform_text(platform, CL_PLATFORM_VENDOR).starts_with("NVIDIA");
+  });
+  if (!has_nvidia) std::ranges::copy(unregistered_nvidia_platforms(), std::back_inserter(platforms));
+  return platforms;
+}
+
+const std::vector<cl_platform_id>& all_platforms() {
+  static const std::vector<cl_platform_id> platforms = find_platforms();
+  return platforms;
+}
+
+DeviceInfo describe(cl_device_id device) {
+  constexpr cl_device_info kUuid = 0x106A;        // cl_khr_device_uuid
+  constexpr cl_device_info kPciAddress = 0x410F;  // cl_khr_pci_bus_info
+  const auto uuid = device_property<Uuid>(device, kUuid);
+  const auto pci = device_property<std::array<u32, 4>>(device, kPciAddress);
+  const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
+  return {
+      .name = std::string(trim(device_text(device, CL_DEVICE_NAME))),
+      .vendor = device_text(device, CL_DEVICE_VENDOR),
+      .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0,
+      .fp64 = device_property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0 ||
+              device_text(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
+      .memory_bytes = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+      .uuid = uuid != Uuid{} ? format_uuid(uuid) : "",
+      .pci = pci != decltype(pci){} ? format_pci_address(pci[0], pci[1], pci[2], pci[3]) : "",
+  };
+}
+
+}  // namespace
+
+void check(cl_int status, std::string_view purpose) {
+  if (status == CL_SUCCESS) return;
+  const bool short_of_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                               status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
+  throw resource_error("OpenCL could not {}: {}error {}", purpose,
+                       short_of_memory ? "out of memory, " : "", status);
+}
+
+cl_device_id device_at(const Route& route) {
+  return devices_of(all_platforms().at(route.platform)).at(route.device);
+}
+
+std::string device_text(cl_device_id device, cl_device_info property) {
+  return query_text(
+      [&](auto... buffer) { return api_of(device).clGetDeviceInfo(device, property, buffer...); });
+}
+
+void add_platforms(Inventory& inventory) {
+  for (cl_platform_id platform : all_platforms()) {
+    OpenclPlatform entry{.name = platform_text(platform, CL_PLATFORM_NAME),
+                         .vendor = platform_text(platform, CL_PLATFORM_VENDOR)};
+    std::ranges::transform(devices_of(platform), std::back_inserter(entry.devices), describe);
+    inventory.opencl.push_back(std::move(entry));
+  }
+  if (inventory.opencl.empty()) inventory.notes.emplace_back("OpenCL: no platform is installed");
+}
+
+}  // namespace surewarp::opencl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "io/input.hpp"
+
+namespace surewarp::io {
+
+/// gzip of any number of members. ISA-L, unlike libarchive, checks their CRCs.
+[[nodiscard]] std::unique_ptr<Decoder> decode_gzip(Input source);
+
+/// bzip2, xz or zstd.
+[[nodiscard]] std::unique_ptr<Decoder> decode_compressed(Input source);
+
+/// The first member of a tar or zip archive that the rule accepts.
+[[nodiscard]] std::unique_ptr<Decoder> decode_member(Input source, const MemberRule& rule);
+
+}  // namespace surewarp::io

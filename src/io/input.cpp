@@ -1,0 +1,112 @@
+#include "io/input.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "io/decoders.hpp"
+
+namespace surewarp::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr u64 kMaxLineBytes = 64 * kMiB;
+
+bool is_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
+
+bool is_otherwise_compressed(Input& input) {
+  const std::string_view start = input.peek(10);
+  const bool bzip2 = start.starts_with("BZh") && start.ends_with("1AY&SY");
+  return bzip2 || start.starts_with("\xfd\x37zXZ\0"sv) || start.starts_with("\x28\xb5\x2f\xfd");
+}
+
+bool is_archive(Input& input) {
+  constexpr u64 kTarMagicOffset = 257;
+  const std::string_view start = input.peek(kTarMagicOffset + 8);
+  const std::string_view magic = start.substr(std::min(start.size(), kTarMagicOffset));
+  return start.starts_with("PK\x03\x04") || magic.starts_with("ustar\0"sv) ||
+         magic == "ustar  \0"sv;
+}
+
+}  // namespace
+
+Input::Input(const std::filesystem::path& path) : file_(std::in_place, path), name_(file_->name()) {}
+
+Input::Input(std::string name, std::unique_ptr<Decoder> decoder)
+    : decoder_(std::move(decoder)), name_(std::move(name)) {}
+
+Input Input::open(const std::filesystem::path& path, const std::optional<MemberRule>& member) {
+  Input input(path);
+  const std::string name = input.name();
+  if (is_gzip(input)) {
+    input = Input(name, decode_gzip(std::move(input)));
+  } else if (is_otherwise_compressed(input)) {
+    input = Input(name, decode_compressed(std::move(input)));
+  }
+  if (!is_archive(input)) return input;
+  if (!member) throw input_error("{} is an archive; unpack it and name the file inside", name);
+  return {name, decode_member(std::move(input), *member)};
+}
+
+const InputFile* Input::plain_file() const { return file_ && file_->size() ? &*file_ : nullptr; }
+
+u64 Input::read_source(std::span<char> buffer) {
+  return file_ ? file_->read(buffer) : decoder_->read(buffer);
+}
+
+void Input::consume(u64 size) {
+  lookahead_used_ += size;
+  position_ += size;
+}
+
+u64 Input::read(std::span<char> buffer) {
+  const u64 held = lookahead_.copy(buffer.data(), buffer.size(), lookahead_used_);
+  consume(held);
+  const u64 fresh = read_source(buffer.subspan(held));
+  position_ += fresh;
+  return held + fresh;
+}
+
+std::string_view Input::peek(u64 size) {
+  if (const u64 held = lookahead_.size() - lookahead_used_; held < size) {
+    lookahead_.erase(0, std::exchange(lookahead_used_, 0));
+    lookahead_.resize(std::max(size, 16 * kKiB));
+    lookahead_.resize(held + read_source(std::span(lookahead_).subspan(held)));
+  }
+  return std::string_view(lookahead_).substr(lookahead_used_, size);
+}
+
+void Input::skip_byte_order_mark() {
+  const std::string_view start = peek(3);
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    throw input_error("{}:1: this is UTF-16 text; save it as UTF-8 or ASCII", name_);
+  }
+  if (start == "\xef\xbb\xbf") consume(3);
+}
+
+std::optional<std::string_view> Input::read_line() {
+  for (u64 window = 256;; window *= 2) {
+    const std::string_view text = peek(window);
+    if (text.empty()) return std::nullopt;
+    const auto end = text.find('\n');
+    if (end != std::string_view::npos || text.size() < window) {
+      std::string_view line = text.substr(0, end);
+      consume(std::min(line.size() + 1, text.size()));
+      ++line_number_;
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      if (end == std::string_view::npos && trim(line).find('\r') != std::string_view::npos) {
+        throw input_error("{}:{}: the lines end in CR alone; save the file with LF or CRLF", name_,
+                          line_number_);
+      }
+      return line;
+    }
+    if (window >= kMaxLineBytes) {
+      throw input_error("{}:{}: the line is longer than the limit of {}", name_, line_number_ + 1,
+                        format_bytes(kMaxLineBytes));
+    }
+  }
+}
+
+}  // namespace surewarp::io

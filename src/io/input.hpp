@@ -1,0 +1,81 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/file.hpp"
+#include "core/integers.hpp"
+
+namespace surewarp::io {
+
+/// Turns the bytes of one stream into those of another.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  /// Fills `buffer` unless the stream ends first. A damaged or cut stream throws.
+  virtual u64 read(std::span<char> buffer) = 0;
+};
+
+/// Picks the member to read from a tar or zip archive, by its path.
+struct MemberRule {
+  std::string_view description;
+  std::function<bool(const std::filesystem::path&)> accepts;
+};
+
+/// The content of a file or pipe, read from start to end.
+class Input {
+ public:
+  /// Opens `path` ("-" is standard input) and, going by content, undoes gzip, bzip2, xz or zstd.
+  /// With a rule it also looks inside tar and zip archives.
+  [[nodiscard]] static Input open(const std::filesystem::path& path,
+                                  const std::optional<MemberRule>& member = std::nullopt);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// The bytes consumed so far.
+  [[nodiscard]] u64 position() const { return position_; }
+
+  /// The file itself, if it is regular and its bytes are the content: threads can then share it.
+  [[nodiscard]] const InputFile* plain_file() const;
+
+  /// Fills `buffer` unless the content ends first; returns the number of bytes.
+  u64 read(std::span<char> buffer);
+
+  /// The next `size` bytes, or as many as remain, without consuming them.
+  [[nodiscard]] std::string_view peek(u64 size);
+
+  /// Drops a UTF-8 byte order mark, and refuses UTF-16 text by name.
+  void skip_byte_order_mark();
+
+  /// The next line without its LF or CRLF, valid until the next call; nothing at the end.
+  [[nodiscard]] std::optional<std::string_view> read_line();
+
+  /// The number of the line that `read_line` last gave.
+  [[nodiscard]] u64 line_number() const { return line_number_; }
+
+ private:
+  explicit Input(const std::filesystem::path& path);
+  Input(std::string name, std::unique_ptr<Decoder> decoder);
+
+  u64 read_source(std::span<char> buffer);
+  void consume(u64 size);
+
+  std::optional<InputFile> file_;
+  std::unique_ptr<Decoder> decoder_;
+  std::string name_;
+  std::string lookahead_;
+  u64 lookahead_used_ = 0;
+  u64 position_ = 0;
+  u64 line_number_ = 0;
+};
+
+}  // namespace surewarp::io
