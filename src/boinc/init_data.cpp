@@ -11,9 +11,9 @@ namespace surewarp {
 
 Assignment read_assignment(const std::filesystem::path& init_data) {
   const auto unreadable = [&](std::string_view cause) {
-    return DeviceError(ErrorKind::input, "bad_init_data",
-                       fmt::format("cannot tell which device {} assigns: {}", init_data.string(),
-                                   cause));
+    return DeviceError(
+        ErrorKind::input, "bad_init_data",
+        fmt::format("cannot tell which device {} assigns: {}", init_data.string(), cause));
   };
   const std::string text = read_file(init_data, 16 * kMiB);
   pugi::xml_document document;

@@ -89,7 +89,8 @@ OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard out
   } else {
     std::error_code fault;
     target_ = fs::weakly_canonical(fs::absolute(path, fault), fault);  // write through links
-    if (!target_.has_filename()) throw system_error("create", name_, fault ? fault.value() : EISDIR);
+    if (!target_.has_filename())
+      throw system_error("create", name_, fault ? fault.value() : EISDIR);
     const auto temporary =
         target_.parent_path() / fmt::format(".surewarp-{:08x}.tmp", std::random_device()());
     const mode_t mode = exists ? status.st_mode & ACCESSPERMS : DEFFILEMODE;

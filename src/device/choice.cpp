@@ -84,8 +84,8 @@ class Chooser {
     const auto card = std::ranges::find_if(
         cards_, [&](const Card& c) { return std::ranges::count(c.routes, *route) > 0; });
     const bool overruled = request != "auto" && flag != assignment.gpu_device_num;
-    return use(*card, overruled ? fmt::format("{}, so --device {} is ignored", wanted, request)
-                                : wanted);
+    return use(*card,
+               overruled ? fmt::format("{}, so --device {} is ignored", wanted, request) : wanted);
   }
 
   [[nodiscard]] DeviceChoice first_suitable(bool cpu_will_do) const {
@@ -119,8 +119,9 @@ class Chooser {
  private:
   [[nodiscard]] DeviceChoice use(const Card& card, const std::string& reason) const {
     if (const auto fault = why_unusable(card, needs_)) {
-      throw refusal(needs_.fp64 && !card.info.fp64 ? "no_fp64" : "unsuitable_device",
-                    fmt::format("{}, but {} cannot run this job: {}", reason, card.info.name, *fault));
+      throw refusal(
+          needs_.fp64 && !card.info.fp64 ? "no_fp64" : "unsuitable_device",
+          fmt::format("{}, but {} cannot run this job: {}", reason, card.info.name, *fault));
     }
     const Route route = *std::ranges::find_if(
         card.routes, [&](const Route& r) { return why_route_is_closed(card, r, needs_).empty(); });

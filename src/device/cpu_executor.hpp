@@ -58,7 +58,8 @@ class CpuExecutor {
     parallel_ranges(threads_, words, kGrain, [&](u64 begin, u64 end) {
       std::vector<u32> masks(end - begin);
       u64 count = 0;
-      for (u64 word = begin; word < end; ++word) count += count_ones(masks[word - begin] = mask(word));
+      for (u64 word = begin; word < end; ++word)
+        count += count_ones(masks[word - begin] = mask(word));
       u64 slot = total.fetch_add(count);
       if (slot + count > capacity) return;
       for (u64 word = begin; word < end; ++word) {

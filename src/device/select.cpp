@@ -14,10 +14,9 @@ bool left_to_us(const RunOptions& options) {
 }
 
 DeviceChoice choose_on_this_machine(const RunOptions& options, KernelKind kernels) {
-  const bool cpu_task = options.assignment
-                            ? options.assignment->client_assigns &&
-                                  options.assignment->gpu_type.empty()
-                            : to_lower(options.device) == "cpu";
+  const bool cpu_task = options.assignment ? options.assignment->client_assigns &&
+                                                 options.assignment->gpu_type.empty()
+                                           : to_lower(options.device) == "cpu";
   if (cpu_task) return choose_device({}, options.device, options.assignment, {});
 
   Inventory inventory;

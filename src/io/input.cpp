@@ -32,7 +32,8 @@ bool is_archive(Input& input) {
 
 }  // namespace
 
-Input::Input(const std::filesystem::path& path) : file_(std::in_place, path), name_(file_->name()) {}
+Input::Input(const std::filesystem::path& path)
+    : file_(std::in_place, path), name_(file_->name()) {}
 
 Input::Input(std::string name, std::unique_ptr<Decoder> decoder)
     : decoder_(std::move(decoder)), name_(std::move(name)) {}

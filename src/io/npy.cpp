@@ -18,7 +18,8 @@ constexpr u64 kMaxHeaderBytes = kMiB;
 
 std::string read_exactly(Input& input, u64 size) {
   std::string bytes(size, '\0');
-  if (input.read(bytes) != size) throw input_error("{}: the .npy header is cut short", input.name());
+  if (input.read(bytes) != size)
+    throw input_error("{}: the .npy header is cut short", input.name());
   return bytes;
 }
 

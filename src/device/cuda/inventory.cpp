@@ -16,13 +16,14 @@ DeviceInfo describe(const Driver& api, int ordinal) {
   api.check(api.device_uuid(&uuid, device), "query a device");
   api.check(api.device_memory(&memory, device), "query a device");
   using enum Driver::Attribute;
-  return {.name = name.data(),
-          .vendor = "NVIDIA Corporation",
-          .memory_bytes = memory,
-          .uuid = format_uuid(uuid),
-          .pci = format_pci_address(api.attribute(pci_domain, device), api.attribute(pci_bus, device),
-                                    api.attribute(pci_device, device), 0),
-          .compute_capability = api.compute_capability(device)};
+  return {
+      .name = name.data(),
+      .vendor = "NVIDIA Corporation",
+      .memory_bytes = memory,
+      .uuid = format_uuid(uuid),
+      .pci = format_pci_address(api.attribute(pci_domain, device), api.attribute(pci_bus, device),
+                                api.attribute(pci_device, device), 0),
+      .compute_capability = api.compute_capability(device)};
 }
 
 }  // namespace

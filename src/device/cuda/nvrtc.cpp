@@ -102,7 +102,8 @@ std::string compile_with_nvrtc(const std::string& text, int compute_capability) 
     const std::unique_ptr<void*, int (*)(void**)> owner(&program, api.destroy);
     const std::array options{architecture.c_str(), "--fmad=false"};
     if (api.compile(program, options.size(), options.data()) != 0) {
-      throw internal_error("NVRTC could not compile a kernel:\n{}", fetch(api.log, program).c_str());
+      throw internal_error("NVRTC could not compile a kernel:\n{}",
+                           fetch(api.log, program).c_str());
     }
     return fetch(native ? api.cubin : api.ptx, program);
   });

@@ -14,10 +14,9 @@ u64 Gpu::select_flagged(const u8* flags, u64 count, u32* positions) {
   constexpr u64 kResultBytes = 256;  // keeps CUB's part aligned
   std::size_t bytes = 0;
   const auto select = [&](u8* memory, u32* selected) {
-    runtime::check(
-        cub::DeviceSelect::Flagged(memory, bytes, thrust::counting_iterator<u32>(0), flags,
-                                   positions, selected, static_cast<i64>(count)),
-        "select items");
+    runtime::check(cub::DeviceSelect::Flagged(memory, bytes, thrust::counting_iterator<u32>(0),
+                                              flags, positions, selected, static_cast<i64>(count)),
+                   "select items");
   };
   select(nullptr, nullptr);
   auto* memory = static_cast<u8*>(scratch(kResultBytes + bytes));

@@ -27,7 +27,8 @@ template <class Value>
 [[nodiscard]] Value device_property(cl_device_id device, cl_device_info property) {
   Value value{};
   // NOLINTNEXTLINE(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion)
-  const cl_int status = api_of(device).clGetDeviceInfo(device, property, sizeof value, &value, nullptr);
+  const cl_int status =
+      api_of(device).clGetDeviceInfo(device, property, sizeof value, &value, nullptr);
   return status == CL_SUCCESS ? value : Value{};
 }
 

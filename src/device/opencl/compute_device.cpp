@@ -148,8 +148,9 @@ class Device final : public compute::Device {
 
   [[nodiscard]] std::string binary_of(const Owned<cl_program>& program) const {
     std::size_t size = 0;
-    check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
-          "export the kernels");
+    check(
+        api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
+        "export the kernels");
     std::string binary(size, '\0');
     std::array outputs{binary.data()};
     check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof outputs, &outputs,

@@ -57,7 +57,8 @@ std::vector<cl_platform_id> find_platforms() {
   const bool has_nvidia = std::ranges::any_of(platforms, [](cl_platform_id platform) {
     return platform_text(platform, CL_PLATFORM_VENDOR).starts_with("NVIDIA");
   });
-  if (!has_nvidia) std::ranges::copy(unregistered_nvidia_platforms(), std::back_inserter(platforms));
+  if (!has_nvidia)
+    std::ranges::copy(unregistered_nvidia_platforms(), std::back_inserter(platforms));
   return platforms;
 }
 

@@ -1,0 +1,11 @@
+# Programs that time work on data already in place. The scripts beside them run these.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(SUREWARP_HAS_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS *.cu)
+endif()
+foreach(source ${sources} ${cuda_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} ${source})
+  target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(bench_${name} PRIVATE surewarp surewarp_internals)
+endforeach()

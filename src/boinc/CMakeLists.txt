@@ -1,0 +1,1 @@
+surewarp_layer(SOURCES init_data.cpp PACKAGES pugixml)

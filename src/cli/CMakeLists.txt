@@ -1,0 +1,7 @@
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(surewarp_program ${sources})
+set_target_properties(surewarp_program PROPERTIES OUTPUT_NAME surewarp)
+target_link_libraries(surewarp_program PRIVATE
+  surewarp surewarp_internals nlohmann_json::nlohmann_json)

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "core/errors.hpp"
+#include "core/stopwatch.hpp"
+#include "core/text.hpp"
+#include "surewarp/run.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace surewarp::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Thrown by `Command::parse` once `--help` has been answered.
+struct HelpShown : std::exception {};
+
+/// One command's line and output. A command declares its options, parses, calls the public API
+/// and reports. `names` is a list such as "-o,--output"; a long name may have one dash ("-prp").
+class Command {
+ public:
+  Command(const std::string& name, const std::string& summary, std::vector<std::string> arguments);
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  ~Command();
+
+  using Setter = std::function<void(const std::string&)>;
+
+  void positional(const std::string& name, std::string& value, const std::string& help);
+  void flag(const std::string& names, bool& value, const std::string& help);
+
+  /// An option with one value; the last one given wins. An empty `help` hides it.
+  void option(const std::string& names, const std::string& value_name, const Setter& set,
+              const std::string& help);
+
+  /// An option with one or more values, which may be negative numbers.
+  void list(const std::string& names, const std::string& value_name,
+            std::vector<std::string>& values, const std::string& help);
+
+  /// A setter for `option` that stores the text.
+  [[nodiscard]] static Setter text(std::string& value) {
+    return [&value](const std::string& word) { value = word; };
+  }
+
+  /// A setter that takes only a decimal `Number`; `target` may be one, or an optional one.
+  template <class Number, class Target>
+  [[nodiscard]] static Setter number(Target& target) {
+    return [&target](const std::string& word) {
+      const auto value = parse_number<Number>(word);
+      if (!value) throw input_error("{} is not a number in the range it takes", quote(word));
+      target = *value;
+    };
+  }
+
+  /// Declares the options that every job takes, and points `run`'s callbacks at the console.
+  /// `device_names` lets a job add the replaced tool's spellings of --device.
+  void job_options(RunOptions& run, const std::string& device_names = "--device");
+  void json_option();
+
+  void parse();
+
+  [[nodiscard]] bool wants_json() const { return json_; }
+  [[nodiscard]] Console& console() { return console_; }
+
+  /// Ends a job: with --json, `fields` and `device` and `seconds` on one line; otherwise `text`.
+  void report(const std::string& device, Json fields, const std::string& text);
+
+  /// One line of JSON on standard output.
+  void print(const Json& object);
+
+ private:
+  /// CLI11 wants two dashes before a long name.
+  [[nodiscard]] std::string declare(const std::string& names);
+
+  std::unique_ptr<CLI::App> parser_;
+  std::vector<std::string> arguments_;
+  std::vector<std::string> one_dash_names_;
+  bool json_ = false;
+  bool quiet_ = false;
+  Console console_;
+  Stopwatch clock_;
+};
+
+// One for each command, in the file of its name.
+void run_components(Command& command);
+void run_devices(Command& command);
+void run_index(Command& command);
+void run_mersenne(Command& command);
+void run_scan(Command& command);
+void run_separation(Command& command);
+
+}  // namespace surewarp::cli

@@ -1,0 +1,72 @@
+#include "cli/console.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "core/file.hpp"
+#include "core/system.hpp"
+
+namespace surewarp::cli {
+namespace {
+
+constexpr double kSecondsBetweenRedraws = 0.2;
+constexpr double kSecondsBetweenPlainLines = 5;
+
+/// A log that cannot be written is no reason to stop the work.
+void write_to_stderr(std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
+}
+
+std::string format_duration(double seconds) {
+  const auto whole = static_cast<u64>(seconds);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+}  // namespace
+
+Console::Console() : terminal_(stderr_is_terminal()) {}
+
+Console::~Console() { clear_status(); }
+
+void Console::result(std::string_view text) {
+  clear_status();
+  write_file("-", text);
+}
+
+void Console::log(std::string_view line) {
+  clear_status();
+  write_to_stderr(fmt::format("{}\n", line));
+}
+
+void Console::show(const Progress& progress) {
+  if (progress.stage != stage_) {
+    stage_ = progress.stage;
+    done_at_stage_start_ = progress.done;
+    since_stage_start_ = {};
+  }
+  if (since_shown_.seconds() < (terminal_ ? kSecondsBetweenRedraws : kSecondsBetweenPlainLines)) {
+    return;
+  }
+  since_shown_ = {};
+
+  std::string line = stage_;
+  const auto done = static_cast<double>(progress.done);
+  const auto total = static_cast<double>(progress.total);
+  line += total > 0 ? fmt::format(": {:.1f}%", 100 * done / total)
+                    : fmt::format(": {} so far", progress.done);
+  if (const double gained = done - static_cast<double>(done_at_stage_start_);
+      gained > 0 && total > done) {
+    line += fmt::format(", {} left",
+                        format_duration(since_stage_start_.seconds() * (total - done) / gained));
+  }
+  write_to_stderr(terminal_ ? fmt::format("\r{}\x1b[K", line) : line + '\n');
+  status_shown_ = terminal_;
+}
+
+void Console::clear_status() {
+  if (status_shown_) write_to_stderr("\r\x1b[K");
+  status_shown_ = false;
+}
+
+}  // namespace surewarp::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/stopwatch.hpp"
+#include "surewarp/run.hpp"
+
+namespace surewarp::cli {
+
+/// Standard output for results, and standard error for everything else.
+class Console {
+ public:
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console();
+
+  /// Writes `text` as it is to standard output. A failed write fails the run.
+  void result(std::string_view text);
+
+  /// One line on standard error.
+  void log(std::string_view line);
+
+  /// Redraws a status line on a terminal; elsewhere prints a plain line now and then.
+  void show(const Progress& progress);
+
+ private:
+  void clear_status();
+
+  bool terminal_;
+  bool status_shown_ = false;
+  std::string stage_;
+  std::uint64_t done_at_stage_start_ = 0;
+  Stopwatch since_stage_start_;
+  Stopwatch since_shown_;
+};
+
+}  // namespace surewarp::cli

@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <array>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "core/system.hpp"
+
+namespace surewarp::cli {
+namespace {
+
+struct Entry {
+  const char* name;
+  const char* summary;
+  void (*run)(Command&);
+};
+
+constexpr std::array kCommands{
+    // Entry{"index", "Index a genome for bwa", run_index},
+
+    // Entry{"components", "Find the connected components of a graph", run_components},
+
+    // Entry{"scan", "Write the running totals of an array", run_scan},
+
+    // Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
+
+    // Entry{"separation", "Evaluate a MilkyWay@home model of a stripe of stars", run_separation},
+
+    Entry{"devices", "List the GPUs, or show which would be chosen", run_devices},
+};
+
+std::string usage() {
+  std::string text = "Usage: surewarp COMMAND [OPTIONS]\n\n";
+  for (const Entry& entry : kCommands)
+    text += fmt::format("  {:<12}{}\n", entry.name, entry.summary);
+  return text + "\n`surewarp COMMAND --help` lists a command's options.";
+}
+
+void dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) throw input_error("no command was given\n{}", usage());
+  const std::string& name = words[0];
+  if (name == "--help" || name == "-h" || name == "help") {
+    Console().result(usage() + '\n');
+  } else if (name == "--version") {
+    Console().result(fmt::format("surewarp {}\n", version()));
+  } else {
+    const auto* entry = std::ranges::find(kCommands, name, &Entry::name);
+    if (entry == kCommands.end())
+      throw input_error("{} is not a command\n{}", quote(name), usage());
+    Command command(name, entry->summary, {words.begin() + 1, words.end()});
+    entry->run(command);
+  }
+}
+
+int fail(ErrorKind kind, std::string_view message) {
+  Console().log(fmt::format("error: {}", message));
+  return static_cast<int>(kind);
+}
+
+}  // namespace
+}  // namespace surewarp::cli
+
+int main(int argc, char** argv) {
+  using surewarp::ErrorKind;
+  using surewarp::cli::fail;
+  try {
+    surewarp::install_signal_handlers();
+    surewarp::cli::dispatch({argv + std::min(argc, 1), argv + argc});
+    return 0;
+  } catch (const surewarp::cli::HelpShown&) {
+    return 0;
+  } catch (const surewarp::Error& error) {
+    return fail(error.kind(), error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(ErrorKind::resource, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(ErrorKind::internal, std::string("internal fault: ") + error.what());
+  }
+}

@@ -1,0 +1,21 @@
+#include "device/cuda/absent.hpp"
+
+#include "core/errors.hpp"
+#include "device/cuda/backend.hpp"
+#include "device/cuda/runtime.hpp"
+
+namespace surewarp::cuda {
+
+void absent() { throw internal_error("a CUDA kernel was called in a build that has none"); }
+
+DeviceNeeds compiled_kernel_needs() {
+  return {.no_cuda = "this build has no CUDA kernels; install the CUDA toolkit and build again"};
+}
+
+u64 runtime::open(int /*ordinal*/) { absent(); }
+void* runtime::allocate(u64 /*bytes*/) { absent(); }
+void runtime::free(void* /*memory*/) noexcept {}
+void runtime::copy(void* /*to*/, const void* /*from*/, u64 /*bytes*/) { absent(); }
+void runtime::zero(void* /*memory*/, u64 /*bytes*/) { absent(); }
+
+}  // namespace surewarp::cuda

@@ -1,0 +1,56 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind REQUIRED)
+# The system's Python, for which the distribution packages NumPy, SciPy and pytest.
+find_program(SUREWARP_PYTHON python3 HINTS /usr/bin REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(emulator)
+
+add_library(test_support OBJECT support/support.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC
+  surewarp_internals GTest::gmock GTest::gtest_main rapidcheck)
+add_library(test_real_devices OBJECT support/real_devices.cpp)
+target_include_directories(test_real_devices PRIVATE .)
+
+# A fixed seed makes property tests repeatable. PoCL's compiler leaks by design.
+set(environment RC_PARAMS=seed=20261225 XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
+
+function(surewarp_test_program program objects library filter)
+  add_executable(${program} $<TARGET_OBJECTS:${objects}>)
+  target_link_libraries(${program} PRIVATE test_support ${library} ${ARGN})
+  set_target_properties(${program} PROPERTIES CROSSCOMPILING_EMULATOR "env;${environment}")
+  gtest_discover_tests(${program} TEST_FILTER ${filter} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+    DISCOVERY_TIMEOUT 60 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 900)
+endfunction()
+
+# Builds the current folder's .cpp files as test_NAME.
+#   EMULATED   link them again, as test_NAME_emulated, to run the tests that take a device
+#   OCLGRIND   run the tests named *Races* again, under Oclgrind
+#   LIBRARIES  oracles and the like
+function(surewarp_tests name)
+  cmake_parse_arguments(ARG "EMULATED;OCLGRIND" "" "LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(test_${name}_objects OBJECT ${sources})
+  target_link_libraries(test_${name}_objects PRIVATE test_support ${ARG_LIBRARIES})
+  target_compile_options(test_${name}_objects PRIVATE -O1) # they compile far longer than they run
+  surewarp_test_program(test_${name} test_${name}_objects surewarp "*"
+    test_real_devices ${ARG_LIBRARIES})
+  if(ARG_EMULATED)
+    surewarp_test_program(test_${name}_emulated test_${name}_objects surewarp_emulated
+      "*/emulator*" ${ARG_LIBRARIES})
+  endif()
+  if(ARG_OCLGRIND AND NOT SUREWARP_SANITIZE)
+    add_test(NAME oclgrind.${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+      COMMAND tests/support/under-oclgrind.sh $<TARGET_FILE:test_${name}> ${OCLGRIND_ICD})
+  endif()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM suites REPLACE "/.*" "")
+list(REMOVE_ITEM suites emulator)
+foreach(suite ${suites})
+  add_subdirectory(${suite})
+endforeach()
