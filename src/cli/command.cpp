@@ -98,7 +98,16 @@ void Command::parse() {
   }
 }
 
+void Command::note_output(const std::string& path) {
+  stdout_taken_ |= path == "-" || path == "/dev/stdout";
+  if (stdout_taken_ && json_) throw input_error("--json and a file cannot share standard output");
+}
+
 void Command::report(const std::string& device, Json fields, const std::string& text) {
+  if (stdout_taken_) {
+    if (!quiet_) console_.log(trim(text));
+    return;
+  }
   if (!json_) {
     console_.result(text);
     return;

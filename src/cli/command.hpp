@@ -71,6 +71,9 @@ class Command {
   [[nodiscard]] bool wants_json() const { return json_; }
   [[nodiscard]] Console& console() { return console_; }
 
+  /// After `parse`: if an output file is standard output, `report` keeps out of its way.
+  void note_output(const std::string& path);
+
   /// Ends a job: with --json, `fields` and `device` and `seconds` on one line; otherwise `text`.
   void report(const std::string& device, Json fields, const std::string& text);
 
@@ -86,6 +89,7 @@ class Command {
   std::vector<std::string> one_dash_names_;
   bool json_ = false;
   bool quiet_ = false;
+  bool stdout_taken_ = false;
   Console console_;
   Stopwatch clock_;
 };

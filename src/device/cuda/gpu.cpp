@@ -8,12 +8,14 @@
 
 namespace surewarp::cuda {
 
-Gpu::Gpu(int ordinal, u64 memory_cap) {
+Gpu::Gpu(int ordinal, u64 memory_cap) : ordinal_(ordinal) {
   const u64 free = runtime::open(ordinal);
   // Kernels are loaded on first use, and allocations are rounded up to pages.
   const u64 usable = free - std::min(free / 4, 192 * kMiB);
   available_ = std::make_shared<u64>(memory_cap > 0 ? std::min(memory_cap, usable) : usable);
 }
+
+void Gpu::make_current() const { runtime::open(ordinal_); }
 
 Allocation Gpu::allocate_bytes(u64 bytes) const {
   if (bytes > *available_) {

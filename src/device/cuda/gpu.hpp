@@ -15,6 +15,9 @@ class Gpu {
   /// Allocations are held to `memory_cap` bytes; 0 means to what is free.
   Gpu(int ordinal, u64 memory_cap);
 
+  /// Lets the calling thread use this object too, though never two threads at once.
+  void make_current() const;
+
   /// What may still be allocated.
   [[nodiscard]] u64 available_bytes() const { return *available_; }
 
@@ -43,6 +46,7 @@ class Gpu {
  private:
   [[nodiscard]] Allocation allocate_bytes(u64 bytes) const;
 
+  int ordinal_;
   std::shared_ptr<u64> available_;
   Array<u8> scratch_;
 };

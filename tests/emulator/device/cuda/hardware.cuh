@@ -60,9 +60,9 @@ T atomicAdd(T* word, T amount) {
 }
 
 template <class T>
-T atomicMin(T* word, T value) {
+T atomicMax(T* word, T value) {
   T seen = __atomic_load_n(word, __ATOMIC_RELAXED);
-  while (value < seen && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+  while (value > seen && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
                                                       __ATOMIC_RELAXED)) {
   }
   return seen;
