@@ -1,0 +1,230 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "scan/carry.cuh"
+#include "scan/gpu.hpp"
+
+// A block scans one tile in shared memory and a thread one run, so each element is read once and
+// written once.
+namespace surewarp::scan {
+
+/// On an H100 a distance of 32 to 64 tiles is best, and 256 is worse than none.
+inline constexpr u32 kPrefetchTiles = 64;
+
+/// The start of a `GpuScan`'s state; the statuses follow.
+template <class Op>
+struct Control {
+  /// The launch in the high half and its next tile in the low half. A block may wait only for
+  /// blocks that are running, which drawing a ticket ensures and `blockIdx` does not.
+  alignas(Status) unsigned long long ticket;
+  alignas(Status) unsigned long long inverted_overflow;  ///< so that 0 means none
+  typename Op::Accumulator total;
+};
+
+template <class T>
+struct alignas(kVectorBytes) Vector {
+  static constexpr u32 kSize = kVectorBytes / sizeof(T);
+  T at[kSize];
+};
+
+__device__ inline bool holds_vectors(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % kVectorBytes == 0;
+}
+
+/// The 32 runs of a warp, which moves them between global and shared memory as one.
+template <class In, class Op>
+struct WarpShare {
+  using Value = typename Op::Value;
+  static constexpr u32 kSize = kWarpRuns * kRunSize<Value>;
+
+  Vector<Value>* vectors;
+  u64 start;
+  u32 lane;
+
+  [[nodiscard]] __device__ Value& element(u32 i) const {
+    return vectors[i / Vector<Value>::kSize].at[i % Vector<Value>::kSize];
+  }
+
+  /// Places past the end of the piece get the identity.
+  __device__ void load(const In* input, u64 count) const {
+    const bool whole = start + kSize <= count;
+    if (std::is_same_v<In, Value> && whole && holds_vectors(input)) {
+      const auto* from = reinterpret_cast<const Vector<In>*>(input + start) + lane;
+      UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
+        cuda::copy_16_to_shared(vectors + lane + i * kWarpSize, from + i * kWarpSize);
+      }
+      cuda::wait_for_copies();
+    } else if (whole) {
+      const In* from = input + start + lane;
+      UNROLLED for (u32 i = 0; i < kSize; i += kWarpSize) element(lane + i) = from[i];
+    } else {
+      for (u32 i = lane; i < kSize; i += kWarpSize) {
+        element(i) = start + i < count ? input[start + i] : static_cast<Value>(Op::kIdentity);
+      }
+    }
+    __syncwarp();
+  }
+
+  __device__ void store(Value* output, u64 count) const {
+    __syncwarp();
+    if (start + kSize > count) {
+      for (u32 i = lane; start + i < count; i += kWarpSize) output[start + i] = element(i);
+    } else if (holds_vectors(output)) {
+      auto* to = reinterpret_cast<Vector<Value>*>(output + start) + lane;
+      UNROLLED for (u32 i = 0; i < kWarpSize * kRunVectors; i += kWarpSize) to[i] =
+          vectors[lane + i];
+    } else {
+      Value* to = output + start + lane;
+      UNROLLED for (u32 i = 0; i < kSize; i += kWarpSize) to[i] = element(lane + i);
+    }
+  }
+};
+
+template <class Op>
+__device__ typename Op::Accumulator total_run(const Vector<typename Op::Value>* run) {
+  typename Op::Accumulator total = Op::kIdentity;
+  UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
+    const auto vector = run[i];
+    UNROLLED for (const auto element : vector.at) total = Op::combine(total, element);
+  }
+  return total;
+}
+
+/// Replaces a run by its outputs. Returns the first element to overflow, or the run's size.
+template <class Op, bool kExclusive, class Value, class Accumulator>
+__device__ u32 rescan_run(Vector<Value>* run, Accumulator value, Accumulator next_prefix) {
+  u32 overflow = kRunSize<Value>;
+  UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
+    Vector<Value> vector = run[i];
+    UNROLLED for (u32 j = 0; j < Vector<Value>::kSize; ++j) {
+      const u32 index = i * Vector<Value>::kSize + j;
+      if (Op::overflows(value, vector.at[j]) && index < overflow) overflow = index;
+      const Accumulator next =
+          index + 1 < kRunSize<Value> ? Op::combine(value, vector.at[j]) : next_prefix;
+      vector.at[j] = Op::output(kExclusive ? value : next);
+      value = next;
+    }
+    run[i] = vector;
+  }
+  return overflow;
+}
+
+template <class In, class Op>
+__device__ u64 draw_ticket(const Piece<In, Op>& piece, Control<Op>* control, u32 tiles) {
+  constexpr u64 kTile = kTileSize<typename Op::Value>;
+  const u64 ticket = atomicAdd(&control->ticket, 1ULL);
+  const auto tile = static_cast<u32>(ticket);
+  if (tile == tiles - 1) atomicAdd(&control->ticket, (1ULL << 32) - tiles);
+  if (const u64 ahead = (tile + kPrefetchTiles) * kTile; ahead + kTile <= piece.count) {
+    const In* first = piece.input + ahead;
+    const u32 excess = reinterpret_cast<std::uintptr_t>(first) % kVectorBytes;
+    cuda::prefetch_to_l2(first - excess / sizeof(In), kTile * sizeof(In));
+  }
+  return ticket;
+}
+
+template <class T>
+struct Prefixes {
+  T own;
+  T next;
+};
+
+/// From the totals of a tile's runs, gives each thread the prefixes of its run and of the next.
+template <class Op, class T>
+__device__ Prefixes<T> find_prefixes(T run_total, T carry, Status* statuses, u64 ticket,
+                                     u32 tiles) {
+  __shared__ T warp_totals[kTileWarps];
+  __shared__ T group_prefix;
+  __shared__ Prefixes<T> within_group;
+  const u32 lane = threadIdx.x % kWarpSize;
+  const u32 warp = threadIdx.x / kWarpSize;
+  const auto tile = static_cast<u32>(ticket);
+  const u32 group = tile / kGroupTiles;
+  const u32 place = tile % kGroupTiles;
+  const bool ends_group = place == kGroupTiles - 1 && threadIdx.x == place;
+  const Tags tags(static_cast<u32>(ticket >> 32));
+  Status* groups = statuses + tiles;
+
+  const T through_lane = scan_by_doubling<Op>(run_total, lane);
+  if (lane == kWarpSize - 1) warp_totals[warp] = through_lane;
+  __syncthreads();
+  T before_warp = Op::kIdentity;
+  T tile_total = Op::kIdentity;
+  UNROLLED for (u32 other = 0; other < kTileWarps; ++other) {
+    if (other == warp) before_warp = tile_total;
+    tile_total = Op::combine(tile_total, warp_totals[other]);
+  }
+
+  if (warp == 0) {
+    const T through = scan_group<Op>(statuses + (tile - place), place, tile_total, tags, lane);
+    if (ends_group) publish(groups + group, tags.total, through);
+    const T before = __shfl_up_sync(kFullWarp, through, 1);
+    if (lane == place) within_group = {place > 0 ? before : T{Op::kIdentity}, through};
+  } else if (warp == 1) {
+    const T prefix = look_back<Op>(groups, group, carry, tags, lane);
+    if (lane == 0) group_prefix = prefix;
+  }
+  __syncthreads();
+  const Prefixes<T> of_tile{Op::combine(group_prefix, within_group.own),
+                            Op::combine(group_prefix, within_group.next)};
+  if (ends_group) publish(groups + group, tags.prefix, of_tile.next);
+
+  const T through_run = Op::combine(before_warp, through_lane);
+  const T before_run = __shfl_up_sync(kFullWarp, through_run, 1);
+  return {Op::combine(of_tile.own, lane > 0 ? before_run : before_warp),
+          threadIdx.x + 1 < kTileRuns ? Op::combine(of_tile.own, through_run) : of_tile.next};
+}
+
+template <class In, class Op>
+__global__ void __launch_bounds__(kTileRuns)
+    scan_kernel(Piece<In, Op> piece, Control<Op>* control, u32 tiles) {
+  using Value = typename Op::Value;
+  constexpr u32 kRun = kRunSize<Value>;
+  __shared__ Vector<Value> vectors[kTileRuns * kRunVectors];
+  __shared__ u64 ticket;
+  if (threadIdx.x == 0) ticket = draw_ticket(piece, control, tiles);
+  __syncthreads();
+
+  const u32 lane = threadIdx.x % kWarpSize;
+  const u64 start = (u64{static_cast<u32>(ticket)} * kTileRuns + threadIdx.x) * kRun;
+  Vector<Value>* run = vectors + threadIdx.x * kRunVectors;
+  const WarpShare<In, Op> share{run - lane * kRunVectors, start - lane * kRun, lane};
+  share.load(piece.input, piece.count);
+  const auto prefixes = find_prefixes<Op>(total_run<Op>(run), piece.carry,
+                                          reinterpret_cast<Status*>(control + 1), ticket, tiles);
+
+  if (start < piece.count && piece.count <= start + kRun) {
+    const auto size = static_cast<u32>(piece.count - start);
+    auto total = prefixes.own;
+    for (u32 i = 0; i < size; ++i) total = Op::combine(total, share.element(lane * kRun + i));
+    control->total = size < kRun ? total : prefixes.next;
+  }
+  const u32 overflow = piece.exclusive ? rescan_run<Op, true>(run, prefixes.own, prefixes.next)
+                                       : rescan_run<Op, false>(run, prefixes.own, prefixes.next);
+  if (piece.find_overflow && overflow < kRun) {
+    atomicMax(&control->inverted_overflow, ~static_cast<unsigned long long>(start + overflow));
+  }
+  if (start == 0 && piece.exclusive && piece.starts_array) run->at[0] = Op::kOfNothing;
+  share.store(piece.output, piece.count);
+}
+
+template <class In, class Op>
+void GpuScan<In, Op>::start(const Piece<In, Op>& piece) const {
+  static_assert(sizeof(Control<Op>) == 2 * sizeof(Status));
+  const u64 tiles = divide_up(piece.count, kTileSize<typename Op::Value>);
+  cuda::launch("start the scan", scan_kernel<In, Op>, tiles, kTileRuns, piece,
+               static_cast<Control<Op>*>(state_), static_cast<u32>(tiles));
+}
+
+template <class In, class Op>
+Outcome<Op> GpuScan<In, Op>::finish() const {
+  auto* on_card = static_cast<Control<Op>*>(state_);
+  Control<Op> control{};
+  gpu_->copy(&control, on_card, sizeof control);
+  if (control.inverted_overflow != 0) gpu_->zero(&on_card->inverted_overflow, sizeof(u64));
+  return {control.total, ~control.inverted_overflow};
+}
+
+}  // namespace surewarp::scan
