@@ -19,9 +19,9 @@ struct Entry {
 constexpr std::array kCommands{
     // Entry{"index", "Index a genome for bwa", run_index},
 
-    // Entry{"components", "Find the connected components of a graph", run_components},
+    Entry{"components", "Find the connected components of a graph", run_components},
 
-    // Entry{"scan", "Write the running totals of an array", run_scan},
+    Entry{"scan", "Write the running totals of an array", run_scan},
 
     // Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
 

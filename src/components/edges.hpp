@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "core/integers.hpp"
+
+namespace surewarp::components {
+
+/// A view of edges whose ends are known to be vertices of the graph.
+struct Edges {
+  const u32* sources;
+  const u32* targets;
+  u64 count;
+};
+
+inline constexpr u64 kBatchEdges = 2048;
+
+/// Takes up to `kBatchEdges` edges at a time, from any number of threads at once.
+using EdgeSink = std::function<void(const Edges&)>;
+
+/// Gathers one thread's edges into batches that stay in its cache.
+class EdgeBatcher {  // NOLINT(*-member-init): the arrays are written before they are read
+ public:
+  explicit EdgeBatcher(const EdgeSink& sink) : sink_(&sink) {}  // NOLINT(*-member-init)
+
+  void add(u32 source, u32 target) {
+    sources_[count_] = source;
+    targets_[count_] = target;
+    if (++count_ == kBatchEdges) flush();
+  }
+
+  void flush() {
+    if (count_ > 0) (*sink_)({sources_.data(), targets_.data(), count_});
+    count_ = 0;
+  }
+
+ private:
+  const EdgeSink* sink_;
+  u64 count_ = 0;
+  std::array<u32, kBatchEdges> sources_;
+  std::array<u32, kBatchEdges> targets_;
+};
+
+}  // namespace surewarp::components

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <string_view>
+
+#include "core/integers.hpp"
+#include "core/text.hpp"
+
+// Readers of the fields of a line. The text ends in LF, and 8 bytes after that may be read.
+// Each moves its cursor past a field only if that is valid.
+namespace surewarp::components {
+
+inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+inline bool is_digit(char c) { return static_cast<u8>(c - '0') < 10; }
+inline bool ends_field(char c) { return c == '\n' || is_blank(c); }
+
+inline void skip_blanks(const char*& cursor) {
+  while (is_blank(*cursor)) ++cursor;
+}
+
+inline std::string_view field_at(const char* cursor) {
+  const char* end = cursor;
+  while (!ends_field(*end)) ++end;
+  return {cursor, end};
+}
+
+/// The digits that start the 8 bytes at a place, each as a number in its own byte.
+struct DigitWord {
+  u64 digits = 0;
+  int count;
+
+  explicit DigitWord(const char* text) {
+    std::memcpy(&digits, text, sizeof digits);
+    digits ^= 0x3030303030303030U;
+    const u64 others = (digits | (digits + 0x7676767676767676U)) & 0x8080808080808080U;
+    count = std::countr_zero(others) / 8;
+  }
+
+  /// Needs a digit. Each multiplication joins neighbours: into pairs, fours, and all eight.
+  [[nodiscard]] u64 value() const {
+    const u64 pairs = ((digits << (64 - 8 * count)) * (1 + (10 << 8)) >> 8) & 0x00FF00FF00FF00FFU;
+    const u64 fours = (pairs * (1 + (100 << 16)) >> 16) & 0x0000FFFF0000FFFFU;
+    return fours * (1 + (u64{10000} << 32)) >> 32;
+  }
+};
+
+/// A whole number from 1 to `limit`, which is below 2^32; otherwise 0.
+inline u32 read_index(const char*& cursor, u64 limit) {
+  const char* end = cursor;
+  if (*end == '+') [[unlikely]]
+    ++end;
+  const DigitWord word(end);
+  if (word.count == 0) return 0;
+  u64 value = word.value();
+  for (end += word.count; is_digit(*end) && value <= limit; ++end)
+    value = value * 10 + (*end - '0');
+  if (value - 1 >= limit || !ends_field(*end)) return 0;
+  cursor = end;
+  return static_cast<u32>(value);
+}
+
+/// Returns whether there was a digit, and notes any that is not 0.
+inline bool skip_digits(const char*& cursor, bool& nonzero) {
+  for (const char* start = cursor;;) {
+    const DigitWord word(cursor);
+    if (word.count > 0) nonzero |= word.digits << (64 - 8 * word.count) != 0;
+    cursor += word.count;
+    if (word.count < 8) return cursor != start;
+  }
+}
+
+/// A number as C or Fortran writes it: -.25, 1.0D+00, 0.1234-105, NaN. It is never converted, so
+/// one too small for a double is still not zero. Returns whether it is valid.
+inline bool read_value(const char*& cursor, bool& nonzero) {
+  const auto is_sign = [](char c) { return c == '+' || c == '-'; };
+  const char* end = cursor + (is_sign(*cursor) ? 1 : 0);
+  bool valid = skip_digits(end, nonzero);
+  if (*end == '.') {
+    valid |= skip_digits(++end, nonzero);
+  } else if (!valid) {
+    const std::string word = to_lower(field_at(end));
+    nonzero = valid = word == "nan" || word == "inf" || word == "infinity";
+    end += word.size();
+  }
+  if (valid && !ends_field(*end)) {
+    const bool has_letter = (*end | ' ') == 'e' || (*end | ' ') == 'd';
+    if (!has_letter && !is_sign(*end)) return false;
+    if (has_letter) ++end;
+    if (is_sign(*end)) ++end;
+    bool exponent_nonzero = false;
+    valid = skip_digits(end, exponent_nonzero) && ends_field(*end);
+  }
+  if (valid) cursor = end;
+  return valid;
+}
+
+}  // namespace surewarp::components

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "core/memory.hpp"
+#include "device/host_device.hpp"
+#include "scan/in_place.hpp"
+
+// Lock-free union-find, written once for the CPU and the GPU. A vertex's parent is never higher
+// than itself, so each root is the lowest vertex of its tree whatever the order of the threads.
+// A stale parent is still an ancestor; only the compare-and-swap has to be current.
+namespace surewarp::components {
+
+/// Climbs from whichever end has the higher parent (Rem's rule), and points each vertex that it
+/// passes at its grandparent. It stops as soon as the two meet or one is a root.
+HOST_DEVICE inline void join(u32* parents, u32 high, u32 low) {
+  u32 above_high = load_relaxed(parents + high);
+  u32 above_low = load_relaxed(parents + low);
+  while (above_high != above_low) {
+    if (above_high < above_low) {
+      const u32 vertex = high;
+      const u32 above = above_high;
+      high = low;
+      above_high = above_low;
+      low = vertex;
+      above_low = above;
+    }
+    if (above_high == high) {
+      above_high = compare_and_swap(parents + high, high, above_low);
+      if (above_high == high) return;
+    } else {
+      const u32 grandparent = load_relaxed(parents + above_high);
+      if (grandparent != above_high) store_relaxed(parents + high, grandparent);
+      high = above_high;
+      above_high = grandparent;
+    }
+  }
+}
+
+template <class Executor>
+void make_singletons(const Executor& executor, u32* parents, u64 vertices) {
+  executor.for_each("start the forest", vertices,
+                    [=] HOST_DEVICE(u64 vertex) { parents[vertex] = static_cast<u32>(vertex); });
+}
+
+/// Points every vertex at its root. A thread writes only its own vertex, but at every step, so
+/// the threads on a long chain double one another's strides.
+template <class Executor>
+void flatten(const Executor& executor, u32* parents, u64 vertices) {
+  executor.for_each("flatten the forest", vertices, [=] HOST_DEVICE(u64 vertex) {
+#ifndef __CUDA_ARCH__
+    if (vertex + 32 < vertices) prefetch(parents + load_relaxed(parents + vertex + 32));
+#endif
+    for (u32 parent = load_relaxed(parents + vertex);;) {
+      const u32 above = load_relaxed(parents + parent);
+      if (above == parent) return;
+      store_relaxed(parents + vertex, parent = above);
+    }
+  });
+}
+
+constexpr u64 bitmap_words(u64 vertices) { return divide_up(vertices, 32); }
+
+/// Sets bit v of `bitmap` where `is_member(v)`.
+template <class Executor, class Predicate>
+void fill_bitmap(const Executor& executor, u32* bitmap, u64 vertices, Predicate is_member) {
+  executor.for_each("fill a bitmap", bitmap_words(vertices), [=] HOST_DEVICE(u64 word) {
+    u32 bits = 0;
+    UNROLLED for (u32 bit = 0; bit < 32; ++bit) {
+      const u64 vertex = word * 32 + bit;
+      bits |= u32{vertex < vertices && is_member(vertex)} << bit;
+    }
+    bitmap[word] = bits;
+  });
+}
+
+/// Turns a flat forest into canonical labels, {0, 1, 0, 3} into {0, 1, 0, 2}, and returns their
+/// number. A root's label is its rank in a bitmap of the roots, which unlike a table of labels
+/// stays in cache. `spare` has room for two bitmaps.
+template <class Executor>
+u32 number_roots(const Executor& executor, u32* roots, u64 vertices, u32* spare) {
+  const u64 words = bitmap_words(vertices);
+  u32* bitmap = spare;
+  u32* ranks = spare + words;
+  fill_bitmap(executor, bitmap, vertices,
+              [=] HOST_DEVICE(u64 vertex) { return roots[vertex] == vertex; });
+  executor.for_each("count the roots", words,
+                    [=] HOST_DEVICE(u64 word) { ranks[word] = count_ones(bitmap[word]); });
+  const u32 components = scan::exclusive_sum(executor, ranks, words);
+  executor.for_each("number the components", vertices, [=] HOST_DEVICE(u64 vertex) {
+    const u32 root = roots[vertex];
+    roots[vertex] = ranks[root / 32] + count_ones(bitmap[root / 32] & ((1U << (root % 32)) - 1));
+  });
+  return components;
+}
+
+}  // namespace surewarp::components

@@ -1,0 +1,15 @@
+#include "components/gpu_forest.hpp"
+#include "device/cuda/absent.hpp"
+
+namespace surewarp::components {
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+u64 GpuForest::bytes_needed(u64 /*vertices*/) { cuda::absent(); }
+GpuForest::GpuForest(cuda::Gpu& gpu, u64 /*vertices*/) : gpu_(&gpu) { cuda::absent(); }
+void GpuForest::reset(u64 /*expected_edges*/) { cuda::absent(); }
+void GpuForest::join(const Edges& /*edges*/) { cuda::absent(); }
+void GpuForest::label_by_root() { cuda::absent(); }
+u32 GpuForest::label_by_rank() { cuda::absent(); }
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+}  // namespace surewarp::components
