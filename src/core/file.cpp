@@ -122,6 +122,12 @@ void OutputFile::write(std::string_view bytes) {
   if (written != bytes.size()) throw system_error("write", name_, EIO);
 }
 
+void OutputFile::overwrite_start(std::string_view bytes) {
+  if (lseek(descriptor_.get(), 0, SEEK_SET) != 0) fail("write");
+  write(bytes);
+  if (lseek(descriptor_.get(), 0, SEEK_END) < 0) fail("write");
+}
+
 void OutputFile::finish() {
   if (descriptor_.get() < 0) return;
   if (!temporary_.empty() && fsync(descriptor_.get()) != 0) fail("write");

@@ -76,6 +76,9 @@ class OutputFile {
 
   void write(std::string_view bytes);
 
+  /// Replaces the first bytes written, for a header that is known only at the end.
+  void overwrite_start(std::string_view bytes);
+
   /// Puts the bytes on the disk, still under the temporary name.
   void finish();
   [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
