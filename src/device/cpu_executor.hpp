@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <ips4o.hpp>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -80,7 +79,7 @@ class CpuExecutor {
   /// Sorts within each run of items that have the same `group`. The groups ascend, and `less`
   /// orders by group first. `spare` has `sort_groups_spare_bytes(count)` bytes.
   template <class Item, class Less>
-  void sort_groups(Item* items, u64 count, Less less, void* /*spare*/) const {
+  void sort_groups(Item* items, u64 count, Less less, void* spare) const {
     std::mutex mutex;
     std::vector<std::pair<Item*, Item*>> shares;
     parallel_ranges(threads_, count, kGrain / 4, [&](u64 begin, u64 end) {
@@ -94,14 +93,14 @@ class CpuExecutor {
       if (share.first != share.second) shares.push_back(share);
     });
     const auto is_small = [&](const auto& share) {
-      return threads_ == 1 || static_cast<u64>(share.second - share.first) < 64 * kGrain;
+      return threads_ == 1 || static_cast<u64>(share.second - share.first) < 16 * kGrain;
     };
     parallel_tasks(threads_, shares.size(), [&](u64 i) {
       if (is_small(shares[i])) sort_each_group(shares[i], less);
     });
     for (const auto& share : shares) {
       if (is_small(share)) continue;
-      ips4o::parallel::sort(share.first, share.second, less, static_cast<int>(threads_));
+      merge_sort(share.first, share.second - share.first, less, static_cast<Item*>(spare));
     }
   }
 
@@ -115,6 +114,22 @@ class CpuExecutor {
                                 [&](const Item& item) { return item.group != first->group; });
       std::sort(first, last, less);
       first = last;
+    }
+  }
+
+  /// For groups too large to leave to one thread.
+  template <class Item, class Less>
+  void merge_sort(Item* items, u64 count, Less less, Item* spare) const {
+    u64 run = divide_up(count, threads_);
+    parallel_ranges(threads_, count, run, [&](u64 begin, u64 end) {
+      sort_each_group<Item>({items + begin, items + end}, less);
+    });
+    for (; run < count; run *= 2) {
+      parallel_ranges(threads_, count, 2 * run, [&](u64 begin, u64 end) {
+        Item* middle = items + std::min(begin + run, end);
+        Item* merged = std::merge(items + begin, middle, middle, items + end, spare + begin, less);
+        std::copy(spare + begin, merged, items + begin);
+      });
     }
   }
 
