@@ -17,7 +17,7 @@ struct Entry {
 };
 
 constexpr std::array kCommands{
-    // Entry{"index", "Index a genome for bwa", run_index},
+    Entry{"index", "Index a genome for bwa", run_index},
 
     Entry{"components", "Find the connected components of a graph", run_components},
 

@@ -1,0 +1,87 @@
+#pragma once
+
+// Bases are packed 32 to a word, the first in the top two bits, so words compare as text does.
+
+#include <algorithm>
+
+#include "core/integers.hpp"
+#include "device/host_device.hpp"
+
+namespace surewarp::index {
+
+inline constexpr u32 kWordBases = 32;
+
+/// The 32 bases that start `offset` (below 32) bases into `first`.
+HOST_DEVICE inline u64 splice(u64 first, u64 second, u32 offset) {
+  return (first << (2 * offset)) | ((second >> 1) >> (63 - 2 * offset));
+}
+
+/// The 32 bases from `position` on. The word after the position's own is always read.
+HOST_DEVICE inline u64 bases_at(const u64* words, u64 position) {
+  const u64* at = words + position / kWordBases;
+  return splice(at[0], at[1], position % kWordBases);
+}
+
+HOST_DEVICE inline u32 base_at(const u64* words, u64 position) {
+  return (words[position / kWordBases] >> (62 - 2 * (position % kWordBases))) & 3;
+}
+
+/// Clears all but the first `count` bases, of which there is at least one.
+HOST_DEVICE inline u64 first_bases(u64 bases, u64 count) {
+  return count >= kWordBases ? bases : bases & (~u64{0} << (64 - 2 * count));
+}
+
+/// Packs the low two bits of eight bytes, from the lowest byte on, into 16 bits.
+HOST_DEVICE inline u64 pack_bytes(u64 bytes) {
+  u64 packed = bytes & 0x0303'0303'0303'0303;
+  packed = ((packed << 2) | (packed >> 8)) & 0x000F'000F'000F'000F;
+  packed = ((packed << 4) | (packed >> 16)) & 0x0000'00FF'0000'00FF;
+  return ((packed << 8) | (packed >> 32)) & 0xFFFF;
+}
+
+/// Copies bases into places that hold zero, touching no other word of `to`.
+inline void copy_bases(const u64* from, u64 from_position, u64 count, u64* to, u64 to_position) {
+  for (u64 done = 0; done < count;) {
+    const u64 offset = (to_position + done) % kWordBases;
+    const u64 step = std::min(kWordBases - offset, count - done);
+    to[(to_position + done) / kWordBases] |=
+        first_bases(bases_at(from, from_position + done), step) >> (2 * offset);
+    done += step;
+  }
+}
+
+/// The longest period of a difference cover; no comparison reads further into a suffix.
+inline constexpr u32 kMaxPeriod = 16384;
+
+/// The words that hold a text of `length` bases, with the zeros that must follow it.
+constexpr u64 padded_words(u64 length) { return (length + kMaxPeriod) / kWordBases + 3; }
+
+struct Text {
+  const u64* words;  ///< `padded_words(length)` of them
+  u64 length;
+
+  /// How many bases, up to `limit`, two suffixes share, given that they share `known`.
+  [[nodiscard]] HOST_DEVICE u32 common_length(u64 a, u64 b, u32 known, u32 limit) const {
+    if (known >= limit) return limit;
+    const u64* a_at = words + (a + known) / kWordBases;
+    const u64* b_at = words + (b + known) / kWordBases;
+    const u32 a_offset = (a + known) % kWordBases;
+    const u32 b_offset = (b + known) % kWordBases;
+    u64 a_word = *a_at;
+    u64 b_word = *b_at;
+    for (; known < limit; known += kWordBases) {
+      const u64 a_next = *++a_at;
+      const u64 b_next = *++b_at;
+      const u64 difference = splice(a_word, a_next, a_offset) ^ splice(b_word, b_next, b_offset);
+      if (difference != 0) {
+        known += leading_zeros(difference) / 2;
+        break;
+      }
+      a_word = a_next;
+      b_word = b_next;
+    }
+    return known < limit ? known : limit;
+  }
+};
+
+}  // namespace surewarp::index

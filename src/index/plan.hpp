@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/integers.hpp"
+
+namespace surewarp::index {
+
+/// How a text is sorted. It decides time and memory, never the result.
+struct Plan {
+  u32 period;      ///< of the difference cover
+  u64 batch_size;  ///< the most suffixes sorted at once; at least `kMinBatchSize`
+};
+
+inline constexpr u64 kMinBatchSize = 256;
+
+/// Arrays are cut from one workspace at multiples of this.
+inline constexpr u64 kAlignment = 256;
+
+/// The workspace that a batch of `size` suffixes takes, and the inverse.
+[[nodiscard]] u64 batch_bytes(u64 size);
+[[nodiscard]] u64 batch_size_within(u64 bytes);
+
+/// Ranking the anchors and then sorting the batches use the same workspace.
+[[nodiscard]] u64 workspace_bytes(const Plan& plan, u64 length);
+
+enum class Processor { cpu, gpu };
+
+/// All that sorting allocates. A GPU needs its own copy of the text, and scratch for its library.
+[[nodiscard]] u64 planned_bytes(const Plan& plan, u64 length, Processor processor);
+
+/// The fastest plan within `budget` bytes; nothing if even `smallest_plan` takes more.
+[[nodiscard]] std::optional<Plan> make_plan(u64 length, Processor processor, u64 budget);
+[[nodiscard]] Plan smallest_plan(u64 length, Processor processor);
+
+[[nodiscard]] std::string describe(const Plan& plan, u64 length, Processor processor);
+
+}  // namespace surewarp::index

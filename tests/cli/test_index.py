@@ -1,0 +1,182 @@
+import csv
+import gzip
+import hashlib
+import random
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, DATA, PROGRAM, device_flag, run, run_json
+
+CASES = DATA / "index" / "cases"
+ODD = DATA / "index" / "odd"
+E_COLI = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
+EXTENSIONS = ["pac", "ann", "amb", "sa", "bwt"]
+
+
+def hashes(prefix):
+    return {e: hashlib.sha256(Path(f"{prefix}.{e}").read_bytes()).hexdigest() for e in EXTENSIONS}
+
+
+def expected(table, name):
+    with (DATA / "index" / table).open() as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        return {
+            r["extension"]: r["sha256"] for r in rows if (r["input"], r["format"]) == (name, "bwa")
+        }
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def make_genome(length, path):
+    with path.open("wb") as file:
+        subprocess.run([BUILD / "make-genome", length], stdout=file, check=True)
+    return path
+
+
+def test_e_coli_equals_bwa_and_bwa_mem_finds_reads_in_it(tmp_path, device):
+    prefix = tmp_path / "coli"
+    result = run_json("index", E_COLI, "-p", prefix, "--device", device, "--verify")
+    assert (result["bases"], result["records"]) == (4938920, 1)
+    assert result["files"] == [f"{prefix}.{e}" for e in EXTENSIONS]
+    assert hashes(prefix) == expected("genomes.tsv", E_COLI.name)
+
+    genome = "".join(gzip.decompress(E_COLI.read_bytes()).decode().splitlines()[1:])
+    starts = random.Random(1).sample(range(len(genome) - 100), 200)
+    reads = "".join(f">{start}\n{genome[start : start + 100]}\n" for start in starts)
+    sam = subprocess.check_output(["bwa", "mem", prefix, "-"], input=reads, text=True)
+    hits = [line.split("\t") for line in sam.splitlines() if not line.startswith("@")]
+    assert [hit[5] for hit in hits] == ["100M"] * len(starts)
+    assert all(genome[int(hit[3]) - 1 :][:100] == hit[9] for hit in hits)
+
+
+def test_a_genome_with_repeats_and_a_gap_longer_than_the_fill_equals_bwa(tmp_path, device):
+    fasta = make_genome("400k", tmp_path / "ref.fa")
+    with fasta.open("a") as file:
+        file.write(">gap on one line\n" + "N" * 1_100_003 + "\n")
+    subprocess.run(["bwa", "index", "-p", tmp_path / "bwa", fasta], check=True, capture_output=True)
+    run("index", fasta, "--device", device)
+    assert hashes(fasta) == hashes(tmp_path / "bwa")
+
+
+@pytest.mark.parametrize("cap", ["8G", "128M"])
+def test_seventy_million_bases_on_a_gpu(tmp_path, cap):
+    gpu = device_flag("cuda")
+    fasta = make_genome("70M", tmp_path / "ref.fa")
+    run("index", fasta, "--device", gpu, "--device-memory", cap, "--verify")
+    assert hashes(fasta) == expected("genomes.tsv", "make-genome 70M")
+
+
+def test_the_generator_still_writes_the_genome_of_the_table():
+    genome = subprocess.check_output([BUILD / "make-genome", "70M"])
+    row = f"make-genome 70M\tinput\t-\t{len(genome)}\t{hashlib.sha256(genome).hexdigest()}"
+    assert row in (DATA / "index" / "genomes.tsv").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("flags", "prefix"),
+    [
+        ([], "in.fa"),
+        (["-6"], "in.fa.64"),
+        (["-6", "-p", "out"], "out"),
+        (["-a", "bwtsw", "-b", "10M", "--format", "bwa", "-pout"], "out"),
+    ],
+)
+def test_takes_the_options_of_bwa(tmp_path, flags, prefix):
+    (tmp_path / "in.fa").write_bytes((CASES / "plain.fa").read_bytes())
+    run("index", *flags, "in.fa", cwd=tmp_path)
+    assert names(tmp_path) == sorted(["in.fa", *(f"{prefix}.{e}" for e in EXTENSIONS)])
+    assert hashes(tmp_path / prefix) == expected("expected.tsv", "plain.fa")
+
+
+def test_warns_of_an_index_that_bwa_would_prefer(tmp_path):
+    (tmp_path / "ref.64.bwt").touch()
+    assert "ref.64.bwt exists" in run("index", CASES / "plain.fa", "-p", tmp_path / "ref").stderr
+
+
+@pytest.mark.parametrize("name", ["plain.fa", "bgzip.fa.gz", "reads.fq"])
+def test_reads_standard_input(tmp_path, name):
+    run("index", "-", "-p", tmp_path / "ref", stdin=(CASES / name).read_bytes())
+    assert hashes(tmp_path / "ref") == expected("expected.tsv", name)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["-"], 2, "pass -p PREFIX"),
+        (["absent.fa"], 2, "cannot open absent.fa"),
+        ([CASES / "plain.fa", "-p", "absent/ref"], 2, "cannot create absent/ref"),
+        ([CASES / "plain.fa", "-p", "ref", "-a", "quick"], 2, "is, bwtsw or rb2"),
+        ([CASES / "plain.fa", "-p", "ref", "--format", "bowtie"], 2, "not a format"),
+        ([CASES / "plain.fa", "-p", "ref", "--device", "99"], 3, "99"),
+    ],
+)
+def test_refuses_bad_arguments(tmp_path, arguments, status, words):
+    assert words in run("index", *arguments, status=status, stdin=b"", cwd=tmp_path).stderr
+    assert names(tmp_path) == []
+
+
+FAULTS = {
+    "bad-crc.fa.gz": ": the gzip data is damaged",
+    "cr-only.fa": ":1: the lines end in CR alone",
+    "empty-file.fa": ":1: no line starts with '>'",
+    "empty-name.fa": ":1: the record has no name",
+    "glued-header.fa": ":2: '>' inside a line",
+    "header-only.fa": ":1: the file has no bases",
+    "no-header.fa": ":1: a sequence with no header",
+    "plus-line.fa": ":5: a line of a FASTA record starts with '+'",
+    "short-quality.fq": ":7: record 'b' has 8 bases",
+    "space-in-sequence.fa": ":3: a blank inside a sequence",
+    "truncated.fa.gz": ": the gzip data is cut short",
+}
+
+
+@pytest.mark.parametrize("name", names(ODD))
+def test_an_odd_file_is_refused_or_read_as_meant(tmp_path, name):
+    arguments = ["index", ODD / name, "-p", tmp_path / "ref"]
+    if name in FAULTS:
+        assert name + FAULTS[name] in run(*arguments, status=2).stderr
+        assert names(tmp_path) == []
+    else:
+        run(*arguments)
+        run("index", "-", "-p", tmp_path / "clean", stdin=b">a\nACGTTGCAGG\n")
+        assert hashes(tmp_path / "ref") == hashes(tmp_path / "clean")
+
+
+@pytest.fixture
+def earlier_index(tmp_path):
+    """The prefix of an index that the test must leave as it is, with nothing beside it."""
+    folder = tmp_path / "out"
+    folder.mkdir()
+    run("index", CASES / "plain.fa", "-p", folder / "ref")
+    yield folder / "ref"
+    assert len(names(folder)) == len(EXTENSIONS)
+    assert hashes(folder / "ref") == expected("expected.tsv", "plain.fa")
+
+
+@pytest.mark.parametrize("room", [10, 80_000, 150_000])
+def test_a_full_disk_leaves_the_earlier_index(tmp_path, earlier_index, room):
+    fasta = make_genome("200k", tmp_path / "ref.fa")
+    done = run("index", fasta, "-p", earlier_index, status=3, limits={resource.RLIMIT_FSIZE: room})
+    assert "cannot write" in done.stderr
+
+
+def test_too_little_memory_is_refused_before_sorting(tmp_path, earlier_index):
+    fasta = tmp_path / "ref.fa.gz"
+    fasta.write_bytes(gzip.compress(b">a\n" + (b"ACGT" * 25 + b"\n") * 100_000) * 40)
+    arguments = ["index", fasta, "-p", earlier_index, "--device", "cpu", "--threads", 1]
+    done = run(*arguments, status=3, limits={resource.RLIMIT_AS: 400 << 20})
+    assert "of memory, but only" in done.stderr
+    assert "sorting" not in done.stderr
+
+
+def test_ctrl_c_leaves_the_earlier_index(earlier_index):
+    command = [PROGRAM, "index", E_COLI, "-p", earlier_index, "--device", "cpu", "--threads", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "sorting" in line)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130

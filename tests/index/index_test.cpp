@@ -1,0 +1,138 @@
+#include "surewarp/index.hpp"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+
+#include "core/hash.hpp"
+#include "support/support.hpp"
+
+namespace surewarp::index {
+namespace {
+
+using test::contents;
+using test::fails_with;
+
+std::string random_genome(u64 bases, u64 seed) {
+  std::mt19937_64 random(seed);
+  std::string fasta = ">one\nNNNN";
+  for (u64 i = 5; i < bases; ++i) fasta += "ACGT"[random() % 4];
+  return fasta + "\n>two\nR\n";
+}
+
+std::map<std::string, std::string> snapshot(const test::TemporaryFolder& folder) {
+  std::map<std::string, std::string> hashes;
+  for (const std::string& name : folder.names()) hashes[name] = sha256(contents(folder / name));
+  return hashes;
+}
+
+class Build : public test::OnDevice {
+ protected:
+  [[nodiscard]] Options options() const { return {.prefix = folder / "ref", .run = run_options()}; }
+
+  test::TemporaryFolder folder;
+};
+
+TEST_P(Build, WritesWhatBwaWrites) {
+  std::string built;
+  int files = 0;
+  Options checked = options();
+  checked.verify = true;
+  for (const auto& row : test::read_table(test::data_file("index/expected.tsv"))) {
+    if (row[1] != "bwa") continue;
+    if (built != row[0]) build(test::data_file("index/cases/" + row[0]), checked);
+    built = row[0];
+    EXPECT_EQ(sha256(contents(folder / ("ref." + row[2]))), row[4]) << row[0] << " " << row[2];
+    ++files;
+  }
+  EXPECT_EQ(files, 39 * 5);
+}
+
+TEST_P(Build, LeavesTheEarlierIndexWhenCancelledAtAnyStage) {
+  const auto input = folder.write("new.fa", ">a\n" + std::string(3000, 'C') + "\n");
+  build(folder.write("old.fa", random_genome(100, 1)), options());
+  const auto before = snapshot(folder);
+  for (const std::string_view stage :
+       {"reading", "sorting anchors", "ranking anchors", "sorting", "verifying", "writing"}) {
+    Options cancelling = options();
+    cancelling.verify = true;
+    cancelling.run.on_progress = [&](const Progress& progress) { return progress.stage != stage; };
+    EXPECT_TRUE(fails_with(ErrorKind::cancelled, "interrupted", [&] { build(input, cancelling); }))
+        << stage;
+    EXPECT_EQ(snapshot(folder), before) << stage;
+  }
+}
+
+TEST_P(Build, GivesTheSameBytesUnderAMemoryCap) {
+  if (route().api == Api::cpu) GTEST_SKIP() << "the cap is for GPUs";
+  const auto input = folder.write("in.fa", random_genome(30'001, 2));
+  build(input, options());
+  const auto roomy = snapshot(folder);
+  Options capped = options();
+  capped.run.device_memory = kMiB + 256 * kKiB;
+  build(input, capped);
+  EXPECT_EQ(snapshot(folder), roomy);
+
+  capped.run.device_memory = 64 * kKiB;
+  EXPECT_TRUE(
+      fails_with(ErrorKind::resource, "raise --device-memory", [&] { build(input, capped); }));
+  EXPECT_EQ(snapshot(folder), roomy);
+}
+
+RUN_ON_DEVICES(Build, test::cuda_job_devices());
+
+class Verify : public testing::Test {
+ protected:
+  void SetUp() override {
+    build(folder.write("ref", random_genome(150, 3)), {.run = {.device = "cpu"}});
+    check();
+  }
+
+  void check() const { verify(folder / "ref", {.threads = 1}); }
+
+  [[nodiscard]] testing::AssertionResult rejects(const std::string& name,
+                                                 std::string_view damaged) const {
+    const std::string sound = contents(folder / name);
+    folder.write(name, damaged);
+    const auto result = fails_with(ErrorKind::check, "the index is wrong", [&] { check(); });
+    folder.write(name, sound);
+    return result;
+  }
+
+  test::TemporaryFolder folder;
+};
+
+TEST_F(Verify, RejectsAFlippedBitInAnyByte) {
+  for (const char* name : {"ref.bwt", "ref.sa", "ref.pac"}) {
+    const std::string sound = contents(folder / name);
+    for (u64 byte = 0; byte < sound.size(); ++byte) {
+      std::string damaged = sound;
+      damaged[byte] = static_cast<char>(damaged[byte] ^ (1 << (byte * 5 % 8)));
+      EXPECT_TRUE(rejects(name, damaged)) << name << " " << byte;
+    }
+    EXPECT_TRUE(rejects(name, sound.substr(0, sound.size() - 1))) << name;
+  }
+}
+
+TEST_F(Verify, RejectsSwapsThatKeepTheCounts) {
+  const std::string bwt = contents(folder / "ref.bwt");
+  for (u64 byte = 72; byte < 103; ++byte) {
+    std::string damaged = bwt;
+    std::swap(damaged[byte], damaged[byte + 1]);
+    EXPECT_TRUE(damaged == bwt || rejects("ref.bwt", damaged)) << byte;
+  }
+  std::string sa = contents(folder / "ref.sa");
+  std::swap_ranges(&sa[56], &sa[64], &sa[64]);
+  EXPECT_TRUE(rejects("ref.sa", sa));
+}
+
+TEST_F(Verify, RejectsTablesThatDoNotFit) {
+  EXPECT_TRUE(rejects("ref.ann", "150 2 11\n0 one (null)\n0 149 1\n"));
+  EXPECT_TRUE(rejects("ref.ann", "150 2 11\n0 one (null)\n0 148 1\n0 two (null)\n149 1 1\n"));
+  EXPECT_TRUE(rejects("ref.amb", "150 2 2\n0 4 N\n148 1 R\n"));
+  EXPECT_TRUE(rejects("ref.amb", ""));
+}
+
+}  // namespace
+}  // namespace surewarp::index

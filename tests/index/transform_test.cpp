@@ -1,0 +1,194 @@
+#include "index/transform.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <utility>
+
+#include "device/cuda/gpu.hpp"
+#include "index/cover.hpp"
+#include "index/order.hpp"
+#include "support/support.hpp"
+
+namespace surewarp::index {
+namespace {
+
+/// The text, one code from '0' to '3' a byte.
+using Codes = std::string;
+
+struct Outcome {
+  Codes symbols;
+  u64 primary = 0;
+  std::vector<u64> samples;
+
+  bool operator==(const Outcome&) const = default;
+};
+
+Outcome by_plain_sort(std::string_view text, u32 interval) {
+  std::vector<u64> suffixes(text.size() + 1);
+  std::iota(suffixes.begin(), suffixes.end(), 0);
+  std::ranges::sort(suffixes, {}, [&](u64 position) { return text.substr(position); });
+  Outcome outcome;
+  for (u64 row = 0; row < suffixes.size(); ++row) {
+    if (suffixes[row] == 0) outcome.primary = row;
+    outcome.symbols += suffixes[row] == 0 ? '0' : text[suffixes[row] - 1];
+    if (row % interval == 0) outcome.samples.push_back(suffixes[row]);
+  }
+  return outcome;
+}
+
+Codes repeated(const Codes& unit, u64 length) {
+  Codes text;
+  while (text.size() < length) text += unit;
+  return text.substr(0, length);
+}
+
+/// Random stretches, tandem arrays, and exact or nearly exact copies of what came before.
+Codes repetitive_text(u64 length, u64 seed) {
+  std::mt19937_64 random(seed);
+  const u64 alphabet = 1 + random() % 4;
+  Codes text;
+  while (text.size() < length) {
+    const u64 size = 1 + random() % (u64{2} << (random() % 11));
+    Codes fresh(size, '0');
+    for (char& code : fresh) code = static_cast<char>('0' + random() % alphabet);
+    const u64 kind = text.empty() ? 0 : random() % 4;
+    if (kind == 1) fresh = repeated(fresh.substr(0, 1 + random() % 7), size);
+    if (kind >= 2) fresh = text.substr(random() % text.size(), size);
+    if (kind == 3) fresh[random() % fresh.size()] = static_cast<char>('0' + random() % 4);
+    text += fresh;
+  }
+  return text.substr(0, length);
+}
+
+class Transform : public test::OnDevice {
+ protected:
+  /// On a GPU, within exactly the memory that the plan names.
+  [[nodiscard]] Outcome sort(const Codes& text, Plan plan, u32 interval,
+                             unsigned threads = 3) const {
+    std::vector<u64> words(padded_words(text.size()));
+    for (u64 i = 0; i < text.size(); ++i) {
+      words[i / 32] |= static_cast<u64>(text[i] - '0') << (62 - 2 * (i % 32));
+    }
+    Outcome outcome;
+    const auto sink = [&](const Slice& slice) {
+      EXPECT_EQ(slice.first_row, outcome.symbols.size());
+      for (u64 row = 0; row < slice.rows; ++row) {
+        outcome.symbols += static_cast<char>('0' + base_at(slice.symbols.data(), row));
+      }
+      outcome.primary += slice.primary.value_or(0);
+      outcome.samples.insert(outcome.samples.end(), slice.samples.begin(), slice.samples.end());
+    };
+    const TransformTask task{{words.data(), text.size()}, plan, interval, sink};
+    const Job job({.threads = threads});
+    if (route().api == Api::cpu) {
+      transform_on_cpu(job, task);
+    } else {
+      cuda::Gpu gpu(route().device, planned_bytes(plan, text.size(), Processor::gpu));
+      transform_on_gpu(job, gpu, task);
+    }
+    return outcome;
+  }
+
+  [[nodiscard]] static bool emulated() { return GetParam().starts_with("emulator"); }
+};
+
+TEST_P(Transform, EqualsAPlainSortWhateverThePlan) {
+  EXPECT_TRUE(rc::check([&] {
+    const auto draw = [](u64 low, u64 end) {
+      return *rc::gen::resize(100, rc::gen::inRange(low, end));
+    };
+    const Codes text = repetitive_text(draw(1, emulated() ? 2500 : 10000), draw(0, 1U << 30));
+    const Plan plan{kMinPeriod << (2 * draw(0, 3)), kMinBatchSize + draw(0, u64{1} << draw(0, 13))};
+    const u32 interval = 1U << draw(0, 6);
+    RC_ASSERT(sort(text, plan, interval) == by_plain_sort(text, interval));
+  }));
+}
+
+TEST_P(Transform, CutsRepeatsThatAreLongerThanABatch) {
+  Codes fibonacci = "01";
+  for (Codes previous = "0"; fibonacci.size() < 2500;) {
+    previous = std::exchange(fibonacci, fibonacci + previous);
+  }
+  for (const Codes& text : {repeated("0", 2500), repeated("3", 2500), repeated("01", 2501),
+                            fibonacci, repeated("0", 1200) + repeated("3", 1200),
+                            repeated(repetitive_text(700, 3), 2800) + repeated("0", 100)}) {
+    EXPECT_TRUE(sort(text, {kMinPeriod, kMinBatchSize}, 1) == by_plain_sort(text, 1)) << text;
+  }
+}
+
+TEST_P(Transform, PutsASuffixBeforeItsExtensionsByA) {
+  Codes unit(301, '0');
+  unit[0] = '1';
+  for (const u64 length : {1, 2, 27, 28, 29, 31, 32, 33, 63, 64, 65, 127, 128, 129, 200}) {
+    for (const Codes& text : {repeated("0", length), repeated(unit, 302 + length)}) {
+      EXPECT_TRUE(sort(text, {kMinPeriod, 1024}, 1) == by_plain_sort(text, 1)) << text;
+    }
+  }
+}
+
+TEST_P(Transform, GivesOneResultForEveryPeriodAndThreadCount) {
+  const u64 length = emulated() ? 40'000 : 200'000;
+  const Codes unit = repetitive_text(length / 2 - 1000, 12);
+  const Codes text = unit + repetitive_text(2000, 5) + unit;
+  const Outcome expected = by_plain_sort(text, 32);
+  for (u32 period = kMinPeriod, threads = 1; period <= kMaxPeriod; period *= 4, ++threads) {
+    EXPECT_TRUE(sort(text, {period, length / threads}, 32, threads) == expected) << period;
+  }
+}
+
+TEST_P(Transform, SortsOneHugeGroup) {
+  const u64 half = emulated() ? 20'000 : 400'000;
+  // After the empty suffix come those that start with A, the longest first, then the shortest T.
+  Outcome expected{
+      repeated("3", 1) + repeated("0", half) + repeated("3", half - 1) + '0', 1, {2 * half}};
+  for (u64 row = 32; row <= 2 * half; row += 32) {
+    expected.samples.push_back(row <= half ? row - 1 : 3 * half - row);
+  }
+  EXPECT_TRUE(sort(repeated("0", half) + repeated("3", half), {256, half + half / 2}, 32) ==
+              expected);
+}
+
+RUN_ON_DEVICES(Transform, test::cuda_job_devices());
+
+TEST(Cover, BringsAnyTwoPositionsToAnchors) {
+  for (u32 period = kMinPeriod; period <= kMaxPeriod; period *= 4) {
+    const std::vector<u32> tables = cover_tables(period);
+    const Cover cover = make_cover(period, tables.data());
+    const auto is_anchor = [&](u64 position) {
+      return cover.position_of(cover.anchors_before(position)) == position &&
+             ((cover.anchors_in_word(position / 32) >> (position % 32)) & 1) != 0;
+    };
+    const u64 a = 6'000'000'123;
+    for (u64 b = 0; b < period; ++b) {
+      const u32 distance = cover.distance_to_anchors(a, b);
+      ASSERT_TRUE(distance < period && is_anchor(a + distance) && is_anchor(b + distance)) << b;
+    }
+    EXPECT_EQ(count_anchors(period, a), cover.anchors_before(a));
+  }
+}
+
+TEST(Plan, FitsAHumanGenomeInFourGiB) {
+  const u64 length = 2 * u64{3'137'161'264};
+  const auto plan = make_plan(length, Processor::gpu, 4 * kGiB);
+  ASSERT_TRUE(plan);
+  EXPECT_LE(planned_bytes(*plan, length, Processor::gpu), 4 * kGiB);
+  EXPECT_LT(length / plan->batch_size, 200);
+}
+
+TEST(Plan, ExistsExactlyFromTheAmountThatARefusalNames) {
+  for (const Processor processor : {Processor::cpu, Processor::gpu}) {
+    for (const u64 length :
+         {u64{2}, u64{70'000}, u64{140'000'000}, u64{29'000'000'000}, kMaxTextLength}) {
+      const u64 least = planned_bytes(smallest_plan(length, processor), length, processor);
+      EXPECT_TRUE(make_plan(length, processor, least)) << length;
+      EXPECT_FALSE(make_plan(length, processor, least - 1)) << length;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace surewarp::index
