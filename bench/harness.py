@@ -42,6 +42,15 @@ def timed(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -> 
     return sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
 
 
+def program_rows(name: str) -> list[list[str]]:
+    """The tab-separated rows that the program built from bench/NAME.* prints."""
+    return [line.split("\t") for line in timed([BUILD / f"bench_{name}"]).stdout.splitlines()]
+
+
+def process_row(label: str, timing: Timing) -> list[str]:
+    return [label, f"{timing.seconds:.2f}", f"{timing.peak_bytes / 1e6:.0f}"]
+
+
 def parser(description: str | None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     options.add_argument("--scratch", default="/dev/shm", help="a folder in RAM for large files")

@@ -1,0 +1,264 @@
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/file.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "scan/piece.hpp"
+#include "support/support.hpp"
+#include "surewarp/scan.hpp"
+
+namespace surewarp::scan {
+namespace {
+
+using test::fails_with;
+
+constexpr i32 kMax32 = std::numeric_limits<i32>::max();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// Integers over their whole range; floats of many magnitudes, so that any change of order shows.
+template <class T>
+std::vector<T> random_values(u64 count, u64 seed = 0) {
+  std::vector<T> values(count);
+  for (u64 i = 0; i < count; ++i) {
+    const u64 bits = scramble(i + (seed << 32));
+    if constexpr (std::is_integral_v<T>) {
+      values[i] = static_cast<T>(bits);
+    } else {
+      values[i] =
+          std::ldexp(static_cast<T>(static_cast<i64>(bits)), static_cast<int>(bits % 64) - 90);
+    }
+  }
+  return values;
+}
+
+template <class T>
+std::vector<u64> sizes_around_edges() {
+  std::vector<u64> sizes{1, 2};
+  for (const u64 edge : {u64{16 / sizeof(T)}, u64{kRunSize<T>}, u64{kWarpRuns} * kRunSize<T>,
+                         u64{kTileSize<T>}, u64{8} * kTileSize<T>, kGroupSize<T>}) {
+    sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
+  }
+  return sizes;
+}
+
+class Scan : public test::OnDevice {
+ protected:
+  template <class Out, class In>
+  std::vector<Out> scanned(const std::vector<In>& input, Options options = {}) {
+    options.run.device = run_options().device;
+    std::vector<Out> output(input.size());
+    result = scan_array(input, output, options);
+    return output;
+  }
+
+  template <class In, class Out>
+  void expect_wrapping_sums(u64 size) {
+    const auto input = random_values<In>(size);
+    std::vector<Out> sums(size + 1);
+    for (u64 i = 0; i < size; ++i)
+      sums[i + 1] = static_cast<Out>(static_cast<u64>(sums[i]) + input[i]);
+    for (const bool exclusive : {false, true}) {
+      const auto output = scanned<Out>(input, {.exclusive = exclusive, .wrap = true});
+      EXPECT_TRUE(std::equal(output.begin(), output.end(), sums.begin() + !exclusive)) << size;
+      EXPECT_EQ(result.total, Number(i64{sums.back()})) << size;
+    }
+  }
+
+  /// Every prefix of an array must give a prefix of the bits that one CPU thread gives for all.
+  template <class T>
+  void expect_one_order() {
+    const u64 count = 2 * kGroupSize<T> + 777;
+    const auto input = random_values<T>(count);
+    std::vector<T> sums(count + 1);
+    scan_array(input, std::span(sums).subspan(1),
+               {.verify = true, .run = {.device = "cpu", .threads = 1}});
+    auto sizes = sizes_around_edges<T>();
+    sizes.push_back(count);
+    for (const u64 size : sizes) {
+      const std::vector<T> part(input.begin(), input.begin() + size);
+      for (const bool exclusive : {false, true}) {
+        // Room for one group on a card, so that the last case goes in three pieces.
+        const auto output =
+            scanned<T>(part, {.exclusive = exclusive,
+                              .run = {.device_memory = exclusive ? 2 * kMiB : 0, .threads = 3}});
+        EXPECT_TRUE(bytes_of(output) == bytes_of(std::span(sums).subspan(!exclusive, size)))
+            << size;
+        EXPECT_EQ(result.total, Number(double{sums[size]})) << size;
+      }
+    }
+  }
+
+  template <class T>
+  void expect_extremes() {
+    const auto input = random_values<T>(2 * kTileSize<T> + 5);
+    std::vector<T> expected(input.size());
+    std::partial_sum(input.begin(), input.end(), expected.begin(),
+                     [](T a, T b) { return std::min(a, b); });
+    EXPECT_EQ(scanned<T>(input, {.op = Operator::min, .verify = true}), expected);
+    const T lowest =
+        std::is_integral_v<T> ? std::numeric_limits<T>::min() : -std::numeric_limits<T>::infinity();
+    std::exclusive_scan(input.begin(), input.end(), expected.begin(), lowest,
+                        [](T a, T b) { return std::max(a, b); });
+    EXPECT_EQ(scanned<T>(input, {.op = Operator::max, .exclusive = true, .verify = true}),
+              expected);
+  }
+
+  std::optional<u64> overflow_index(const std::vector<i32>& input, const Options& options = {}) {
+    try {
+      scanned<i32>(input, options);
+    } catch (const OverflowError& error) {
+      return error.index();
+    }
+    return std::nullopt;
+  }
+
+  Result result;
+};
+
+TEST_P(Scan, SumsInt32OnEachSideOfEveryEdge) {
+  for (const u64 size : sizes_around_edges<i32>()) expect_wrapping_sums<i32, i32>(size);
+}
+
+TEST_P(Scan, SumsIntoInt64OnEachSideOfEveryEdge) {
+  for (const u64 size : sizes_around_edges<i64>()) {
+    expect_wrapping_sums<i32, i64>(size);
+    expect_wrapping_sums<i64, i64>(size);
+  }
+}
+
+TEST_P(Scan, FloatsHaveTheSameBitsForAnyDeviceLengthAndPieces) { expect_one_order<float>(); }
+TEST_P(Scan, DoublesHaveTheSameBitsForAnyDeviceLengthAndPieces) { expect_one_order<double>(); }
+
+TEST_P(Scan, FindsRunningExtremes) {
+  expect_extremes<i32>();
+  expect_extremes<i64>();
+  expect_extremes<float>();
+  expect_extremes<double>();
+}
+
+TEST_P(Scan, EmptyArrayTotalsZero) {
+  scanned<double>(std::vector<double>{}, {.verify = true});
+  EXPECT_EQ(result.count, 0);
+  EXPECT_FALSE(std::signbit(std::get<double>(result.total.value())));
+}
+
+TEST_P(Scan, FloatSumDoesNotStickAtTwoToThe24) {
+  std::vector<float> input(1001, 1);
+  input[0] = 0x1p24F;
+  EXPECT_EQ(scanned<float>(input).back(), 0x1p24F + 1000);
+}
+
+TEST_P(Scan, KeepsNegativeZeroAndSubnormalsAndMakesNansUniform) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const std::vector input{-0.0, 5e-324, kInfinity, -kInfinity, std::nan("7"), 1.0};
+  const auto bits = [&](Operator op) {
+    return std::string(bytes_of(scanned<double>(input, {.op = op, .verify = true})));
+  };
+  EXPECT_EQ(bits(Operator::sum), bytes_of(std::array{-0.0, 5e-324, kInfinity, nan, nan, nan}));
+  EXPECT_EQ(bits(Operator::min), bytes_of(std::array{-0.0, -0.0, -0.0, -kInfinity, nan, nan}));
+}
+
+TEST_P(Scan, ReportsTheFirstOutputToOverflow) {
+  for (const u64 index :
+       {u64{1}, u64{kRunSize<i32>} - 1, u64{kTileSize<i32>}, kGroupSize<i32> + 5}) {
+    std::vector<i32> input(index + 2 * kTileSize<i32>, kMax32);
+    std::fill_n(input.begin() + 1, index - 1, 0);
+    EXPECT_EQ(overflow_index(input), index);
+    EXPECT_EQ(overflow_index(input, {.exclusive = true, .run = {.device_memory = 2 * kMiB}}),
+              index + 1);
+  }
+  EXPECT_EQ(overflow_index({-kMax32, -1, -1}), 2);
+}
+
+TEST_P(Scan, PartialSumThatWrapsIsNoOverflow) {
+  std::vector<i32> input(3 * kTileSize<i32>);
+  input[0] = -kMax32;
+  input[kTileSize<i32>] = input[kTileSize<i32> + 1] = kMax32;
+  EXPECT_EQ(scanned<i32>(input, {.verify = true}).back(), kMax32);
+}
+
+TEST_P(Scan, ExclusiveOutputsStandWhenOnlyTheTotalOverflows) {
+  EXPECT_EQ(scanned<i32>(std::vector{kMax32, 1}, {.exclusive = true, .verify = true}),
+            (std::vector{0, kMax32}));
+  EXPECT_EQ(result.total, std::nullopt);
+}
+
+TEST_P(Scan, AgreesWithExactArithmeticInPlace) {
+  EXPECT_TRUE(rc::check([&](std::vector<i32> values) {
+    std::vector<i64> exact(values.size());
+    std::inclusive_scan(values.begin(), values.end(), exact.begin(), std::plus(), i64{0});
+    const auto beyond =
+        std::ranges::find_if(exact, [](i64 sum) { return !std::in_range<i32>(sum); });
+    RC_ASSERT(overflow_index(values).value_or(values.size()) ==
+              static_cast<u64>(beyond - exact.begin()));
+    scan_array(values, values, {.wrap = true, .verify = true, .run = run_options()});
+    RC_ASSERT(values == std::vector<i32>(exact.begin(), exact.end()));
+  }));
+}
+
+TEST_P(Scan, SumsThirtyFiveMillion) {
+  if (GetParam().starts_with("emulator")) GTEST_SKIP() << "too slow under the emulator";
+  expect_wrapping_sums<i32, i64>(35'000'000);
+}
+
+TEST_P(Scan, FloatsAreTheSameOnEveryRunUnderFullLoad) {
+  if (!on_real_gpu()) GTEST_SKIP() << "only a real card has many groups in flight";
+  const auto input = random_values<double>(35'000'000);
+  std::vector<double> expected(input.size());
+  scan_array(input, expected, {.run = {.device = "cpu"}});
+  for (int run = 0; run < 3; ++run) EXPECT_TRUE(scanned<double>(input) == expected);
+}
+
+TEST_P(Scan, GoesPastTwoToThe32) {
+  constexpr u64 kCount = (u64{1} << 32) + 1;
+  if (available_host_memory() < 64 * kGiB) GTEST_SKIP() << "needs a host with 64 GiB";
+  if (GetParam().starts_with("emulator")) GTEST_SKIP() << "too slow under the emulator";
+  const auto values = host_array<i32>(kCount);
+  const auto sum_of_first = [](u64 count) {
+    return static_cast<u32>(count == 0 ? 0 : scramble(count));
+  };
+  parallel_ranges(16, kCount, kMiB, [&](u64 begin, u64 end) {
+    for (u64 i = begin; i < end; ++i)
+      values[i] = static_cast<i32>(sum_of_first(i + 1) - sum_of_first(i));
+  });
+  result = scan_array(values.span(), values.span(), {.wrap = true, .run = run_options()});
+  EXPECT_EQ(result.count, kCount);
+  parallel_ranges(16, kCount, 64 * kMiB, [&](u64 begin, u64 end) {
+    while (begin < end && static_cast<u32>(values[begin]) == sum_of_first(begin + 1)) ++begin;
+    EXPECT_EQ(begin, end);
+  });
+}
+
+TEST_P(Scan, RefusesACardTooSmallForOneGroup) {
+  if (route().api == Api::cpu) GTEST_SKIP() << "the CPU has no device memory";
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "--device-memory", [&] {
+    scanned<i64>(std::vector<i64>(1'000'000), {.run = {.device_memory = kMiB}});
+  }));
+}
+
+TEST_P(Scan, StopsWhenTheCallerAsks) {
+  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "", [&] {
+    scanned<i32>(std::vector{1}, {.run = {.on_progress = [](const Progress&) { return false; }}});
+  }));
+}
+
+RUN_ON_DEVICES(Scan, test::cuda_job_devices());
+
+TEST(ScanArguments, AreChecked) {
+  std::vector<i32> values(10);
+  std::vector<i64> wide(10);
+  const std::span span(values);
+  EXPECT_TRUE(
+      fails_with(ErrorKind::input, "overlap", [&] { scan_array(span.first(9), span.last(9)); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "has 9", [&] { scan_array(span.first(9), wide); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "only a sum",
+                         [&] { scan_array(values, wide, {.op = Operator::min}); }));
+  EXPECT_EQ(scan_array(span.first(5), span.last(5)).count, 5);
+}
+
+}  // namespace
+}  // namespace surewarp::scan
