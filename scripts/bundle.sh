@@ -20,10 +20,9 @@ mkdir -p "$stage/build" "$stage/lib" "$(dirname "$out")"
 cp -r bench tests tools pyproject.toml "$stage"
 cp "${programs[@]}" "$stage/build"
 strip "$stage"/build/*
-# The host brings the C and C++ runtimes, and libarchive with all that it needs.
-provided=$(ldd "$(ldconfig -p | awk '/libarchive.so.13/ {print $NF; exit}')" | awk '{print $1}')
+# The host brings the C and C++ runtimes.
 ldd "${programs[@]}" | awk '$2 == "=>" {print $1, $3}' | sort -u | while read -r name path; do
-  if [[ $name != libarchive* ]] && ! grep -qxF "$name" <<<"$provided"; then
+  if [[ ! $name =~ ^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so ]]; then
     cp "$path" "$stage/lib/$name"
   fi
 done
