@@ -25,7 +25,7 @@ constexpr std::array kCommands{
 
     // Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
 
-    // Entry{"separation", "Evaluate a MilkyWay@home model of a stripe of stars", run_separation},
+    Entry{"separation", "Evaluate a MilkyWay@home model of a stripe of stars", run_separation},
 
     Entry{"devices", "List the GPUs, or show which would be chosen", run_devices},
 };

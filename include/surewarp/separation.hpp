@@ -1,0 +1,140 @@
+#pragma once
+
+// The likelihood of a model of the stellar halo, given the stars of one SDSS stripe, as
+// MilkyWay@home's separation application defines it. Distances are in kpc.
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "surewarp/run.hpp"
+
+namespace surewarp::separation {
+
+/// The release of the original application whose model is meant.
+enum class Version { v1_46, v1_36, v1_30, v2011 };
+
+struct Background {
+  /// In 1.46 the halo's share against the disk, f. Before it, the log of the background's weight.
+  double epsilon = 1;
+  double q = 1;
+  double r0 = 12;  ///< 1.46 always takes 12
+  double inner_power = 1;
+  double outer_power = 1;
+  double a = 0;  ///< the auxiliary term a g^2 + b g + c
+  double b = 0;
+  double c = 0;
+};
+
+struct Stream {
+  double epsilon = 0;  ///< the log of its weight
+  double mu = 0;       ///< degrees
+  double r = 0;
+  double theta = 0;  ///< radians
+  double phi = 0;    ///< radians
+  double sigma = 1;
+};
+
+struct Axis {
+  double min = 0;
+  double max = 0;
+  std::uint32_t steps = 0;
+};
+
+struct Area {
+  Axis magnitude;
+  Axis mu;  ///< degrees along the stripe
+  Axis nu;  ///< degrees across it
+};
+
+/// What a search may do with one parameter.
+struct SearchRange {
+  double min = 0;
+  double max = 0;
+  bool optimize = true;
+};
+
+/// The content of a parameter file.
+struct WorkUnit {
+  Version version = Version::v1_46;
+  std::uint32_t wedge = 0;
+  std::uint32_t convolve = 120;
+  Background background;
+  std::vector<Stream> streams;
+  std::vector<Area> areas;          ///< the stripe, then the cuts to subtract from it
+  std::vector<SearchRange> ranges;  ///< one for each parameter of a set, or none
+};
+
+struct Star {
+  double l = 0;  ///< Galactic coordinates in degrees
+  double b = 0;
+  double r = 0;
+};
+
+struct ReadOptions {
+  /// Without it, a file of the old form means 1.36 and any other 1.46.
+  std::optional<Version> version;
+  std::vector<double> script_arguments;  ///< what a Lua file receives as `...`
+  RunOptions run;
+};
+
+struct Options {
+  bool modified_fit = false;      ///< the original's -f
+  bool broken_power_law = false;  ///< the original's -y
+  bool full_sum = false;          ///< sum the whole grid, with no compressed rule
+  /// About how many sets will be evaluated, which tells "auto" whether a GPU repays its start-up.
+  std::uint64_t expected_sets = 1;
+  RunOptions run;
+};
+
+/// The `search_likelihood` of a set for which some value is not finite.
+inline constexpr double kNoLikelihood = -999;
+
+struct Result {
+  double background_integral = 0;
+  std::vector<double> stream_integral;
+  double background_likelihood = 0;
+  std::vector<double> stream_only_likelihood;
+  double search_likelihood = 0;  ///< the mean over the stars of log10 of their probability
+  std::vector<double> gradient;  ///< of `search_likelihood`; zero where there is no likelihood
+  std::string device;
+};
+
+/// Reads a parameter file of the legacy or the Lua form.
+[[nodiscard]] WorkUnit read_work_unit(const std::filesystem::path& path,
+                                      const ReadOptions& options = {});
+
+/// Reads a count followed by `l b r` triples, or a table whose header names l, b and r. The file
+/// may be compressed. A star that a model with these options cannot take is refused by its line.
+[[nodiscard]] std::vector<Star> read_stars(const std::filesystem::path& path,
+                                           const Options& options = {});
+
+/// The unit's own parameter set, in the order of the original's -p: f and q (before 1.46, q and
+/// r0), then epsilon, mu, r, theta, phi and sigma of each stream.
+[[nodiscard]] std::vector<double> parameters_of(const WorkUnit& unit);
+
+/// A stripe ready for evaluation: stars and integration rules stay on the device. One thread at a
+/// time may use it.
+class Model {
+ public:
+  Model(const WorkUnit& unit, std::span<const Star> stars, const Options& options = {});
+  Model(Model&&) noexcept;
+  Model& operator=(Model&&) noexcept;
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model();
+
+  /// One result for each set in `parameters`, which holds whole sets one after another. All are
+  /// checked before any is evaluated.
+  [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace surewarp::separation

@@ -1,0 +1,6 @@
+surewarp_layer(
+  SOURCES
+    convolution.cpp cpu_engine.cpp forms.cpp gauss_rule.cpp gpu_engine.cpp grid.cpp integrals.cpp
+    legacy_form.cpp lua_form.cpp model.cpp parameters.cpp simd.cpp sky.cpp stars.cpp
+  KERNEL_TEXTS density_kernels.cl rays.cl sandbox.lua
+  PACKAGES libhwy lua5.4)

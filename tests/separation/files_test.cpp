@@ -1,0 +1,171 @@
+#include <gmock/gmock.h>
+
+#include "support/support.hpp"
+#include "surewarp/separation.hpp"
+
+namespace surewarp::separation {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::string replaced(std::string text, const std::string& old, const std::string& with) {
+  for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size())) {
+    text.replace(at, old.size(), with);
+  }
+  return text;
+}
+
+class SeparationFiles : public testing::Test {
+ protected:
+  WorkUnit unit(const std::string& text, ReadOptions options = {}) {
+    options.run = listening();
+    return read_work_unit(folder_.write("unit", text), options);
+  }
+
+  std::vector<double> stars(const std::string& text) {
+    std::vector<double> values;
+    for (const Star& star :
+         read_stars(folder_.write("stars", text), {.modified_fit = true, .run = listening()})) {
+      values.insert(values.end(), {star.l, star.b, star.r});
+    }
+    return values;
+  }
+
+  testing::AssertionResult unit_fails(const std::string& text, const char* words) {
+    return test::fails_with(ErrorKind::input, words, [&] { unit(text); });
+  }
+
+  static std::string sample(const std::string& name) {
+    return test::contents(test::data_file("separation/" + name));
+  }
+
+  const std::string legacy = sample("small-86-cut.txt");
+  const std::string lua = sample("small-22-aux.lua");
+  std::vector<std::string> notices;
+
+ private:
+  RunOptions listening() {
+    return {.on_notice = [this](std::string_view text) { notices.emplace_back(text); }};
+  }
+
+  test::TemporaryFolder folder_;
+};
+
+TEST_F(SeparationFiles, LegacyFormIsReadHoweverItWasSaved) {
+  for (const std::string& text :
+       {legacy, "\xEF\xBB\xBF" + replaced(legacy, "\n", " \r\n\r\n"),
+        "Stripe 86: a test\n" + legacy, replaced(legacy, "wedge", "Wedge"),
+        replaced(legacy, ", ", "\t")}) {
+    const WorkUnit read = unit(text);
+    EXPECT_THAT(parameters_of(read),
+                ElementsAre(0.999, 0.63, -1.657, 16.66, 26.08, 1.41, -0.02, 2.39));
+    ASSERT_EQ(read.areas.size(), 2);
+    EXPECT_EQ(read.areas[1].mu.max, 22.3);
+    ASSERT_EQ(read.ranges.size(), 8);
+    EXPECT_EQ(read.ranges[1].min, 0.3);
+    EXPECT_EQ(read.ranges[4].max, 57.5);
+  }
+  EXPECT_THAT(notices, IsEmpty());
+}
+
+TEST_F(SeparationFiles, LegacyFaultsAreNamed) {
+  EXPECT_TRUE(unit_fails("", "is empty"));
+  EXPECT_TRUE(unit_fails(legacy.substr(0, legacy.find("wedge")), "ends before its wedge"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "0.999", "0,999"), "unit:2: background_weight has 2"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "0.63", "0,63"), "unit:7:"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "26.08", "nan"), "unit:18:"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "streams: 1", "streams: 2"), "unit:23: expected"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "420.0, 40", "420.0, 41"), "unit:27: the step count"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "convolve: 120", "convolve: 121"), "convolve is 121"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "coordinates: 0", "coordinates: 1"), "must be 0"));
+  EXPECT_TRUE(unit_fails(replaced(legacy, "21.6, 22.3", "22.3, 21.6"), "cut 1's mu"));
+}
+
+TEST_F(SeparationFiles, WhatIsIgnoredGetsAWarning) {
+  unit(replaced(legacy, "12.0", "11.0"));
+  unit(replaced(legacy, "number_cuts: 1", "number_cuts: 0"));
+  unit(lua + "sun_r0 = 8 background.innerpower = 2");
+  EXPECT_EQ(stars("1\n1 2 3\n4 5 6\n").size(), 3);
+  EXPECT_THAT(notices, ElementsAre(HasSubstr("r0 = 11"), HasSubstr("unit:30"), HasSubstr("sun_r0"),
+                                   HasSubstr("innerpower"), HasSubstr("stars:3")));
+}
+
+TEST_F(SeparationFiles, AnOldFormMeansModel136) {
+  for (const char* name : {"small-19-old.txt", "small-22-old.lua"}) {
+    notices.clear();
+    EXPECT_EQ(unit(sample(name), {Version::v2011}).version, Version::v2011);
+    EXPECT_EQ(unit(sample(name)).version, Version::v1_36);
+    EXPECT_THAT(notices, ElementsAre(HasSubstr("1.36")));
+    EXPECT_TRUE(test::fails_with(ErrorKind::input, "before 1.46",
+                                 [&] { unit(sample(name), {Version::v1_46}); }));
+  }
+}
+
+TEST_F(SeparationFiles, ScriptsComputeAndReceiveArguments) {
+  const WorkUnit computed = unit(lua + R"(
+    local function stream(mu) return {epsilon = -1, mu = mu, r = math.pow(2, 4), theta = 0,
+                                      phi = 0, sigma = ("%d"):format(3)} end
+    for _, mu in ipairs({...}) do table.insert(streams, 1, stream(mu)) end
+    table.remove(streams))",
+                                 {.script_arguments = {150, 160}});
+  EXPECT_THAT(parameters_of(computed),
+              ElementsAre(0.996, 0.55, -1, 160, 16, 0, 0, 3, -1, 150, 16, 0, 0, 3));
+  const WorkUnit mapped =
+      unit(lua + "defaultArgMapping({...})", {.script_arguments = {0.5, 0.9, 1, 2, 3, 4, 5, 6}});
+  EXPECT_THAT(parameters_of(mapped), ElementsAre(0.9, 0.5, 1, 2, 3, 4, 5, 6));
+}
+
+TEST_F(SeparationFiles, ScriptsAreConfined) {
+  for (const std::string name : {"io", "os", "debug", "package", "require", "load", "dofile",
+                                 "loadfile", "pcall", "setmetatable", "('').rep", "('').find"}) {
+    EXPECT_EQ(unit(lua + "if " + name + " == nil then wedge = 7 end").wedge, 7) << name;
+  }
+  EXPECT_TRUE(unit_fails(lua + "while true do end", "too long"));
+  EXPECT_TRUE(unit_fails(lua + "table.insert({}, -1e15, 0)", "the script"));
+  EXPECT_TRUE(unit_fails(lua + "s = 'x' while true do s = s .. s end", "needs over 32"));
+  EXPECT_TRUE(unit_fails("\x1bLua", "binary chunk"));
+}
+
+TEST_F(SeparationFiles, LuaFaultsAreNamed) {
+  EXPECT_TRUE(unit_fails("wedge = 22\narea = {{", "unit:3:"));
+  EXPECT_TRUE(unit_fails(lua + "streams[1].phi = nil", "streams[1].phi is missing"));
+  EXPECT_TRUE(unit_fails(lua + "streams[3] = streams[1]", "no gaps"));
+  EXPECT_TRUE(unit_fails(lua + "background.q = {}", "background.q must be a number"));
+  EXPECT_TRUE(unit_fails(lua + "area[1].r_steps = 2.5", "whole number"));
+  EXPECT_TRUE(unit_fails(lua + "area = 3", "area must be a table"));
+}
+
+TEST_F(SeparationFiles, StarsAreReadHoweverTheyWereSaved) {
+  for (const char* text :
+       {"2\n1.5 2 3\n4 -5 6", "\xEF\xBB\xBF 2\r\n\r\n1.5\t2\t3\r\n4 -5 6\r\n",
+        "2 1.5 2 3 4\n-5 6\n", "Stripe 19\n2,,\n1.5,2,3\n,,\n4, -5, 6\n", "2\n1.5;2;3\n4;-5;6\n",
+        "# l b r\n1.5 2 3\n4 -5 6\n", "Stars\nname,R,\"L\",B\n\"a,b\",3,1.5,2\n,6,4,-5\n"}) {
+    EXPECT_THAT(stars(text), ElementsAre(1.5, 2, 3, 4, -5, 6)) << text;
+  }
+  EXPECT_THAT(notices, IsEmpty());
+}
+
+TEST_F(SeparationFiles, BadStarsAreRefusedByLine) {
+  for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
+           {"", "holds no stars"},
+           {"0\n", "holds no stars"},
+           {"3\n1 2 3\n4 5 6\n", "ends after 2 of its 3"},
+           {"2\n1 2 3\n4 5 0\n", "stars:3: r is 0"},
+           {"1\n1 2 87\n", "stars:2: r is 87"},
+           {"1\n1 200 3\n", "stars:2: b is 200"},
+           {"1\nnan 2 3\n", "stars:2: l is nan"},
+           {"1\n1,5 2,5 3,5\n", "decimal point"},
+           {"1\n1,5 2,5 3\n", "stars:2:"},
+           {"2\n1 2 3 9\n4 5 6 9\n", "stars:2: 4 numbers"},
+           {"1 2 3\n4 5 6\n", "stars:1: a star list begins"},
+           {"l,b,r\n1,2\n", "stars:2: 2 fields"},
+           {"999999999999\n", "the limit"}}) {
+    const std::string& file = text;
+    EXPECT_TRUE(test::fails_with(ErrorKind::input, words, [&] { stars(file); })) << text;
+  }
+}
+
+}  // namespace
+}  // namespace surewarp::separation

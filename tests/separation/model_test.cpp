@@ -1,0 +1,212 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <algorithm>
+
+#include "device/cuda/nvrtc.hpp"
+#include "separation/engine.hpp"
+#include "separation/integrals.hpp"
+#include "separation/parameters.hpp"
+#include "separation/stripes.hpp"
+#include "support/support.hpp"
+
+namespace surewarp::separation {
+namespace {
+
+using test::fails_with;
+
+Result evaluate(const WorkUnit& unit, u64 star_count, const Options& options) {
+  return Model(unit, strewn_stars(unit, star_count), options).evaluate(parameters_of(unit)).front();
+}
+
+void expect_same(const Result& actual, const Result& expected) {
+  EXPECT_NEAR(actual.search_likelihood, expected.search_likelihood, 1e-12);
+  EXPECT_NEAR(actual.background_integral / expected.background_integral, 1, 1e-12);
+  ASSERT_EQ(actual.stream_integral.size(), expected.stream_integral.size());
+  for (u64 k = 0; k < expected.stream_integral.size(); ++k) {
+    const double integral = expected.stream_integral[k];
+    EXPECT_NEAR(actual.stream_integral[k], integral, 5e-12 * fabs(integral) + 1e-298) << k;
+  }
+}
+
+double uniform(std::mt19937_64& random, double min, double max) {
+  return std::uniform_real_distribution(min, max)(random);
+}
+
+/// From the search's whole range and beyond: needles, and streams that miss the stripe.
+Stream random_stream(std::mt19937_64& random) {
+  return {uniform(random, -5, 1),     uniform(random, 120, 245),
+          uniform(random, -20, 57.5), uniform(random, -6.3, 6.3),
+          uniform(random, -6.3, 6.3), std::exp(uniform(random, std::log(0.05), std::log(25)))};
+}
+
+class Separation : public test::OnDevice {};
+RUN_ON_DEVICES(Separation, test::portable_job_devices());
+
+TEST_P(Separation, CompressedRulesGiveTheFullSum) {
+  WorkUnit unit = on_real_gpu() ? stripe_19(700, 800, 160) : stripe_19(60, 200, 12);
+  unit.areas.push_back({unit.areas[0].magnitude, {200, 210, 20}, {0, 1.25, 6}});
+  const std::vector<Star> stars = strewn_stars(unit, 50);
+  Model compressed(unit, stars, {.modified_fit = true, .run = run_options()});
+  Model full(unit, stars, {.modified_fit = true, .full_sum = true, .run = run_options()});
+  std::mt19937_64 random(1);
+  for (int round = on_real_gpu() ? 100 : GetParam() == "cpu" ? 30 : 3; round > 0; --round) {
+    unit.background = {.epsilon = uniform(random, 0.9, 1), .q = uniform(random, 0.3, 1)};
+    for (Stream& stream : unit.streams) stream = random_stream(random);
+    const std::vector<double> set = parameters_of(unit);
+    SCOPED_TRACE(testing::PrintToString(set));
+    expect_same(compressed.evaluate(set).front(), full.evaluate(set).front());
+  }
+}
+
+TEST_P(Separation, GradientsMatchDifferences) {
+  for (const int variant : {0, 1, 2}) {
+    WorkUnit unit = stripe_19(8, 24, 4);
+    unit.areas.push_back({{16, 22, 4}, {200, 205, 2}, {0, 1, 2}});
+    if (variant == 1) unit.background = {0.9, 0.7, 12, 1.3, 0.8, 1e-11, -2e-10, 3e-9};
+    if (variant == 2) unit = {Version::v1_36, 19, 30, {0.4, 0.7, 9}, unit.streams, unit.areas};
+    unit.streams[1].sigma *= -1;
+    Model model(unit, strewn_stars(unit, 200), {.modified_fit = true, .run = run_options()});
+    const std::vector<double> set = parameters_of(unit);
+    const std::vector<double> gradient = model.evaluate(set).front().gradient;
+    ASSERT_EQ(gradient.size(), set.size());
+    for (u64 i = 0; i < set.size(); ++i) {
+      const auto at = [&](double step) {
+        std::vector<double> moved = set;
+        moved[i] += step;
+        return model.evaluate(moved).front().search_likelihood;
+      };
+      const double difference = (at(1e-6) - at(-1e-6)) / 2e-6;
+      EXPECT_NEAR(gradient[i], difference, 1e-8 + 1e-6 * fabs(difference)) << variant << ' ' << i;
+    }
+  }
+}
+
+TEST_P(Separation, HasNoRacesAndAgreesWithTheCpu) {
+  WorkUnit unit = stripe_19(8, 22, 6);
+  unit.convolve = 10;
+  for (const bool broken : {false, true}) {
+    expect_same(evaluate(unit, 130, {true, broken, false, 1, run_options()}),
+                evaluate(unit, 130, {true, broken, true, 1, {.device = "cpu"}}));
+  }
+}
+
+TEST_P(Separation, TakesManyStarsAndManyStreams) {
+  WorkUnit unit = stripe_19(4, 10, 2);
+  unit.convolve = 6;
+  for (u32 k = 0; k < 40; ++k) unit.streams.push_back({-3, 140.0 + 2 * k, 20, 0.1 * k, 1, 5});
+  for (const u64 stars : {1, 128, 17'000}) {
+    expect_same(evaluate(unit, stars, {.run = run_options()}),
+                evaluate(unit, stars, {.full_sum = true, .run = {.device = "cpu"}}));
+  }
+}
+
+TEST_P(Separation, ResultsDoNotDependOnThreadsOrEarlierSets) {
+  WorkUnit unit = stripe_19(200, 60, 8);
+  Options options{.run = run_options()};
+  options.run.threads = 1;
+  const Result alone = evaluate(unit, 1000, options);
+  options.run.threads = 5;
+  std::vector<double> sets = parameters_of(unit);
+  sets.back() = 0.8;
+  std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
+  const Result second = Model(unit, strewn_stars(unit, 1000), options).evaluate(sets).back();
+  EXPECT_EQ(second.search_likelihood, alone.search_likelihood);
+  EXPECT_EQ(second.stream_integral, alone.stream_integral);
+  EXPECT_EQ(second.gradient, alone.gradient);
+}
+
+TEST(SeparationRules, AreRefinedWhereTheFirstChoiceFails) {
+  // This stripe passes near the Galactic centre, whose cusp the first rule does not expect.
+  WorkUnit unit = stripe_19(100, 160, 30);
+  unit.wedge = 10;
+  unit.background.epsilon = 1;
+  unit.streams.clear();
+  unit.areas[0].mu = {220, 300, 160};
+  unit.areas[0].nu = {-30, -25, 30};
+  expect_same(evaluate(unit, 10, {}), evaluate(unit, 10, {.full_sum = true}));
+}
+
+TEST(SeparationRules, KeepTheRelativeAccuracyOfAStreamFarAway) {
+  WorkUnit unit = stripe_19(60, 200, 12);
+  unit.streams = {{0, 180, 140, 1.6, 1.8, 2}};
+  const Result full = evaluate(unit, 10, {.full_sum = true});
+  ASSERT_LT(full.stream_integral[0], 1e-20);
+  ASSERT_GT(full.stream_integral[0], 1e-290);
+  expect_same(evaluate(unit, 10, {}), full);
+}
+
+TEST(SeparationRules, TakeAThousandthOfTheTermsOfAProductionGrid) {
+  class Counter final : public Engine {
+   public:
+    [[nodiscard]] u64 max_blocks() const override { return cpu->max_blocks(); }
+    std::vector<Sums> sum_blocks(std::span<const double> nodes, std::span<const Task> tasks,
+                                 std::span<const Block> blocks) override {
+      for (const Block& block : blocks) terms += u64{kBlockRays} * (block.end - block.begin);
+      return cpu->sum_blocks(nodes, tasks, blocks);
+    }
+    std::vector<StarSums> sum_stars(std::span<const Component> components, double sum) override {
+      return cpu->sum_stars(components, sum);
+    }
+    std::unique_ptr<Engine> cpu;
+    u64 terms = 0;
+  };
+  WorkUnit unit = stripe_19(700, 800, 320);
+  unit.convolve = 120;
+  const Job job({});
+  Counter counter;
+  counter.cpu = cpu_engine(job, {});
+  Grid grid(unit, Convolution(unit, {}), 1);
+  EXPECT_EQ(integrate(job, counter, grid, components_of(unit, {}), false).size(), 3);
+  EXPECT_LT(counter.terms, u64{700} * 800 * 320 * 120 / 1000);
+}
+
+RC_GTEST_PROP(SeparationRules, GaussRulesKeepTheMomentsOfTheirMeasure, (u64 seed)) {
+  const auto order = *rc::gen::inRange(1U, 33U);
+  const auto grain = *rc::gen::element(3.0, 40.0, 1e9);  // a coarse one repeats positions
+  std::mt19937_64 random(seed);
+  std::vector<Atom> atoms(*rc::gen::resize(100, rc::gen::inRange(1, 300)));
+  for (Atom& atom : atoms) {
+    atom = {std::round(uniform(random, -grain, grain)) / grain, std::exp(uniform(random, -20, 0))};
+  }
+  std::ranges::sort(atoms, {}, &Atom::position);
+  const std::vector<Atom> rule = gauss_rule(atoms, order);
+  RC_ASSERT(rule.size() <= order);
+  const auto moment = [](const std::vector<Atom>& measure, u32 degree) {
+    double sum = 0;
+    for (const auto& [x, weight] : measure) {
+      sum += weight * std::cos(degree * std::acos(std::clamp(x, -1.0, 1.0)));
+    }
+    return sum;
+  };
+  for (u32 degree = 0; degree < 2 * order; ++degree) {
+    RC_ASSERT(fabs(moment(rule, degree) - moment(atoms, degree)) < 1e-11 * moment(atoms, 0));
+  }
+}
+
+TEST(SeparationKernels, CompileAsCuda) {
+  if (!cuda::nvrtc_oldest_target()) GTEST_SKIP() << "NVRTC is not installed";
+  const std::string module = cuda::compile_with_nvrtc(compute::full_text(kernel_source()), 90);
+  EXPECT_NE(module.find("convolve_stars"), std::string::npos);
+}
+
+TEST(SeparationModel, RefusesWhatItCannotTake) {
+  const WorkUnit unit = stripe_19(2, 2, 2);
+  const auto refused = [](const char* words, const WorkUnit& bad, const std::vector<Star>& stars) {
+    return fails_with(ErrorKind::input, words, [&] { Model(bad, stars, {.modified_fit = true}); });
+  };
+  EXPECT_TRUE(refused("0 stars", unit, {}));
+  EXPECT_TRUE(refused("star 2: r is 90", unit, {{200, 50, 9}, {200, 50, 90}}));
+  EXPECT_TRUE(refused("0 areas", {}, {{200, 50, 9}}));
+  EXPECT_TRUE(refused("1 to 50000", stripe_19(2, 50'001, 2), {{200, 50, 9}}));
+}
+
+TEST(SeparationModel, ALongSumCanBeCancelled) {
+  Options options{.full_sum = true, .run = {.device = "cpu", .threads = 1}};
+  options.run.on_progress = [](const Progress& progress) { return progress.done == 0; };
+  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "",
+                         [&] { evaluate(stripe_19(700, 800, 320), 1, options); }));
+}
+
+}  // namespace
+}  // namespace surewarp::separation
