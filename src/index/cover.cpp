@@ -35,9 +35,12 @@ std::vector<u32> cover_tables(u32 period) {
   const std::vector<u32> residues = residues_for(period);
   std::vector<u32> tables(period);
   std::vector<u32> word_masks(period / kWordBases);
-  for (const u32 from : residues) {
-    for (const u32 to : residues) tables[(to - from) % period] = from;
-    word_masks[from / kWordBases] |= 1U << (from % kWordBases);
+  for (u32 from = 0; from < residues.size(); ++from) {
+    const u32 residue = residues[from];
+    for (u32 to = 0; to < residues.size(); ++to) {
+      tables[(residues[to] - residue) % period] = (residue << 16) | (to << 8) | from;
+    }
+    word_masks[residue / kWordBases] |= 1U << (residue % kWordBases);
   }
   for (u32 residue = 0; residue < period; ++residue)
     tables.push_back(count_below(residues, residue));

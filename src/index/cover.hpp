@@ -14,9 +14,19 @@ struct Cover {
   u32 size;           ///< the number of residues
   const u32* tables;  ///< from `cover_tables`
 
-  /// How far `a` and `b` must move until both are anchors.
-  [[nodiscard]] HOST_DEVICE u32 distance_to_anchors(u64 a, u64 b) const {
-    return (tables[(b - a) & (period - 1)] - a) & (period - 1);
+  /// Anchors that two positions reach together, and how far both move to get there.
+  struct Meeting {
+    u32 distance;
+    u32 anchor_a;
+    u32 anchor_b;
+  };
+
+  [[nodiscard]] HOST_DEVICE Meeting meet(u64 a, u64 b) const {
+    // One read gives the residue that `a` moves to, and the places of both among the residues.
+    const u32 entry = tables[(b - a) & (period - 1)];
+    const u32 distance = ((entry >> 16) - a) & (period - 1);
+    return {distance, static_cast<u32>((a + distance) >> period_bits) * size + (entry & 0xFF),
+            static_cast<u32>((b + distance) >> period_bits) * size + ((entry >> 8) & 0xFF)};
   }
 
   /// Also the number of the anchor at `position`, if it is one.

@@ -8,24 +8,34 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr u64 kEachByte = 0x0101'0101'0101'0101;
+// The compiler's portable vectors: SSE2 or NEON.
+using Letters = u8 __attribute__((vector_size(16)));
+using Halves = u64 __attribute__((vector_size(16)));
 
-/// Bits 1 to 3 of A, C, G and T, in either case, give 0, 1, 2 and 3.
-u64 codes_of(u64 letters) { return ((letters >> 1) ^ (letters >> 2)) & (3 * kEachByte); }
+struct Encoded {
+  u32 codes;    ///< packed, with zeros for ambiguous letters
+  u32 is_base;  ///< bit i is set if letter i is one of A, C, G and T, in either case
+};
 
-/// Non-zero in each byte that is not the letter of its code.
-u64 ambiguous_bytes(u64 letters, u64 codes) {
-  const u64 low = codes & kEachByte;
-  const u64 high = (codes >> 1) & kEachByte;
-  const u64 expected = 'A' * kEachByte + 2 * low + 6 * high + 11 * (low & high);
-  return (letters & (0xDF * kEachByte)) ^ expected;
+Encoded encode_letters(Letters letters) {
+  const Letters upper = letters & 0xDF;
+  const auto is_base =
+      std::bit_cast<Halves>((upper == 'A') | (upper == 'C') | (upper == 'G') | (upper == 'T'));
+  // Bits 1 to 3 of the four letters give 0, 1, 2 and 3.
+  const auto bits = std::bit_cast<Halves>(letters);
+  const Halves codes = pack_bytes(((bits >> 1) ^ (bits >> 2)) & is_base);
+  const auto gather = [](u64 bytes) {
+    return ((bytes & 0x8040'2010'0804'0201) * 0x0101'0101'0101'0101) >> 56;
+  };
+  return {static_cast<u32>((codes[0] << 16) | codes[1]),
+          static_cast<u32>((gather(is_base[1]) << 8) | gather(is_base[0]))};
 }
 
 bool is_trailing_blank(char byte) { return byte == '\r' || byte == ' ' || byte == '\t'; }
 
 class Encoder {
  public:
-  explicit Encoder(u64 bytes) { chunk_.words.resize(bytes / kWordBases + 2); }
+  explicit Encoder(u64 bytes) { chunk_.words.resize(bytes / kWordBases + 3); }
 
   void add_line(std::string_view line) {
     u64 length = line.size();
@@ -50,47 +60,48 @@ class Encoder {
   }
 
   void add_letters(std::string_view line) {
-    u64* words = chunk_.words.data();
-    const u64 start = bases_;
-    for (u64 done = 0; done < line.size(); done += 8) {
-      u64 letters = 0;
-      std::memcpy(&letters, line.data() + done, 8);
-      const u64 in_line = ~u64{0} >> (64 - 8 * std::min<u64>(8, line.size() - done));
-      u64 codes = codes_of(letters) & in_line;
-      const u64 position = start + done;
-      if (const u64 ambiguous = ambiguous_bytes(letters, codes) & in_line; ambiguous != 0) {
-        codes &= ~add_holes(line.data() + done, ambiguous, position);
-      }
-      const u64 packed = pack_bytes(codes) << 48;
-      const u64 shift = 2 * (position % kWordBases);
-      words[position / kWordBases] |= packed >> shift;
-      words[position / kWordBases + 1] = (packed << 1) << (63 - shift);
+    u64* word = &chunk_.words[bases_ / kWordBases];
+    u64 held = *word;
+    const u64 offset = bases_ % kWordBases;
+    for (u64 done = 0; done < line.size(); done += kWordBases) {
+      const u64 packed = encode_word(line.substr(done, kWordBases), bases_ + done);
+      *word++ = held | (packed >> (2 * offset));
+      held = (packed << 1) << (63 - 2 * offset);
     }
+    *word = held;
     bases_ += line.size();
     chunk_.segments.back().length += line.size();
   }
 
-  /// Notes the letters at the non-zero bytes of `ambiguous`, and returns a mask of those bytes.
-  u64 add_holes(const char* letters, u64 ambiguous, u64 position) {
+  /// Packs up to 32 letters. They are loaded whole, so what follows them must be readable.
+  u64 encode_word(std::string_view text, u64 position) {
+    u64 packed = 0;
+    u32 known = 0;
+    for (const u32 half : {0, 16}) {
+      Letters letters;
+      std::memcpy(&letters, text.data() + half, sizeof letters);
+      const auto [codes, bases] = encode_letters(letters);
+      packed = (packed << 32) | codes;
+      known |= bases << half;
+    }
+    for (u32 rest = ~known & (~0U >> (kWordBases - text.size())); rest != 0; rest &= rest - 1) {
+      add_hole(text[std::countr_zero(rest)], position + std::countr_zero(rest));
+    }
+    return first_bases(packed, text.size());
+  }
+
+  void add_hole(char letter, u64 position) {
     Segment& segment = chunk_.segments.back();
     std::vector<Hole>& holes = chunk_.holes;
-    u64 mask = 0;
-    for (u64 i = 0; i < 8; ++i) {
-      const u64 byte = u64{0xFF} << (8 * i);
-      if ((ambiguous & byte) == 0) continue;
-      mask |= byte;
-      const char letter = letters[i];
-      if (holes.size() > segment.first_hole && holes.back().letter == letter &&
-          holes.back().offset + holes.back().length == position + i) {
-        ++holes.back().length;
-      } else if (!segment.bad_byte) {
-        holes.push_back({position + i, 1, letter});
-        const auto code = static_cast<u8>(letter);
-        if (code <= ' ' || code > '~' || code == '>') segment.bad_byte = {chunk_.lines, letter};
-      }
+    if (holes.size() > segment.first_hole && holes.back().letter == letter &&
+        holes.back().offset + holes.back().length == position) {
+      ++holes.back().length;
+    } else if (!segment.bad_byte) {
+      holes.push_back({position, 1, letter});
+      segment.end_hole = holes.size();
+      const auto code = static_cast<u8>(letter);
+      if (code <= ' ' || code > '~' || code == '>') segment.bad_byte = {chunk_.lines, letter};
     }
-    segment.end_hole = holes.size();
-    return mask;
   }
 
   FastaChunk chunk_;

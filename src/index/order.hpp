@@ -16,11 +16,12 @@ struct SuffixOrder {
 
   /// Whether suffix `a` comes before suffix `b`, given that they share `known` bases.
   [[nodiscard]] HOST_DEVICE bool less(u64 a, u64 b, u32 known) const {
-    const u32 reach = ranks != nullptr ? cover.distance_to_anchors(a, b) : cover.period;
+    const Cover::Meeting meeting = cover.meet(a, b);
+    const u32 reach = ranks != nullptr ? meeting.distance : cover.period;
     const u32 common = text.common_length(a, b, known, reach);
     if (common < reach) return base_at(text.words, a + common) < base_at(text.words, b + common);
     if (ranks == nullptr || (a > b ? a : b) + reach >= text.length) return a > b;
-    return ranks[cover.anchors_before(a + reach)] < ranks[cover.anchors_before(b + reach)];
+    return ranks[meeting.anchor_a] < ranks[meeting.anchor_b];
   }
 };
 

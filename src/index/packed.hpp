@@ -32,8 +32,10 @@ HOST_DEVICE inline u64 first_bases(u64 bases, u64 count) {
 }
 
 /// Packs the low two bits of eight bytes, from the lowest byte on, into 16 bits.
-HOST_DEVICE inline u64 pack_bytes(u64 bytes) {
-  u64 packed = bytes & 0x0303'0303'0303'0303;
+/// `Word` is a `u64` or a vector of them.
+template <class Word>
+HOST_DEVICE Word pack_bytes(Word bytes) {
+  Word packed = bytes & 0x0303'0303'0303'0303;
   packed = ((packed << 2) | (packed >> 8)) & 0x000F'000F'000F'000F;
   packed = ((packed << 4) | (packed >> 16)) & 0x0000'00FF'0000'00FF;
   return ((packed << 8) | (packed >> 32)) & 0xFFFF;

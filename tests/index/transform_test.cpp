@@ -158,14 +158,15 @@ TEST(Cover, BringsAnyTwoPositionsToAnchors) {
   for (u32 period = kMinPeriod; period <= kMaxPeriod; period *= 4) {
     const std::vector<u32> tables = cover_tables(period);
     const Cover cover = make_cover(period, tables.data());
-    const auto is_anchor = [&](u64 position) {
-      return cover.position_of(cover.anchors_before(position)) == position &&
+    const auto is_anchor = [&](u64 position, u32 anchor) {
+      return cover.position_of(anchor) == position && cover.anchors_before(position) == anchor &&
              ((cover.anchors_in_word(position / 32) >> (position % 32)) & 1) != 0;
     };
     const u64 a = 6'000'000'123;
     for (u64 b = 0; b < period; ++b) {
-      const u32 distance = cover.distance_to_anchors(a, b);
-      ASSERT_TRUE(distance < period && is_anchor(a + distance) && is_anchor(b + distance)) << b;
+      const auto [distance, anchor_a, anchor_b] = cover.meet(a, b);
+      ASSERT_LT(distance, period);
+      ASSERT_TRUE(is_anchor(a + distance, anchor_a) && is_anchor(b + distance, anchor_b)) << b;
     }
     EXPECT_EQ(count_anchors(period, a), cover.anchors_before(a));
   }
