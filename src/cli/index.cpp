@@ -7,14 +7,15 @@
 namespace surewarp::cli {
 namespace {
 
-void check_formats(const std::string& list) {
-  for (const std::string_view format : split(list, ",")) {
-    if (format == "bwa-mem2" || format == "nvbwt") {
-      throw input_error("this version cannot write the {} format; it writes bwa", format);
+std::vector<index::Format> parse_formats(const std::string& list) {
+  std::vector<index::Format> formats;
+  for (const std::string_view name : split(list, ",")) {
+    if (name != "bwa" && name != "bwa-mem2") {
+      throw input_error("this version writes the formats bwa and bwa-mem2, not {}", quote(name));
     }
-    if (format != "bwa")
-      throw input_error("{} is not a format; this version writes bwa", quote(format));
+    formats.push_back(name == "bwa" ? index::Format::bwa : index::Format::bwa_mem2);
   }
+  return formats;
 }
 
 void check_algorithm(const std::string& name) {
@@ -39,7 +40,8 @@ void run_index(Command& command) {
   command.flag("-6", name_64, "Make the default prefix IN.64");
   command.option("-a", "NAME", check_algorithm, "bwa's algorithm; accepted, and changes nothing");
   command.option("-b", "SIZE", check_block_size, "bwa's block size; accepted, and changes nothing");
-  command.option("--format", "FORMAT", check_formats, "bwa (the default)");
+  const auto set_formats = [&](const std::string& list) { options.formats = parse_formats(list); };
+  command.option("--format", "LIST", set_formats, "bwa (the default), bwa-mem2, or bwa,bwa-mem2");
   command.flag("--verify", options.verify, "Prove the new files right before installing them");
   command.job_options(options.run);
   command.parse();

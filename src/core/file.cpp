@@ -122,10 +122,12 @@ void OutputFile::write(std::string_view bytes) {
   if (written != bytes.size()) throw system_error("write", name_, EIO);
 }
 
-void OutputFile::overwrite_start(std::string_view bytes) {
-  if (lseek(descriptor_.get(), 0, SEEK_SET) != 0) fail("write");
-  write(bytes);
-  if (lseek(descriptor_.get(), 0, SEEK_END) < 0) fail("write");
+void OutputFile::write_at(u64 offset, std::string_view bytes) {
+  const u64 written = transfer_all(bytes.size(), "write", name_, [&](u64 done) {
+    return pwrite(descriptor_.get(), bytes.data() + done, bytes.size() - done,
+                  static_cast<off_t>(offset + done));
+  });
+  if (written != bytes.size()) throw system_error("write", name_, EIO);
 }
 
 void OutputFile::finish() {

@@ -76,8 +76,8 @@ class OutputFile {
 
   void write(std::string_view bytes);
 
-  /// Replaces the first bytes written, for a header that is known only at the end.
-  void overwrite_start(std::string_view bytes);
+  /// For files whose parts are not made in order. It does not move the place where `write` goes on.
+  void write_at(u64 offset, std::string_view bytes);
 
   /// Puts the bytes on the disk, still under the temporary name.
   void finish();

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <future>
+#include <system_error>
+#include <utility>
 
 #include "core/integers.hpp"
+#include "surewarp/error.hpp"
 
 namespace surewarp {
 
@@ -16,5 +20,15 @@ void parallel_tasks(unsigned threads, u64 count, const std::function<void(u64)>&
 /// Covers [0, size) with calls of `work(begin, end)`; each `begin` is a multiple of `grain`.
 void parallel_ranges(unsigned threads, u64 size, u64 grain,
                      const std::function<void(u64, u64)>& work);
+
+/// Runs `work` beside the caller. The future's destructor waits for it.
+template <class Work>
+[[nodiscard]] auto start_thread(Work work) {
+  try {
+    return std::async(std::launch::async, std::move(work));
+  } catch (const std::system_error&) {
+    throw Error(ErrorKind::resource, "cannot start a thread: out of memory or of processes");
+  }
+}
 
 }  // namespace surewarp

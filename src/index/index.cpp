@@ -1,15 +1,17 @@
 #include "surewarp/index.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <optional>
 #include <system_error>
 
 #include "core/errors.hpp"
+#include "core/parallel.hpp"
 #include "device/cuda/gpu.hpp"
 #include "device/select.hpp"
-#include "index/bwa_files.hpp"
 #include "index/verify.hpp"
+#include "index/writer.hpp"
 
 namespace surewarp::index {
 namespace {
@@ -28,17 +30,19 @@ class BackgroundReading {
                     return !abandoned_ &&
                            job.keep_going(progress.stage, progress.done, progress.total);
                   }}),
-        result_(std::async(is_pipe ? std::launch::deferred : std::launch::async,
-                           [this, &input] { return read_reference(job_, input); })) {}
+        input_(input) {
+    if (!is_pipe) result_ = start_thread([this] { return read_reference(job_, input_); });
+  }
   BackgroundReading(const BackgroundReading&) = delete;
   BackgroundReading& operator=(const BackgroundReading&) = delete;
   ~BackgroundReading() { abandoned_ = true; }
 
-  Reference get() { return result_.get(); }
+  Reference get() { return result_.valid() ? result_.get() : read_reference(job_, input_); }
 
  private:
   std::atomic<bool> abandoned_{false};
   Job job_;
+  io::Input& input_;
   std::future<Reference> result_;
 };
 
@@ -55,12 +59,10 @@ std::optional<u64> estimate_bases(const fs::path& path, const io::Input& input) 
 /// What the CPU indexes in the time that a GPU takes to start.
 u64 break_even_bases(unsigned threads) { return u64{2'000'000} * std::min(threads, 16U); }
 
-Plan plan_for_cpu(u64 length, std::string_view purpose) {
-  const Plan smallest = smallest_plan(length, Processor::cpu);
-  const u64 least = planned_bytes(smallest, length, Processor::cpu);
-  require_host_memory(least + BwaWriter::buffer_bytes(smallest.batch_size), purpose);
-  // The rest is for the writer's buffers and the threads' stacks.
-  return make_plan(length, Processor::cpu, available_host_memory() / 4 * 3).value_or(smallest);
+/// The fastest plan that leaves room for the writer's buffers and the threads' stacks.
+Plan plan_for_cpu(u64 length) {
+  return make_plan(length, Processor::cpu, available_host_memory() / 4 * 3)
+      .value_or(smallest_plan(length, Processor::cpu));
 }
 
 void warn_of_shadowing_index(const Job& job, fs::path prefix) {
@@ -78,13 +80,11 @@ Result build(const fs::path& input_path, const Options& options) {
     throw input_error("standard input gives the index no name; pass -p PREFIX");
   }
   const fs::path& prefix = options.prefix.empty() ? input_path : options.prefix;
-  const BwaPaths paths = bwa_paths(prefix);
   io::Input input = io::Input::open(input_path);
-  const std::string purpose = fmt::format("indexing {}", input.name());
   const std::optional<u64> estimate = estimate_bases(input_path, input);
 
   Reference reference;
-  BwaWriter writer(paths, job.threads());
+  IndexWriter writer(job, prefix, options.formats);
   BackgroundReading reading(job, input, !estimate);
   DeviceChoice device = select_device(job, KernelKind::cuda,
                                       !estimate || *estimate > break_even_bases(job.threads()));
@@ -100,29 +100,42 @@ Result build(const fs::path& input_path, const Options& options) {
     device = retreat_to_cpu(job, device, least, gpu->available_bytes());
     gpu.reset();
   }
-  if (!plan) plan = plan_for_cpu(length, purpose);
-  require_host_memory(options.verify ? verify_bytes(reference.bases) : 0, "verifying the index");
-  require_host_memory(BwaWriter::buffer_bytes(plan->batch_size), purpose);
+  if (!plan) plan = plan_for_cpu(length);
+  const bool with_mem2 = std::ranges::count(options.formats, Format::bwa_mem2) > 0;
+  const u64 sorting_bytes = writer.buffer_bytes(plan->batch_size) +
+                            (gpu ? 0 : planned_bytes(*plan, length, Processor::cpu));
+  require_host_memory(
+      std::max(sorting_bytes, options.verify ? verify_bytes(reference.bases, with_mem2) : 0),
+      fmt::format("indexing {}", input.name()));
   job.notice(describe(*plan, length, gpu ? Processor::gpu : Processor::cpu));
 
   writer.start(reference);
-  const TransformTask task{reference.both_strands(), *plan, kBwaSampleInterval,
+  const TransformTask task{reference.both_strands(), *plan, writer.sample_interval(),
                            [&](Slice& slice) { writer.add(slice); }};
   if (gpu) {
     transform_on_gpu(job, *gpu, task);
   } else {
     transform_on_cpu(job, task);
   }
-  const BwaPaths written = writer.finish();
+  const auto written = writer.finish();
   if (options.verify) verify_files(job, written);
   job.progress("writing", 1, 1);  // the last chance to cancel
-  writer.install();
   warn_of_shadowing_index(job, prefix);
-  return {reference.bases, reference.records.size(), {paths.begin(), paths.end()}, device.name};
+  return {reference.bases, reference.records.size(), writer.install(), device.name};
 }
 
 void verify(const fs::path& prefix, const RunOptions& run) {
-  verify_files(Job(run), bwa_paths(prefix));
+  std::map<std::string_view, fs::path> paths;
+  for (const char* extension : {".pac", ".ann", ".amb", ".sa", ".bwt", ".0123", ".bwt.2bit.64"}) {
+    paths[extension] = fs::path(prefix) += extension;
+  }
+  std::error_code unreadable;
+  if (!fs::exists(paths[".bwt.2bit.64"], unreadable)) {
+    paths.erase(".bwt.2bit.64");
+  } else if (!fs::exists(paths[".bwt"], unreadable)) {
+    paths.erase(".bwt");
+  }
+  verify_files(Job(run), paths);
 }
 
 }  // namespace surewarp::index

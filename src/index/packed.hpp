@@ -3,6 +3,9 @@
 // Bases are packed 32 to a word, the first in the top two bits, so words compare as text does.
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <span>
 
 #include "core/integers.hpp"
 #include "device/host_device.hpp"
@@ -50,6 +53,24 @@ inline void copy_bases(const u64* from, u64 from_position, u64 count, u64* to, u
         first_bases(bases_at(from, from_position + done), step) >> (2 * offset);
     done += step;
   }
+}
+
+/// One number for each of A, C, G and T.
+using Counts = std::array<u64, 4>;
+
+/// Counts `size` bases. The rest of `words` must be zero.
+inline void count_bases(std::span<const u64> words, u64 size, Counts& counts) {
+  constexpr u64 kLowBits = 0x5555'5555'5555'5555;
+  u64 low = 0;
+  u64 high = 0;
+  u64 both = 0;
+  for (const u64 word : words) {
+    low += std::popcount(word & kLowBits);
+    high += std::popcount(word & ~kLowBits);
+    both += std::popcount(word & (word >> 1) & kLowBits);
+  }
+  counts = {counts[0] + size - low - high + both, counts[1] + low - both, counts[2] + high - both,
+            counts[3] + both};
 }
 
 /// The longest period of a difference cover; no comparison reads further into a suffix.

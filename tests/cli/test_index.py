@@ -93,6 +93,15 @@ def test_takes_the_options_of_bwa(tmp_path, flags, prefix):
     assert hashes(tmp_path / prefix) == expected("expected.tsv", "plain.fa")
 
 
+def test_the_other_format_stays_only_while_it_indexes_the_same_genome(tmp_path):
+    prefix = tmp_path / "ref"
+    run("index", CASES / "plain.fa", "-p", prefix, "--format", "bwa-mem2")
+    run("index", CASES / "plain.fa", "-p", prefix)
+    assert "ref.bwt.2bit.64" in names(tmp_path)
+    assert "removed" in run("index", CASES / "iupac.fa", "-p", prefix).stderr
+    assert "ref.bwt.2bit.64" not in names(tmp_path)
+
+
 def test_warns_of_an_index_that_bwa_would_prefer(tmp_path):
     (tmp_path / "ref.64.bwt").touch()
     assert "ref.64.bwt exists" in run("index", CASES / "plain.fa", "-p", tmp_path / "ref").stderr
@@ -111,7 +120,7 @@ def test_reads_standard_input(tmp_path, name):
         (["absent.fa"], 2, "cannot open absent.fa"),
         ([CASES / "plain.fa", "-p", "absent/ref"], 2, "cannot create absent/ref"),
         ([CASES / "plain.fa", "-p", "ref", "-a", "quick"], 2, "is, bwtsw or rb2"),
-        ([CASES / "plain.fa", "-p", "ref", "--format", "bowtie"], 2, "not a format"),
+        ([CASES / "plain.fa", "-p", "ref", "--format", "bwa,nvbwt"], 2, "not 'nvbwt'"),
         ([CASES / "plain.fa", "-p", "ref", "--device", "99"], 3, "99"),
     ],
 )

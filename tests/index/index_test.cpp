@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <random>
+#include <utility>
 
 #include "core/hash.hpp"
 #include "support/support.hpp"
@@ -13,6 +15,8 @@ namespace {
 
 using test::contents;
 using test::fails_with;
+
+const std::vector kBoth{Format::bwa, Format::bwa_mem2};
 
 std::string random_genome(u64 bases, u64 seed) {
   std::mt19937_64 random(seed);
@@ -29,24 +33,34 @@ std::map<std::string, std::string> snapshot(const test::TemporaryFolder& folder)
 
 class Build : public test::OnDevice {
  protected:
-  [[nodiscard]] Options options() const { return {.prefix = folder / "ref", .run = run_options()}; }
+  [[nodiscard]] Options options() const {
+    return {.prefix = folder / "ref", .formats = kBoth, .run = run_options()};
+  }
 
   test::TemporaryFolder folder;
 };
 
-TEST_P(Build, WritesWhatBwaWrites) {
-  std::string built;
-  int files = 0;
-  Options checked = options();
-  checked.verify = true;
-  for (const auto& row : test::read_table(test::data_file("index/expected.tsv"))) {
-    if (row[1] != "bwa") continue;
-    if (built != row[0]) build(test::data_file("index/cases/" + row[0]), checked);
-    built = row[0];
-    EXPECT_EQ(sha256(contents(folder / ("ref." + row[2]))), row[4]) << row[0] << " " << row[2];
-    ++files;
-  }
-  EXPECT_EQ(files, 39 * 5);
+TEST_P(Build, WritesWhatTheAlignersWrite) {
+  const auto table = test::read_table(test::data_file("index/expected.tsv"));
+  const auto files_compared = [&](const std::vector<Format>& formats) {
+    int compared = 0;
+    std::string input;
+    Result result;
+    for (const auto& row : table) {
+      if (std::exchange(input, row[0]) != row[0]) {
+        result = build(test::data_file("index/cases/" + input),
+                       {folder / "ref", formats, true, run_options()});
+      }
+      const auto file = folder / ("ref." + row[2]);
+      if (row[1] == "nvbwt" || std::ranges::count(result.files, file) == 0) continue;
+      EXPECT_EQ(sha256(contents(file)), row[4]) << input << " " << row[2];
+      ++compared;
+    }
+    return compared;
+  };
+  EXPECT_EQ(files_compared({Format::bwa}), 39 * 5);
+  EXPECT_EQ(files_compared({Format::bwa_mem2}), 39 * 5);
+  EXPECT_EQ(files_compared(kBoth), 39 * 7);
 }
 
 TEST_P(Build, LeavesTheEarlierIndexWhenCancelledAtAnyStage) {
@@ -85,7 +99,7 @@ RUN_ON_DEVICES(Build, test::cuda_job_devices());
 class Verify : public testing::Test {
  protected:
   void SetUp() override {
-    build(folder.write("ref", random_genome(150, 3)), {.run = {.device = "cpu"}});
+    build(folder.write("ref", random_genome(150, 3)), {.formats = kBoth, .run = {.device = "cpu"}});
     check();
   }
 
@@ -104,7 +118,7 @@ class Verify : public testing::Test {
 };
 
 TEST_F(Verify, RejectsAFlippedBitInAnyByte) {
-  for (const char* name : {"ref.bwt", "ref.sa", "ref.pac"}) {
+  for (const char* name : {"ref.bwt", "ref.sa", "ref.pac", "ref.0123", "ref.bwt.2bit.64"}) {
     const std::string sound = contents(folder / name);
     for (u64 byte = 0; byte < sound.size(); ++byte) {
       std::string damaged = sound;

@@ -1,0 +1,40 @@
+#pragma once
+
+// The files that are made of the sorted rows.
+
+#include <memory>
+
+#include "core/file.hpp"
+#include "index/transform.hpp"
+
+namespace surewarp::index {
+
+inline constexpr u32 kBwaSampleInterval = 32;
+inline constexpr u32 kMem2SampleInterval = 8;
+
+/// What the headers say, known only once all rows are sorted.
+struct Summary {
+  u64 primary = 0;
+  Counts at_most{};  ///< how many bases of the text are A; A or C; and so on
+};
+
+class RowFile {
+ public:
+  RowFile() = default;
+  RowFile(const RowFile&) = delete;
+  RowFile& operator=(const RowFile&) = delete;
+  virtual ~RowFile() = default;
+
+  virtual void add(const Slice& slice) = 0;
+  virtual void finish(const Summary& summary) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<RowFile> bwa_bwt(OutputFile& file, unsigned threads);
+
+/// The slices are sampled every `slice_interval` rows, a divisor of `kBwaSampleInterval`.
+[[nodiscard]] std::unique_ptr<RowFile> bwa_sa(OutputFile& file, u32 slice_interval);
+
+/// For a text of `length` bases, sampled every `kMem2SampleInterval` rows.
+[[nodiscard]] std::unique_ptr<RowFile> mem2_bwt(OutputFile& file, u64 length, unsigned threads);
+
+}  // namespace surewarp::index
