@@ -44,6 +44,8 @@ template <class Executor>
 void rank_by_first_period(const Executor& executor, const SuffixOrder& order, const u32* sorted,
                           u64 count, u32* heads, u32* ranks) {
   executor.for_each("compare anchors", count, [=] HOST_DEVICE(u64 row) {
+    if (row + kFetchAhead < count)
+      order.text.fetch(order.cover.position_of(sorted[row + kFetchAhead]));
     const u32 period = order.cover.period;
     const u64 shorter = order.cover.position_of(sorted[row > 0 ? row - 1 : 0]);
     const u64 position = order.cover.position_of(sorted[row]);

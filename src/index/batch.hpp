@@ -115,9 +115,7 @@ void sort_batch(const Executor& executor, const SuffixOrder& order, Batch& batch
   TiedSuffix* tied = batch.tied;
   executor.for_each("read tied suffixes", ties, [=] HOST_DEVICE(u64 i) {
     const auto position_in = [&](u32 row) { return position_from(tags[row], values[row]); };
-    constexpr u64 kAhead = 12;
-    if (i + kAhead < ties)
-      prefetch(order.text.words + position_in(rows[i + kAhead]) / kWordBases + 1);
+    if (i + kFetchAhead < ties) order.text.fetch(position_in(rows[i + kFetchAhead]));
     const u32 row = rows[i];
     const u64 key = tied_key(order, position_in(row), position_in(groups[i]));
     tied[i] = {key | tags[row], groups[i], values[row]};

@@ -79,9 +79,18 @@ inline constexpr u32 kMaxPeriod = 16384;
 /// The words that hold a text of `length` bases, with the zeros that must follow it.
 constexpr u64 padded_words(u64 length) { return (length + kMaxPeriod) / kWordBases + 3; }
 
+/// How many items ahead a loop over scattered suffixes fetches their text.
+inline constexpr u64 kFetchAhead = 16;
+
 struct Text {
   const u64* words;  ///< `padded_words(length)` of them
   u64 length;
+
+  /// For a loop that will soon compare the suffix at `position`.
+  HOST_DEVICE void fetch(u64 position) const {
+    prefetch(words + position / kWordBases);
+    prefetch(words + position / kWordBases + 4);
+  }
 
   /// How many bases, up to `limit`, two suffixes share, given that they share `known`.
   [[nodiscard]] HOST_DEVICE u32 common_length(u64 a, u64 b, u32 known, u32 limit) const {

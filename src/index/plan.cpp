@@ -26,9 +26,8 @@ u64 least_batch_size(u64 length) { return std::max(kMinBatchSize, length / 256);
 
 /// Larger batches save few passes, cost memory, and keep the files' writers waiting.
 u64 preferred_batch_size(u64 length, Processor processor) {
-  const u64 size = processor == Processor::gpu
-                       ? std::max(length / 40, 32 * kMiB)
-                       : std::max({length / 24, std::min(length / 8, 32 * kMiB), 4 * kMiB});
+  const u64 size = processor == Processor::gpu ? std::max(length / 40, 32 * kMiB)
+                                               : std::max(length / 24, 4 * kMiB);
   return std::clamp(std::min(size, length + 1), kMinBatchSize, kMaxBatchSize);
 }
 

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import hashlib
+import os
 import random
 import resource
 import signal
@@ -181,6 +182,14 @@ def test_too_little_memory_is_refused_before_sorting(tmp_path, earlier_index):
     done = run(*arguments, status=3, limits={resource.RLIMIT_AS: 400 << 20})
     assert "of memory, but only" in done.stderr
     assert "sorting" not in done.stderr
+
+
+@pytest.mark.skipif(os.environ.get("SUREWARP_SANITIZED") == "ON", reason="it reads 2 GiB")
+def test_a_record_too_long_for_bwa_is_refused_before_sorting(tmp_path):
+    fasta = tmp_path / "ref.fa.gz"
+    fasta.write_bytes(gzip.compress(b">long\n") + gzip.compress(b"ACGT" * 2**14 + b"\n") * 2**15)
+    error = run("index", fasta, "--device", "cpu", status=2).stderr
+    assert "ref.fa.gz:1: record 'long' has more than 2147483647 bases" in error
 
 
 def test_ctrl_c_leaves_the_earlier_index(earlier_index):
