@@ -162,7 +162,7 @@ std::string tandem(const std::string& unit, u64 n) {
 // Writes as much of s as fits in `room`; returns how much.
 u64 place(char* out, u64 room, const std::string& s) {
   const u64 n = std::min<u64>(room, s.size());
-  std::memcpy(out, s.data(), n);
+  std::copy_n(s.data(), n, out);
   return n;
 }
 

@@ -67,7 +67,8 @@ Plan plan_for_cpu(u64 length) {
 
 void warn_of_shadowing_index(const Job& job, fs::path prefix) {
   std::error_code unreadable;
-  if (fs::exists(prefix += ".64.bwt", unreadable)) {
+  prefix += ".64.bwt";
+  if (fs::exists(prefix, unreadable)) {
     job.notice(fmt::format("{} exists, and bwa will load that index instead", prefix.string()));
   }
 }

@@ -44,6 +44,7 @@ class RecordReader {
       }
     }
     lines_before_ += chunk.lines;
+    held_bytes_ += chunk.words.size() * sizeof(u64);
     packed_chunks_.push_back(std::move(chunk.words));
     watch_memory();
   }
@@ -109,7 +110,7 @@ class RecordReader {
     }
     if (reference_.records.size() == kMaxBwaCount) throw fault(line, "too many records for bwa");
     reference_.records.push_back({std::string(name), std::string(comment), reference_.bases});
-    header_bytes_ += header.size();
+    held_bytes_ += header.size();
     header_line_ = line;
     is_fastq_ = header.starts_with('@');
     plus_line_ = 0;
@@ -162,7 +163,7 @@ class RecordReader {
   /// A stream's size is not known ahead, so stop while there is still room for what is held to
   /// double: it must, when the strands are joined.
   void watch_memory() {
-    const u64 held = reference_.bases / 4 + header_bytes_ + pieces_.size() * sizeof(Piece) +
+    const u64 held = held_bytes_ + pieces_.size() * sizeof(Piece) +
                      reference_.records.size() * sizeof(Record) +
                      reference_.holes.size() * sizeof(Hole);
     if (held < next_memory_check_) return;
@@ -180,7 +181,7 @@ class RecordReader {
   u64 plus_line_ = 0;  // 0 until the record's qualities begin
   u64 missing_qualities_ = 0;
   bool is_fastq_ = false;
-  u64 header_bytes_ = 0;
+  u64 held_bytes_ = 0;  // in headers and packed chunks
   u64 next_memory_check_ = 8 * kMiB;
 };
 

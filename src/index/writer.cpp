@@ -88,7 +88,7 @@ void IndexWriter::add(Slice& slice) {
   Delivery& delivery = deliveries_.emplace_back();
   std::swap(delivery.slice, slice);
   for (u64 i = 0; i < row_files_.size(); ++i) {
-    delivery.writes.push_back(
+    delivery.writes.emplace_back(
         start_thread([this, i, &delivery, before = std::move(earlier[i])]() mutable {
           if (before.valid()) std::exchange(before, {}).get();
           row_files_[i]->add(delivery.slice);

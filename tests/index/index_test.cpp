@@ -16,7 +16,7 @@ namespace {
 using test::contents;
 using test::fails_with;
 
-const std::vector kBoth{Format::bwa, Format::bwa_mem2};
+std::vector<Format> both_formats() { return {Format::bwa, Format::bwa_mem2}; }
 
 std::string random_genome(u64 bases, u64 seed) {
   std::mt19937_64 random(seed);
@@ -34,7 +34,7 @@ std::map<std::string, std::string> snapshot(const test::TemporaryFolder& folder)
 class Build : public test::OnDevice {
  protected:
   [[nodiscard]] Options options() const {
-    return {.prefix = folder / "ref", .formats = kBoth, .run = run_options()};
+    return {.prefix = folder / "ref", .formats = both_formats(), .run = run_options()};
   }
 
   test::TemporaryFolder folder;
@@ -60,7 +60,7 @@ TEST_P(Build, WritesWhatTheAlignersWrite) {
   };
   EXPECT_EQ(files_compared({Format::bwa}), 39 * 5);
   EXPECT_EQ(files_compared({Format::bwa_mem2}), 39 * 5);
-  EXPECT_EQ(files_compared(kBoth), 39 * 7);
+  EXPECT_EQ(files_compared(both_formats()), 39 * 7);
 }
 
 TEST_P(Build, LeavesTheEarlierIndexWhenCancelledAtAnyStage) {
@@ -99,7 +99,8 @@ RUN_ON_DEVICES(Build, test::cuda_job_devices());
 class Verify : public testing::Test {
  protected:
   void SetUp() override {
-    build(folder.write("ref", random_genome(150, 3)), {.formats = kBoth, .run = {.device = "cpu"}});
+    build(folder.write("ref", random_genome(150, 3)),
+          {.formats = both_formats(), .run = {.device = "cpu"}});
     check();
   }
 
