@@ -27,12 +27,11 @@ u64 count_wrong_steps(const cuda::CudaExecutor& executor, const T* input, const 
 }
 
 template <class T>
-void measure(cuda::Gpu& gpu, const char* type, u64 count, u64 offset = 0) {
+void measure(cuda::Gpu& gpu, u8* memory, const char* type, u64 count, u64 offset = 0) {
   constexpr int kRuns = 15;
   const cuda::CudaExecutor executor(gpu);
-  const auto memory = gpu.allocate<T>(2 * round_up(count + offset, kKiB));
-  T* input = memory.data() + offset;
-  T* output = input + memory.size() / 2;
+  T* input = reinterpret_cast<T*>(memory) + offset;
+  T* output = input + round_up(count + offset, kKiB);
   fill(executor, input, count);
   const double copy = median_milliseconds(kRuns, [&] {
     cuda::runtime::check(cudaMemcpyAsync(output - offset, input - offset, count * sizeof(T),
@@ -46,8 +45,8 @@ void measure(cuda::Gpu& gpu, const char* type, u64 count, u64 offset = 0) {
                          "run CUB");
   };
   run_cub(nullptr);
-  const auto scratch = gpu.allocate<u8>(bytes);
-  const double peer = median_milliseconds(kRuns, [&] { run_cub(scratch.data()); });
+  void* scratch = gpu.scratch(bytes);
+  const double peer = median_milliseconds(kRuns, [&] { run_cub(scratch); });
 
   gpu.zero(output, count * sizeof(T));
   const scan::GpuScan<T, scan::Sum<T>> scan(gpu, count);
@@ -64,12 +63,14 @@ void measure(cuda::Gpu& gpu, const char* type, u64 count, u64 offset = 0) {
 int main() {
   using namespace surewarp;
   surewarp::cuda::Gpu gpu(0, 0);
+  // Once for all: the driver wipes freed memory in the background, which slows what runs next.
+  const auto memory = gpu.allocate<u8>(33 * kGiB);
   for (const u64 count : {u64{1'000'000}, u64{35'000'000}, u64{1} << 30}) {
-    bench::measure<i32>(gpu, "i32", count);
-    bench::measure<i64>(gpu, "i64", count);
-    bench::measure<float>(gpu, "f32", count);
-    bench::measure<double>(gpu, "f64", count);
+    bench::measure<i32>(gpu, memory.data(), "i32", count);
+    bench::measure<i64>(gpu, memory.data(), "i64", count);
+    bench::measure<float>(gpu, memory.data(), "f32", count);
+    bench::measure<double>(gpu, memory.data(), "f64", count);
   }
-  bench::measure<i32>(gpu, "i32", u64{1} << 30, 1);
-  bench::measure<i32>(gpu, "i32", (u64{1} << 32) + 1);
+  bench::measure<i32>(gpu, memory.data(), "i32", u64{1} << 30, 1);
+  bench::measure<i32>(gpu, memory.data(), "i32", (u64{1} << 32) + 1);
 }

@@ -6,6 +6,7 @@
 
 #include "core/parallel.hpp"
 #include "scan/piece.hpp"
+#include "scan/stream_copy.hpp"
 
 namespace surewarp::scan {
 
@@ -30,6 +31,7 @@ class CpuScan {
   static constexpr u64 kRun = kRunSize<Value>;
   static constexpr u64 kTile = kTileSize<Value>;
   static constexpr u64 kBlockTiles = 8;
+  static constexpr u64 kCacheBytes = 32 * kMiB;
 
   /// One value for each edge between a tile's runs, both ends included.
   using Edges = std::array<Accumulator, kTileRuns + 1>;
@@ -42,9 +44,15 @@ class CpuScan {
     }
   }
 
-  static Accumulator fold(Accumulator value, const In* input, u64 size) {
-    for (u64 i = 0; i < size; ++i) value = Op::combine(value, input[i]);
-    return value;
+  static void prefetch_ahead(const In* place, u64 bytes) {
+    prefetch(reinterpret_cast<const char*>(place) + bytes);
+  }
+
+  static Accumulator total_run(const In* input) {
+    Accumulator total = Op::kIdentity;
+#pragma GCC unroll 44
+    for (u64 i = 0; i < kRun; ++i) total = Op::combine(total, input[i]);
+    return total;
   }
 
   /// The total from the tile's start up to each edge.
@@ -54,7 +62,8 @@ class CpuScan {
     const u64 size = std::min(kTile, piece_.count - start);
     const u64 whole = size / kRun;
     for (u64 run = 0; run < whole; ++run) {
-      edges[run + 1] = fold(Op::kIdentity, input + run * kRun, kRun);
+      for (u64 line = 0; line < 3; ++line) prefetch_ahead(input + run * kRun, 2048 + 64 * line);
+      edges[run + 1] = total_run(input + run * kRun);
     }
     for (u32 first = 0; first < kTileRuns; first += kWarpRuns) {
       scan_by_doubling(&edges[first + 1]);
@@ -74,38 +83,66 @@ class CpuScan {
     if (place == kGroupTiles - 1) group_prefix_ = tile_prefix_;
   }
 
-  /// Writes `size` outputs from `start` on, and returns the first element to overflow.
+  /// The quick way for a whole run. It returns false if the run needs `write_carefully`.
   template <bool kExclusive>
-  static u64 write_run(const Piece<In, Op>& piece, u64 start, u64 size, Accumulator value) {
-    u64 overflow = kNoOverflow;
-    for (u64 i = start; i < start + size; ++i) {
-      const Accumulator element = piece.input[i];
-      if (piece.find_overflow && Op::overflows(value, element)) overflow = std::min(overflow, i);
-      const Accumulator next = Op::combine(value, element);
-      piece.output[i] = Op::output(kExclusive ? value : next);
-      value = next;
+  static bool write_run(const In* input, Value* output, Accumulator value, Accumulator after) {
+    bool overflow = false;
+#pragma GCC unroll 44
+    for (u64 i = 0; i < kRun; ++i) {
+      const Accumulator element = input[i];
+      if (kExclusive) output[i] = static_cast<Value>(value);
+      overflow |= Op::overflows(value, element);
+      value = Op::combine(value, element);
+      if (!kExclusive) output[i] = static_cast<Value>(value);
     }
-    return overflow;
+    if (!kExclusive) output[kRun - 1] = Op::output(after);
+    return !overflow && !is_nan(value);  // a NaN anywhere reaches the end
   }
 
+  /// Also for the last run, which may be short. Returns the value after the last element.
+  Accumulator write_carefully(u64 start, Value* output, const Accumulator* prefixes) {
+    Accumulator value = prefixes[0];
+    for (u64 i = 0; i < std::min(kRun, piece_.count - start); ++i) {
+      const Accumulator element = piece_.input[start + i];
+      if (piece_.find_overflow && Op::overflows(value, element)) note_overflow(start + i);
+      const Accumulator next = i + 1 < kRun ? Op::combine(value, element) : prefixes[1];
+      output[i] = Op::output(piece_.exclusive ? value : next);
+      value = next;
+    }
+    return value;
+  }
+
+  void note_overflow(u64 index) {
+    u64 known = first_overflow_;
+    while (index < known && !first_overflow_.compare_exchange_weak(known, index)) {
+    }
+  }
+
+  /// Outputs go through a buffer, so that the input outlives them and they can pass the caches.
   template <bool kExclusive>
   void write_tile(u64 start, const Edges& prefixes) {
-    const Piece<In, Op> piece = piece_;  // which no output can then alias
-    const u64 size = std::min(kTile, piece.count - start);
-    const u64 whole = size / kRun;
-    const u64 rest = start + whole * kRun;
-    if (start + size == piece.count)
-      total_ = fold(prefixes[whole], piece.input + rest, size % kRun);
-    u64 overflow = kNoOverflow;
-    for (u64 run = 0; run < whole; ++run) {
-      const u64 first = start + run * kRun;
-      overflow = std::min(overflow, write_run<kExclusive>(piece, first, kRun, prefixes[run]));
-      if (!kExclusive) piece.output[first + kRun - 1] = Op::output(prefixes[run + 1]);
+    const bool past_caches = piece_.count * sizeof(Value) > kCacheBytes &&
+                             static_cast<const void*>(piece_.input) != piece_.output;
+    alignas(64) std::array<Value, kWarpRuns * kRun> buffer;
+    for (u32 run = 0; run < kTileRuns && start < piece_.count;) {
+      const u64 size = std::min(buffer.size(), piece_.count - start);
+      for (u64 at = 0; at < size; at += kRun, ++run) {
+        const Accumulator* edge = &prefixes[run];
+        if (start + at + kRun >= piece_.count) {
+          total_ = write_carefully(start + at, &buffer[at], edge);
+        } else if (!write_run<kExclusive>(piece_.input + start + at, &buffer[at], edge[0], edge[1]) &&
+                   (piece_.find_overflow || std::is_floating_point_v<Value>)) {
+          write_carefully(start + at, &buffer[at], edge);
+        }
+      }
+      if (past_caches) {
+        stream_copy(piece_.output + start, buffer.data(), size * sizeof(Value));
+      } else {
+        std::copy_n(buffer.data(), size, piece_.output + start);
+      }
+      start += size;
     }
-    overflow = std::min(overflow, write_run<kExclusive>(piece, rest, size % kRun, prefixes[whole]));
-    for (u64 known = first_overflow_; overflow < known;) {
-      if (first_overflow_.compare_exchange_weak(known, overflow)) break;
-    }
+    finish_stream_copies();
   }
 
   void scan_block(u64 block) {

@@ -13,6 +13,13 @@ namespace surewarp::scan {
 /// On an H100 a distance of 32 to 64 tiles is best, and 256 is worse than none.
 inline constexpr u32 kPrefetchTiles = 64;
 
+/// As many as shared memory holds, so that registers are not the limit.
+#if __CUDA_ARCH__ >= 900
+inline constexpr u32 kResidentTiles = 5;
+#else
+inline constexpr u32 kResidentTiles = 3;
+#endif
+
 /// The start of a `GpuScan`'s state; the statuses follow.
 template <class Op>
 struct Control {
@@ -178,11 +185,11 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status* statuses, u64
 }
 
 template <class In, class Op>
-__global__ void __launch_bounds__(kTileRuns)
+__global__ void __launch_bounds__(kTileRuns, kResidentTiles)
     scan_kernel(Piece<In, Op> piece, Control<Op>* control, u32 tiles) {
   using Value = typename Op::Value;
   constexpr u32 kRun = kRunSize<Value>;
-  __shared__ Vector<Value> vectors[kTileRuns * kRunVectors];
+  __shared__ __align__(128) Vector<Value> vectors[kTileRuns * kRunVectors];
   __shared__ u64 ticket;
   if (threadIdx.x == 0) ticket = draw_ticket(piece, control, tiles);
   __syncthreads();

@@ -10,6 +10,11 @@
 // of `combine` is on the left.
 namespace surewarp::scan {
 
+template <class T>
+HOST_DEVICE bool is_nan(T value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
+
 template <class T, class Wide = T>
 struct OperatorBase {
   using Value = T;
@@ -17,10 +22,7 @@ struct OperatorBase {
 
   /// Processors disagree on which NaN an operation gives, so all become the same one.
   HOST_DEVICE static T output(Wide value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (value != value) return std::numeric_limits<T>::quiet_NaN();
-    }
-    return static_cast<T>(value);
+    return is_nan(value) ? std::numeric_limits<T>::quiet_NaN() : static_cast<T>(value);
   }
 
   HOST_DEVICE static bool overflows(Wide /*left*/, Wide /*right*/) { return false; }
@@ -38,12 +40,12 @@ struct Sum : OperatorBase<T> {
   }
 
   HOST_DEVICE static bool overflows(T left, T right) {
-    const T sum = combine(left, right);
-    if constexpr (std::is_signed_v<T>) {
-      return ((left ^ sum) & (right ^ sum)) < 0;
-    } else {
-      return sum < left;
-    }
+    T sum = combine(left, right);
+#ifdef __CUDACC__
+    return std::is_signed_v<T> ? static_cast<std::make_signed_t<T>>((left ^ sum) & (right ^ sum)) < 0 : sum < left;
+#else
+    return __builtin_add_overflow(left, right, &sum);
+#endif
   }
 };
 
@@ -66,10 +68,7 @@ struct Extreme : OperatorBase<T> {
   static constexpr T kOfNothing = kIdentity;
 
   HOST_DEVICE static T combine(T left, T right) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (right != right) return right;
-    }
-    return (kLargest ? right > left : right < left) ? right : left;
+    return (kLargest ? right > left : right < left) || is_nan(right) ? right : left;
   }
 };
 
