@@ -41,20 +41,23 @@ void make_singletons(const Executor& executor, u32* parents, u64 vertices) {
                     [=] HOST_DEVICE(u64 vertex) { parents[vertex] = static_cast<u32>(vertex); });
 }
 
-/// Points every vertex at its root. A thread writes only its own vertex, but at every step, so
-/// the threads on a long chain double one another's strides.
+/// Points a vertex at its root. It writes only its own parent, but at every step, so the threads
+/// on a long chain double one another's strides.
+HOST_DEVICE inline void climb(u32* parents, u64 vertex, [[maybe_unused]] u64 vertices) {
+#ifndef __CUDA_ARCH__  // not within a lambda, whose captures must be the same on both sides
+  if (vertex + 32 < vertices) prefetch(parents + load_relaxed(parents + vertex + 32));
+#endif
+  for (u32 parent = load_relaxed(parents + vertex);;) {
+    const u32 above = load_relaxed(parents + parent);
+    if (above == parent) return;
+    store_relaxed(parents + vertex, parent = above);
+  }
+}
+
 template <class Executor>
 void flatten(const Executor& executor, u32* parents, u64 vertices) {
-  executor.for_each("flatten the forest", vertices, [=] HOST_DEVICE(u64 vertex) {
-#ifndef __CUDA_ARCH__
-    if (vertex + 32 < vertices) prefetch(parents + load_relaxed(parents + vertex + 32));
-#endif
-    for (u32 parent = load_relaxed(parents + vertex);;) {
-      const u32 above = load_relaxed(parents + parent);
-      if (above == parent) return;
-      store_relaxed(parents + vertex, parent = above);
-    }
-  });
+  executor.for_each("flatten the forest", vertices,
+                    [=] HOST_DEVICE(u64 vertex) { climb(parents, vertex, vertices); });
 }
 
 constexpr u64 bitmap_words(u64 vertices) { return divide_up(vertices, 32); }

@@ -67,9 +67,12 @@ void read_banner(io::Input& input, Matrix& matrix) {
     throw fault(input,
                 fmt::format("the file holds a {}, and only a matrix is a graph", quote(words[1])));
   }
-  if (words.size() != 5) {
-    throw fault(input,
-                fmt::format("the banner needs five words between spaces, like '{}'", kExample));
+  if (words.size() > 5) {
+    throw fault(input, fmt::format("the banner has {} after its five words", quote(words[5])));
+  }
+  if (words.size() < 5) {
+    throw fault(input, fmt::format("the banner needs five words between spaces, like '{}', not {}",
+                                   kExample, quote(line)));
   }
   matrix.is_array =
       look_up<bool>(input, "format", words[2], {{"coordinate", false}, {"array", true}});

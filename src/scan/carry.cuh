@@ -11,7 +11,7 @@ namespace surewarp::scan {
 using cuda::kFullWarp;
 using cuda::kWarpSize;
 
-/// A polled value has a memory sector to itself: sharing one costs 5 % on an H100. Each word holds
+/// A polled value has a memory sector to itself, so that polls do not queue. Each word holds
 /// half of the value and a tag, so a value is whole when its tags agree, and needs no fence.
 struct alignas(32) Status {
   cuda::WordPair words;

@@ -130,7 +130,8 @@ class CpuScan {
         const Accumulator* edge = &prefixes[run];
         if (start + at + kRun >= piece_.count) {
           total_ = write_carefully(start + at, &buffer[at], edge);
-        } else if (!write_run<kExclusive>(piece_.input + start + at, &buffer[at], edge[0], edge[1]) &&
+        } else if (!write_run<kExclusive>(piece_.input + start + at, &buffer[at], edge[0],
+                                          edge[1]) &&
                    (piece_.find_overflow || std::is_floating_point_v<Value>)) {
           write_carefully(start + at, &buffer[at], edge);
         }

@@ -10,7 +10,7 @@
 // written once.
 namespace surewarp::scan {
 
-/// On an H100 a distance of 32 to 64 tiles is best, and 256 is worse than none.
+/// On an H200, 32 to 112 tiles ahead are equally good.
 inline constexpr u32 kPrefetchTiles = 64;
 
 /// As many as shared memory holds, so that registers are not the limit.
@@ -79,9 +79,9 @@ struct WarpShare {
     if (start + kSize > count) {
       for (u32 i = lane; start + i < count; i += kWarpSize) output[start + i] = element(i);
     } else if (holds_vectors(output)) {
-      auto* to = reinterpret_cast<Vector<Value>*>(output + start) + lane;
-      UNROLLED for (u32 i = 0; i < kWarpSize * kRunVectors; i += kWarpSize) to[i] =
-          vectors[lane + i];
+      if (cuda::store_in_bulk(output + start, vectors, kSize * sizeof(Value))) return;
+      auto* to = reinterpret_cast<Vector<Value>*>(output + start);
+      for (u32 i = lane; i < kWarpRuns * kRunVectors; i += kWarpSize) to[i] = vectors[i];
     } else {
       Value* to = output + start + lane;
       UNROLLED for (u32 i = 0; i < kSize; i += kWarpSize) to[i] = element(lane + i);
@@ -189,6 +189,7 @@ __global__ void __launch_bounds__(kTileRuns, kResidentTiles)
     scan_kernel(Piece<In, Op> piece, Control<Op>* control, u32 tiles) {
   using Value = typename Op::Value;
   constexpr u32 kRun = kRunSize<Value>;
+  // Copies into shared memory that straddle its 128-byte rows cost 9 % on an H200.
   __shared__ __align__(128) Vector<Value> vectors[kTileRuns * kRunVectors];
   __shared__ u64 ticket;
   if (threadIdx.x == 0) ticket = draw_ticket(piece, control, tiles);

@@ -42,7 +42,9 @@ struct Sum : OperatorBase<T> {
   HOST_DEVICE static bool overflows(T left, T right) {
     T sum = combine(left, right);
 #ifdef __CUDACC__
-    return std::is_signed_v<T> ? static_cast<std::make_signed_t<T>>((left ^ sum) & (right ^ sum)) < 0 : sum < left;
+    return std::is_signed_v<T>
+               ? static_cast<std::make_signed_t<T>>((left ^ sum) & (right ^ sum)) < 0
+               : sum < left;
 #else
     return __builtin_add_overflow(left, right, &sum);
 #endif

@@ -36,6 +36,28 @@ __device__ inline void wait_for_copies() {
 #endif
 }
 
+/// Called by a whole warp, to copy what it has written to shared memory: aligned multiples of 16
+/// bytes. Returns false, having done nothing, on a card without a bulk copy engine.
+__device__ inline bool store_in_bulk([[maybe_unused]] void* global,
+                                     [[maybe_unused]] const void* shared,
+                                     [[maybe_unused]] u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  __syncwarp();
+  if (threadIdx.x % warpSize == 0) {
+    asm volatile(
+        "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+        "cp.async.bulk.commit_group;"
+        "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+        "r"(static_cast<u32>(__cvta_generic_to_shared(shared))), "r"(bytes)
+        : "memory");
+  }
+  return true;
+#else
+  return false;
+#endif
+}
+
 /// A hint, for whole aligned multiples of 16 bytes.
 __device__ inline void prefetch_to_l2([[maybe_unused]] const void* global,
                                       [[maybe_unused]] u32 bytes) {

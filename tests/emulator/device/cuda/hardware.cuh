@@ -84,6 +84,8 @@ inline void copy_16_to_shared(void* shared, const void* global) {
 
 inline void wait_for_copies() {}
 
+inline bool store_in_bulk(void* /*global*/, const void* /*shared*/, u32 /*bytes*/) { return false; }
+
 inline void prefetch_to_l2(const void* /*global*/, u32 /*bytes*/) {}
 
 struct alignas(16) WordPair {
