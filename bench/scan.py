@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the scan on the card beside CUB, in host memory beside a copy, and of files beside NumPy."""
+"""Times the scan on the card beside CUB, in memory beside a copy, and of files beside NumPy."""
 
 import sys
 from collections.abc import Iterator

@@ -49,6 +49,13 @@ std::string describe_value(const char* cursor) {
   return fmt::format("the value {} is not a number", quote(field));
 }
 
+/// Moves to the LF, unless a field comes before it or before a comment.
+inline bool reach_line_end(const char*& cursor, const char* end) {
+  skip_blanks(cursor);
+  if (*cursor == '%') cursor = std::find(cursor, end, '\n');
+  return *cursor == '\n';
+}
+
 ParsedChunk parse_chunk(std::string_view text, const Matrix matrix, const EdgeSink& sink) {
   ParsedChunk chunk;
   EdgeBatcher batcher(sink);
@@ -58,10 +65,8 @@ ParsedChunk parse_chunk(std::string_view text, const Matrix matrix, const EdgeSi
   };
   const char* const end = text.data() + text.size();
   for (const char* cursor = text.data(); cursor != end; ++cursor) {
-    skip_blanks(cursor);
-    if (*cursor == '\n' || *cursor == '%') {
+    if (reach_line_end(cursor, end)) {
       chunk.other_lines.push_back(static_cast<u32>(chunk.entries));
-      cursor = std::find(cursor, end, '\n');
       continue;
     }
     u32 row = 0;
@@ -78,13 +83,9 @@ ParsedChunk parse_chunk(std::string_view text, const Matrix matrix, const EdgeSi
       skip_blanks(cursor);
       if (!read_value(cursor, nonzero)) return stop(describe_value(cursor));
     }
-    if (*cursor != '\n') {
-      skip_blanks(cursor);
-      if (*cursor == '%') cursor = std::find(cursor, end, '\n');
-      if (*cursor != '\n') {
-        return stop(
-            fmt::format("{} is one field more than the banner allows", quote(field_at(cursor))));
-      }
+    if (!reach_line_end(cursor, end)) {
+      return stop(
+          fmt::format("{} is one field more than the banner allows", quote(field_at(cursor))));
     }
     if (nonzero || !matrix.drop_zeros) {
       ++chunk.edges;

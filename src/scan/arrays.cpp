@@ -20,8 +20,10 @@ Result scan_spans(std::span<const In> input, std::span<Out> output, const Option
   }
   const Job job(options.run);
   const auto scanner = Scanner<In, Out>::create(job, options, input.size(), kGiB);
-  for (u64 done = 0; const u64 size = scanner->next_size(); done += size) {
+  for (u64 done = 0; done < input.size();) {
+    const u64 size = scanner->next_size();
     scanner->scan_next(input.data() + done, output.data() + done);
+    done += size;
   }
   return scanner->result();
 }

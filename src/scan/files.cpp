@@ -70,7 +70,8 @@ Result stream(ArrayReader& reader, const std::filesystem::path& path, const Opti
   const std::array outputs{host_array<Out>(input.size()), host_array<Out>(input.size())};
   file.write(header);
   std::future<void> writing;  // of one piece, while the next is read and scanned
-  for (u64 turn = 0; const u64 size = scanner->next_size(); turn ^= 1) {
+  for (u64 turn = 0; scanner->next_size() > 0; turn ^= 1) {
+    const u64 size = scanner->next_size();
     const std::span<Out> output = outputs[turn].span().first(size);
     reader.read(input.span().first(size));
     scanner->scan_next(input.data(), output.data());

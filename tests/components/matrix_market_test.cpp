@@ -15,8 +15,8 @@ namespace {
 
 using EdgeSet = std::multiset<std::pair<u32, u32>>;
 
-const std::string kPattern = "%%MatrixMarket matrix coordinate pattern general\n";
-const std::string kReal = "%%MatrixMarket matrix coordinate real general\n";
+const std::string pattern_banner = "%%MatrixMarket matrix coordinate pattern general\n";
+const std::string real_banner = "%%MatrixMarket matrix coordinate real general\n";
 
 EdgeSet read(const std::string& text, const Options& options = {}, u64 chunk_bytes = 8) {
   const test::TemporaryFolder folder;
@@ -46,7 +46,7 @@ RC_GTEST_PROP(MatrixMarket, ReadsIndicesOfEveryLength, (u32 number, u8 shift, u8
 }
 
 TEST(MatrixMarket, TellsZerosFromOtherValuesAndFromWords) {
-  const auto file = [](const char* value) { return kReal + "2 2 1\n1 2 " + value; };
+  const auto file = [](const char* value) { return real_banner + "2 2 1\n1 2 " + value; };
   for (const char* zero : {"0", "-0.0", ".0", "0.", "0e5", "+0.000000000000D-12", "0.0-105"}) {
     EXPECT_EQ(read(file(zero), {.drop_zeros = true}).size(), 0) << zero;
   }
@@ -84,7 +84,7 @@ RC_GTEST_PROP(MatrixMarket, NamesTheEarliestBadLine,
     body += std::array{"1 2\n", "\n", "% c\n"}[line % 3];
     entries += line % 3 == 0 ? 1 : 0;
   }
-  const std::string head = fmt::format("{}2 2 {}\n{}", kPattern, entries, body);
+  const std::string head = fmt::format("{}2 2 {}\n{}", pattern_banner, entries, body);
   const std::string place = fmt::format(":{}: ", lines.size() + 3);
   RC_ASSERT(read(head, {}, chunk_bytes + 1).size() == entries);
   RC_ASSERT(refuses(head + "1 3\n" + body + "x\n", place + "the column", chunk_bytes + 1));
@@ -93,7 +93,7 @@ RC_GTEST_PROP(MatrixMarket, NamesTheEarliestBadLine,
 
 RC_GTEST_PROP(MatrixMarket, ReadsOrRefusesADamagedFile,
               (const std::vector<std::pair<u8, char>>& damage)) {
-  std::string text = kReal + "3 3 3\n1 2 1.5e3\n2 3 -inf\n3 1 .1-100\n";
+  std::string text = real_banner + "3 3 3\n1 2 1.5e3\n2 3 -inf\n3 1 .1-100\n";
   for (u64 i = 0; i < std::min<u64>(damage.size(), 2); ++i) {
     text[text.size() - 1 - damage[i].first % 31] = damage[i].second;
   }
@@ -109,22 +109,22 @@ RC_GTEST_PROP(MatrixMarket, ReadsOrRefusesADamagedFile,
 TEST(MatrixMarket, NamesEachFault) {
   for (const auto& [text, words] : std::vector<std::pair<std::string, const char*>>{
            {"", ":1: the file is empty"},
-           {"My graph\n" + kPattern, ":1: the file starts with 'My graph'"},
+           {"My graph\n" + pattern_banner, ":1: the file starts with 'My graph'"},
            {"%%MatrixMarket matrix coordinate real\n", ":1: the banner needs five words"},
            {"%%MatrixMarket matrix coordinate text general\n", ":1: the field 'text'"},
            {"%%MatrixMarket matrix array pattern general\n", ":1: an array needs values"},
            {"%%MatrixMarket matrix array real symmetric\n2 3\n", ":2: the matrix is 2 x 3, but"},
-           {kPattern + "% only\n", ":2: the file ends before its size line"},
-           {kPattern + "2 2\n", ":2: the size line"},
-           {kPattern + "2 2 -1\n", ":2: the size line"},
-           {kPattern + "2 3 0\n", "--bipartite"},
-           {kPattern + "4294967296 4294967296 0\n", "limit of 4294967295"},
-           {kPattern + "2 2 18446744073709551615\n1 1\n", ":3: too few entries"},
-           {kPattern + "2 2 1\n-1 1\n", ":3: the row index '-1' is outside"},
-           {kPattern + "2 2 1\n1 18446744073709551617\n", "is outside"},
-           {kPattern + "2 2 1\n1,2\n", "separate fields by spaces"},
-           {kPattern + "2 2 1\n1 2 3\n", ":3: '3' is one field more"},
-           {kReal + "2 2 1\n1 2\n", ":3: a value is missing"}}) {
+           {pattern_banner + "% only\n", ":2: the file ends before its size line"},
+           {pattern_banner + "2 2\n", ":2: the size line"},
+           {pattern_banner + "2 2 -1\n", ":2: the size line"},
+           {pattern_banner + "2 3 0\n", "--bipartite"},
+           {pattern_banner + "4294967296 4294967296 0\n", "limit of 4294967295"},
+           {pattern_banner + "2 2 18446744073709551615\n1 1\n", ":3: too few entries"},
+           {pattern_banner + "2 2 1\n-1 1\n", ":3: the row index '-1' is outside"},
+           {pattern_banner + "2 2 1\n1 18446744073709551617\n", "is outside"},
+           {pattern_banner + "2 2 1\n1,2\n", "separate fields by spaces"},
+           {pattern_banner + "2 2 1\n1 2 3\n", ":3: '3' is one field more"},
+           {real_banner + "2 2 1\n1 2\n", ":3: a value is missing"}}) {
     EXPECT_TRUE(refuses(text, words)) << text;
   }
 }
