@@ -1,0 +1,103 @@
+// The pass along rows: transform both sides of a slot, square or multiply, and transform back.
+//
+// The twiddles between the two dimensions are folded into the stages' own. A group's `twists`
+// hold what that takes: the outer stage's twiddles, then the factors for the second and the inner
+// stage's. Those are near 1 and are stored less 1, which keeps the products accurate.
+
+#define LENGTH (8 * INNER_ITEMS)
+#define TWISTS (OUTER + SECOND + 8)
+
+FUNCTION Complex twist(Complex root, Complex factor_less_1) {
+  return add(root, times(root, factor_less_1));
+}
+
+// The product's spectrum at frequency k in `a`, and its conjugate at -k in `b`, given the factors'.
+// Each point packs two real words, hence the term in w = -(1 + exp(-2 pi i k / points)) / 4.
+FUNCTION void multiply_pair(Complex* a, Complex* b, Complex other_a, Complex other_b, Complex w) {
+  const Complex term = times(w, times(subtract(*a, *b), subtract(other_a, other_b)));
+  *a = times_add(*a, other_a, term);
+  *b = times_add(*b, other_b, term);
+}
+
+FUNCTION Complex square_add(Complex a, Complex c) {
+  return complex_of(fma(a.x, a.x, fma(-a.y, a.y, c.x)), fma(a.x + a.x, a.y, c.y));
+}
+
+FUNCTION void square_pair(Complex* a, Complex* b, Complex w) {
+  const Complex d = subtract(*a, *b);
+  const Complex term = times(w, complex_of(fma(d.x, d.x, -d.y * d.y), (d.x + d.x) * d.y));
+  *a = square_add(*a, term);
+  *b = square_add(*b, term);
+}
+
+// That w for inner output u, where `root` is exp(-2 pi i k / points) for output 0.
+FUNCTION Complex pair_factor(Complex root, const int u) {
+  if (u % 2 == 1) root = add(root, times_minus_i(root));
+  if (u % 4 >= 2) root = times_minus_i(root);
+  const double factor = (u % 2 == 1 ? COS_PI_4 : 1.0) * (u >= 4 ? 0.25 : -0.25);
+  return complex_of(fma(factor, root.x, -0.25), factor * root.y);
+}
+
+enum Operation { SQUARE, SQUARE_AND_KEEP_SPECTRUM, MULTIPLY_BY_SPECTRUM };
+
+FUNCTION void pointwise(LOCAL Complex* points, u32 item, GLOBAL Complex* spectrum,
+                        GLOBAL const Complex* RESTRICT roots, GLOBAL const Complex* RESTRICT twists,
+                        const enum Operation operation) {
+  Complex w[8], a[8], b[8];
+  load_inner_twiddles(roots, item, w);
+  UNROLLED for (int t = 1; t < 8; ++t) w[t] = twist(w[t], twists[OUTER + SECOND + t]);
+  forward_inner(points, item, 0, w, a);
+  forward_inner(points, item, 1, w, b);
+  UNROLLED for (int u = 0; u < 8; ++u) {
+    GLOBAL Complex* kept = spectrum + (GROUP_ID * 16 + 2 * u) * INNER_ITEMS + item;
+    if (operation == SQUARE_AND_KEEP_SPECTRUM) {
+      kept[0] = a[u];
+      kept[INNER_ITEMS] = b[u];
+    }
+    if (operation == MULTIPLY_BY_SPECTRUM) {
+      multiply_pair(a + u, b + u, LOAD_ONCE(kept), LOAD_ONCE(kept + INNER_ITEMS),
+                    pair_factor(w[1], u));
+    } else {
+      square_pair(a + u, b + u, pair_factor(w[1], u));
+    }
+  }
+  inverse_inner(points, item, 0, w, a);
+  inverse_inner(points, item, 1, w, b);
+}
+
+FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Complex* spectrum,
+                       GLOBAL const Complex* RESTRICT roots, GLOBAL const Complex* RESTRICT twists,
+                       const enum Operation operation) {
+  const u32 slot = WIDTH > LENGTH ? GROUP_ID % SLOTS : GROUP_ID;
+  const u32 first_column = WIDTH > LENGTH ? GROUP_ID / SLOTS * LENGTH : 0;
+  twists += GROUP_ID * TWISTS;
+  FOR_ITEMS(item, OUTER_ITEMS) {
+    Complex v[OUTER];
+    LOAD_ALONG_ROW(OUTER, v, data, slot, item % 2, first_column + item / 2, 8 * SECOND);
+    FORWARD_STAGE(OUTER, v, twists);
+    put_outer(points, item, v);
+  }
+  FOR_ITEMS(item, INNER_ITEMS) {
+    points[SECOND_TWIDDLES + item] = twist(roots[item], twists[OUTER + item % SECOND]);
+  }
+  outer_to_inner(points);
+  FOR_ITEMS(item, INNER_ITEMS) pointwise(points, item, spectrum, roots, twists, operation);
+  inner_to_outer(points);
+  FOR_ITEMS(item, OUTER_ITEMS) {
+    Complex v[OUTER];
+    get_outer(points, item, v);
+    INVERSE_STAGE(OUTER, v, twists);
+    STORE_ALONG_ROW(OUTER, v, data, slot, item % 2, first_column + item / 2, 8 * SECOND);
+  }
+}
+
+#define DEFINE_ROW_KERNEL(name, operation)                                                     \
+  KERNEL(THREADS, RESIDENT_GROUPS)                                                             \
+  name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* RESTRICT roots,   \
+       GLOBAL const Complex* RESTRICT twists) {                                                \
+    LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                                \
+    row_pass(points, data, spectrum, roots, twists, operation);                                \
+  }
+DEFINE_ROW_KERNEL(square, SQUARE)
+DEFINE_ROW_KERNEL(square_and_keep_spectrum, SQUARE_AND_KEEP_SPECTRUM)
+DEFINE_ROW_KERNEL(multiply_by_spectrum, MULTIPLY_BY_SPECTRUM)

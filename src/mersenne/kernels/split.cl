@@ -1,0 +1,29 @@
+// For rows too long for local memory: a first stage in device memory cuts each into PIECES.
+// A thread takes one point of each piece; neighbouring threads take neighbouring cells.
+
+#define LENGTH (WIDTH / PIECES)
+
+FUNCTION void split_stage(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT twiddles,
+                          const bool forward) {
+  const u32 item = GROUP_ID * THREADS + LOCAL_ID;
+  if (item >= 2 * SLOTS * LENGTH) return;
+  const u32 side = item / 2 % 2;
+  const u32 slot = item / 4 % SLOTS;
+  const u32 column = item / 4 / SLOTS * 2 + item % 2;
+  Complex v[PIECES];
+  LOAD_ALONG_ROW(PIECES, v, data, slot, side, column, LENGTH);
+  if (forward) {
+    FORWARD_STAGE(PIECES, v, twiddles + slot * PIECES);
+  } else {
+    INVERSE_STAGE(PIECES, v, twiddles + slot * PIECES);
+  }
+  STORE_ALONG_ROW(PIECES, v, data, slot, side, column, LENGTH);
+}
+
+KERNEL(THREADS, 1) split_rows(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT twiddles) {
+  split_stage(data, twiddles, true);
+}
+
+KERNEL(THREADS, 1) join_rows(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT twiddles) {
+  split_stage(data, twiddles, false);
+}

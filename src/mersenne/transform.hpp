@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "device/compute.hpp"
+#include "mersenne/arithmetic.hpp"
+#include "mersenne/shape.hpp"
+
+namespace surewarp::mersenne {
+
+/// Arithmetic by a weighted fp64 transform on `device`, which must outlive it.
+[[nodiscard]] std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device,
+                                                               const Shape& shape, u64 exponent);
+
+/// The device memory that it takes.
+[[nodiscard]] u64 transform_bytes(const Shape& shape);
+
+/// Its programs: the pass along columns, the pass along rows and, if any, the split of rows.
+[[nodiscard]] std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent);
+
+}  // namespace surewarp::mersenne

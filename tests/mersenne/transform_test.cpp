@@ -1,0 +1,138 @@
+#include "mersenne/transform.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "device/cuda/nvrtc.hpp"
+#include "device/select.hpp"
+#include "mersenne/digits.hpp"
+#include "support/support.hpp"
+
+namespace surewarp::mersenne {
+namespace {
+
+constexpr compute::Limits kPortable{kGiB, 32 * kKiB, 256};
+constexpr compute::Limits kHopper{kGiB, 227 * kKiB, 1024};
+
+mpz_class dense_number(u64 bits, u64 seed) {
+  gmp_randclass random(gmp_randinit_default);
+  random.seed(seed);
+  return random.get_z_bits(bits);
+}
+
+class Transform : public test::OnDevice {
+ protected:
+  void SetUp() override {
+    OnDevice::SetUp();
+    if (IsSkipped() || HasFatalFailure()) return;
+    const Job job(run_options());
+    device = compute::open(job, select_device(job, KernelKind::portable, true));
+  }
+
+  [[nodiscard]] Line line(u32 outer, u32 second) const {
+    return make_line(outer, second, device->limits());
+  }
+
+  /// Runs every kernel on dense values, beside GMP.
+  void expect_exact(const Shape& shape, u64 exponent) const {
+    SCOPED_TRACE(shape.name() + " at " + std::to_string(exponent));
+    const Residue x = reduce(dense_number(exponent, 1), exponent);
+    const Residue y = reduce(dense_number(exponent, 2), exponent);
+    const auto arithmetic = transform_arithmetic(*device, shape, exponent);
+    arithmetic->write(Register::value, x);
+    arithmetic->write(Register::product, y);
+    arithmetic->square(Register::value, -2);
+    arithmetic->multiply_and_square(Register::product, Register::value, 0);
+    const Residue squared = reduce(x * x - 2, exponent);
+    EXPECT_TRUE(arithmetic->read(Register::value) == reduce(squared * squared, exponent));
+    EXPECT_TRUE(arithmetic->read(Register::product) == reduce(squared * y, exponent));
+    EXPECT_LT(arithmetic->take_round_off(), 0.35);
+  }
+
+  std::unique_ptr<compute::Device> device;
+};
+RUN_ON_DEVICES(Transform, test::portable_kernel_devices());
+
+TEST_P(Transform, EveryRadixMatchesGmpAtTheMostBitsAWord) {
+  for (const Shape& shape : {Shape{line(16, 2), line(15, 4), 14}, Shape{line(13, 2), line(12, 8), 11},
+                             Shape{line(7, 16), line(10, 2), 9}, Shape{line(8, 4), line(6, 16), 5}}) {
+    expect_exact(shape, shape.max_exponent());
+  }
+}
+
+TEST_P(Transform, WorksOnAnExponentFarTooSmallForItsShape) {
+  expect_exact({line(4, 2), line(3, 2)}, 61);
+}
+
+TEST_P(Transform, HasNoRaces) {
+  const Shape shape{line(3, 2), line(2, 2), 2};
+  expect_exact(shape, shape.max_exponent());
+}
+
+TEST_P(Transform, ShowsTheRoundOffOfOverfullWords) {
+  const Shape shape{line(4, 2), line(3, 2)};
+  const u64 exponent = shape.max_exponent() + 3 * shape.words() / 2;
+  const auto arithmetic = transform_arithmetic(*device, shape, exponent);
+  arithmetic->write(Register::value, dense_number(exponent - 1, 3));
+  arithmetic->square(Register::value, 0);
+  EXPECT_GT(arithmetic->take_round_off(), 0.45);
+  EXPECT_EQ(arithmetic->take_round_off(), 0);
+}
+
+TEST_P(Transform, LongShapesMatchGmp) {
+  if (!on_real_gpu()) GTEST_SKIP() << "too slow without a GPU";
+  for (const u64 exponent : {20000003, 57234283, 150000001}) {
+    const Shape shape = choose_shape(exponent, 0, device->limits()).value();
+    expect_exact(shape, shape.max_exponent());
+  }
+}
+
+TEST(TransformKernels, CompileAsCuda) {
+  if (!cuda::nvrtc_oldest_target()) GTEST_SKIP() << "NVRTC is not installed";
+  const u64 exponent = 332200007;
+  for (const auto& source : transform_sources(choose_shape(exponent, 0, kHopper).value(), exponent)) {
+    EXPECT_TRUE(cuda::compile_with_nvrtc(compute::full_text(source), 90).starts_with("\177ELF"));
+  }
+}
+
+TEST(Shapes, FitTheDeviceAndStepGently) {
+  for (const compute::Limits& limits : {kPortable, kHopper}) {
+    u64 previous = 0;
+    for (const Shape& shape : useful_shapes(limits)) {
+      for (const Line& line : {shape.column, shape.row}) {
+        EXPECT_LE(line.local_bytes(), limits.local_bytes);
+        EXPECT_LE(line.threads, 256);
+      }
+      EXPECT_TRUE(previous < kMiB || shape.words() <= previous * 5 / 4) << shape.name();
+      previous = shape.words();
+    }
+    EXPECT_TRUE(choose_shape(400'000'000, 0, limits));
+  }
+}
+
+RC_GTEST_PROP(Digits, AreBalancedAndKeepTheValue, (u64 seed, bool all_ones)) {
+  const auto count = *rc::gen::inRange<u64>(1, 300);
+  const u64 bits = 8 * count + seed % (14 * count);
+  const mpz_class value = all_ones ? mersenne_number(bits) : dense_number(bits, seed);
+  std::vector<i32> digits(count);
+  to_digits(value, bits, digits);
+  mpz_class sum;
+  for (u64 j = 0; j < count; ++j) {
+    RC_ASSERT(std::abs(digits[j]) <= 1 << (bits / count));
+    sum += mpz_class(digits[j]) << divide_up(bits * j, count);
+  }
+  RC_ASSERT((sum - value) % mersenne_number(bits) == 0);
+  RC_ASSERT(reduce(from_digits(digits, bits).value(), bits) == value % mersenne_number(bits));
+  digits[seed % count] = 1 << 28;
+  RC_ASSERT(!from_digits(digits, bits));
+}
+
+RC_GTEST_PROP(Reduce, AgreesWithDivision, (u64 seed, bool negative)) {
+  const auto exponent = *rc::gen::inRange<u64>(2, 200);
+  const mpz_class value = dense_number(seed % 1000, seed) * (negative ? -1 : 1);
+  const mpz_class modulus = mersenne_number(exponent);
+  RC_ASSERT(reduce(value, exponent) == (value % modulus + modulus) % modulus);
+}
+
+}  // namespace
+}  // namespace surewarp::mersenne
