@@ -47,10 +47,10 @@ std::string describe_round_off(Arithmetic& arithmetic, u32 samples) {
 void measure(compute::Device& device, u32 squarings, std::string_view text) {
   const auto fields = split(text, "/");
   const compute::Limits limits = device.limits();
-  const Shape shape = fields.size() == 1
-                          ? choose_shape(number(fields[0]), 0, limits).value()
-                          : Shape{parse_line(fields.at(1), limits), parse_line(fields.at(2), limits),
-                                  fields.size() > 3 ? number(fields[3]) : 1};
+  const Shape shape =
+      fields.size() == 1 ? choose_shape(number(fields[0]), 0, limits).value()
+                         : Shape{parse_line(fields.at(1), limits), parse_line(fields.at(2), limits),
+                                 fields.size() > 3 ? number(fields[3]) : 1};
   const u64 exponent = number(fields[0]) > 0 ? number(fields[0]) : shape.max_exponent() | 1;
   const auto arithmetic = transform_arithmetic(device, shape, exponent);
   gmp_randclass random(gmp_randinit_default);

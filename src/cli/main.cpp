@@ -23,7 +23,7 @@ constexpr std::array kCommands{
 
     Entry{"scan", "Write the running totals of an array", run_scan},
 
-    // Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
+    Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
 
     Entry{"separation", "Evaluate a MilkyWay@home model of a stripe of stars", run_separation},
 

@@ -45,6 +45,13 @@ u64 transfer_all(u64 size, std::string_view action, std::string_view name, Trans
   return done;
 }
 
+void write_all(const Descriptor& file, std::string_view name, std::string_view bytes) {
+  const u64 written = transfer_all(bytes.size(), "write", name, [&](u64 done) {
+    return ::write(file.get(), bytes.data() + done, bytes.size() - done);
+  });
+  if (written != bytes.size()) throw system_error("write", name, EIO);
+}
+
 Descriptor open_folder(const fs::path& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
@@ -115,12 +122,7 @@ void OutputFile::require_space(u64 bytes) const {
   }
 }
 
-void OutputFile::write(std::string_view bytes) {
-  const u64 written = transfer_all(bytes.size(), "write", name_, [&](u64 done) {
-    return ::write(descriptor_.get(), bytes.data() + done, bytes.size() - done);
-  });
-  if (written != bytes.size()) throw system_error("write", name_, EIO);
-}
+void OutputFile::write(std::string_view bytes) { write_all(descriptor_, name_, bytes); }
 
 void OutputFile::write_at(u64 offset, std::string_view bytes) {
   const u64 written = transfer_all(bytes.size(), "write", name_, [&](u64 done) {
@@ -156,6 +158,21 @@ void write_file(const fs::path& path, std::string_view bytes) {
   OutputFile file(path);
   file.write(bytes);
   file.commit();
+}
+
+void append_to_file(const fs::path& path, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE));
+  if (file.get() < 0) throw system_error("open", path.string(), errno);
+  flock(file.get(), LOCK_EX);  // so that undoing a failed write cannot cut another process's
+  const off_t size_before = lseek(file.get(), 0, SEEK_END);
+  try {
+    write_all(file, path.string(), bytes);
+    if (fsync(file.get()) != 0) throw system_error("write", path.string(), errno);
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::resize_file(path, size_before, ignored);
+    throw;
+  }
 }
 
 std::string read_file(const fs::path& path, u64 max_bytes) {

@@ -100,6 +100,9 @@ class OutputFile {
 /// Replaces a file's content durably.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// Adds to the end of a file, durably, and all of `bytes` or none.
+void append_to_file(const std::filesystem::path& path, std::string_view bytes);
+
 /// The whole of a file, unless it is longer than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, u64 max_bytes);
 

@@ -15,7 +15,9 @@ class ExactArithmetic final : public Arithmetic {
   void write(Register to, const Residue& residue) override { at(to) = residue; }
   std::optional<Residue> read(Register from) override { return at(from); }
 
-  void square(Register x, i32 addend) override { at(x) = reduce(at(x) * at(x) + addend, exponent_); }
+  void square(Register x, i32 addend) override {
+    at(x) = reduce(at(x) * at(x) + addend, exponent_);
+  }
 
   void multiply_and_square(Register product, Register x, i32 addend) override {
     at(product) = reduce(at(product) * at(x), exponent_);

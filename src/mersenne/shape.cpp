@@ -12,8 +12,8 @@ namespace {
 constexpr u32 kMaxRadix = 16;
 
 /// Floating-point operations a point, beyond the 2.3 a level that a power of two takes.
-constexpr std::array<double, kMaxRadix + 1> kExtraOperations{0, 0, 0,   1.0, 0,   1.9, 0.7, 3.0, 0,
-                                                             4.3, 1.6, 5.7, 0.4, 7.2, 2.7, 2.9, 0};
+constexpr std::array<double, kMaxRadix + 1> kExtraOperations{
+    0, 0, 0, 1.0, 0, 1.9, 0.7, 3.0, 0, 4.3, 1.6, 5.7, 0.4, 7.2, 2.7, 2.9, 0};
 
 /// In proportion to the time of a squaring.
 double cost(const Shape& shape) {
@@ -50,7 +50,8 @@ u64 Shape::max_exponent() const {
 
 std::string Shape::name() const {
   const u64 unit = words() >= kMiB ? kMiB : kKiB;
-  return fmt::format("{:.4g}{} ({} x {}{})", static_cast<double>(words()) / static_cast<double>(unit),
+  return fmt::format("{:.4g}{} ({} x {}{})",
+                     static_cast<double>(words()) / static_cast<double>(unit),
                      unit == kMiB ? 'M' : 'K', height(),
                      pieces > 1 ? fmt::format("{} x ", pieces) : "", row.points());
 }

@@ -158,16 +158,16 @@ std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const 
 u64 transform_bytes(const Shape& shape) {
   const u64 digits_and_mailboxes = sizeof(i32) * (shape.words() + shape.points() / 2);
   const u64 twists = shape.row.outer + shape.row.second + 8;
-  const u64 tables = (twists + 1) * shape.slots() * shape.pieces + 3 * (shape.width() + shape.height());
+  const u64 tables =
+      (twists + 1) * shape.slots() * shape.pieces + 3 * (shape.width() + shape.height());
   return kRegisters * register_bytes(shape) + spectrum_bytes(shape) + digits_and_mailboxes +
          tables * kPointBytes;
 }
 
 std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent) {
-  std::vector sources{
-      program(shape, {embedded::kLines, embedded::kWeights, embedded::kColumns},
-              line_defines(shape.column)),
-      program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
+  std::vector sources{program(shape, {embedded::kLines, embedded::kWeights, embedded::kColumns},
+                              line_defines(shape.column)),
+                      program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
   sources[0].defines["EXPONENT"] = static_cast<i64>(working_exponent(shape, exponent));
   if (shape.pieces > 1) {
     sources.push_back(

@@ -54,8 +54,9 @@ class Transform : public test::OnDevice {
 RUN_ON_DEVICES(Transform, test::portable_kernel_devices());
 
 TEST_P(Transform, EveryRadixMatchesGmpAtTheMostBitsAWord) {
-  for (const Shape& shape : {Shape{line(16, 2), line(15, 4), 14}, Shape{line(13, 2), line(12, 8), 11},
-                             Shape{line(7, 16), line(10, 2), 9}, Shape{line(8, 4), line(6, 16), 5}}) {
+  for (const Shape& shape :
+       {Shape{line(16, 2), line(15, 4), 14}, Shape{line(13, 2), line(12, 8), 11},
+        Shape{line(7, 16), line(10, 2), 9}, Shape{line(8, 4), line(6, 16), 5}}) {
     expect_exact(shape, shape.max_exponent());
   }
 }
@@ -90,7 +91,8 @@ TEST_P(Transform, LongShapesMatchGmp) {
 TEST(TransformKernels, CompileAsCuda) {
   if (!cuda::nvrtc_oldest_target()) GTEST_SKIP() << "NVRTC is not installed";
   const u64 exponent = 332200007;
-  for (const auto& source : transform_sources(choose_shape(exponent, 0, kHopper).value(), exponent)) {
+  for (const auto& source :
+       transform_sources(choose_shape(exponent, 0, kHopper).value(), exponent)) {
     EXPECT_TRUE(cuda::compile_with_nvrtc(compute::full_text(source), 90).starts_with("\177ELF"));
   }
 }

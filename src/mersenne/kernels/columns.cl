@@ -175,7 +175,8 @@ carry(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT roots,
     load_inner_twiddles(roots, item, w);
     get_words(points, item, w, words);
     UNROLLED for (int u = 0; u < 8; ++u) {
-      const i32 out = round_and_carry(words[u], height_part(height_weights, item, u), columns, &worst);
+      const i32 out =
+          round_and_carry(words[u], height_part(height_weights, item, u), columns, &worst);
       if (turn < PAIRS) atomic_xchg(mailboxes + turn * HEIGHT + item + u * INNER_ITEMS, out);
     }
     atomic_max(round_off + item, worst);

@@ -19,20 +19,20 @@ FUNCTION u32 cell(u32 stored_pair, u32 slot, u32 side, u32 column_in_pair) {
 }
 
 // Points `step` columns apart, an even number, from `column` on. Only the first can be in pair 0.
-#define LOAD_ALONG_ROW(count, v, data, slot, side, column, step)                      \
-  do {                                                                                \
-    const u32 at = cell((column) / 2, slot, side, (column) % 2);                      \
-    v[0] = LOAD_ONCE(data + at + ((column) < 2 ? PAIRS * PAIR_STRIDE : 0));           \
-    UNROLLED for (int t = 1; t < count; ++t) {                                        \
-      v[t] = LOAD_ONCE(data + at + t * ((step) / 2 * PAIR_STRIDE));                   \
-    }                                                                                 \
+#define LOAD_ALONG_ROW(count, v, data, slot, side, column, step)            \
+  do {                                                                      \
+    const u32 at = cell((column) / 2, slot, side, (column) % 2);            \
+    v[0] = LOAD_ONCE(data + at + ((column) < 2 ? PAIRS * PAIR_STRIDE : 0)); \
+    UNROLLED for (int t = 1; t < count; ++t) {                              \
+      v[t] = LOAD_ONCE(data + at + t * ((step) / 2 * PAIR_STRIDE));         \
+    }                                                                       \
   } while (0)
 
-#define STORE_ALONG_ROW(count, v, data, slot, side, column, step)                     \
-  do {                                                                                \
-    const u32 at = cell((column) / 2, slot, side, (column) % 2);                      \
-    if ((column) < 2) (data + at)[PAIRS * PAIR_STRIDE] = v[0];                        \
-    UNROLLED for (int t = 0; t < count; ++t) {                                        \
-      (data + at)[t * ((step) / 2 * PAIR_STRIDE)] = v[t];                             \
-    }                                                                                 \
+#define STORE_ALONG_ROW(count, v, data, slot, side, column, step) \
+  do {                                                            \
+    const u32 at = cell((column) / 2, slot, side, (column) % 2);  \
+    if ((column) < 2) (data + at)[PAIRS * PAIR_STRIDE] = v[0];    \
+    UNROLLED for (int t = 0; t < count; ++t) {                    \
+      (data + at)[t * ((step) / 2 * PAIR_STRIDE)] = v[t];         \
+    }                                                             \
   } while (0)

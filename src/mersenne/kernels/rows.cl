@@ -91,12 +91,12 @@ FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Compl
   }
 }
 
-#define DEFINE_ROW_KERNEL(name, operation)                                                     \
-  KERNEL(THREADS, RESIDENT_GROUPS)                                                             \
-  name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* RESTRICT roots,   \
-       GLOBAL const Complex* RESTRICT twists) {                                                \
-    LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                                \
-    row_pass(points, data, spectrum, roots, twists, operation);                                \
+#define DEFINE_ROW_KERNEL(name, operation)                                                   \
+  KERNEL(THREADS, RESIDENT_GROUPS)                                                           \
+  name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* RESTRICT roots, \
+       GLOBAL const Complex* RESTRICT twists) {                                              \
+    LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                              \
+    row_pass(points, data, spectrum, roots, twists, operation);                              \
   }
 DEFINE_ROW_KERNEL(square, SQUARE)
 DEFINE_ROW_KERNEL(square_and_keep_spectrum, SQUARE_AND_KEEP_SPECTRUM)

@@ -1,0 +1,162 @@
+// A device that makes mistakes must still give the right residue, or none.
+
+#include <gmock/gmock.h>
+
+#include "device/select.hpp"
+#include "mersenne/primality.hpp"
+#include "mersenne/transform.hpp"
+#include "support/support.hpp"
+
+namespace surewarp::mersenne {
+namespace {
+
+// A composite, since its residue has more to get wrong. The values are in data/mersenne/full.tsv.
+constexpr u64 kExponent = 1277;
+constexpr u64 kPrpRes64 = 0x076d5c08e15214ed;
+constexpr u64 kLucasLehmerRes64 = 0x5613a480590e78ba;
+
+enum class Fault { flipped_bit, zeroed_register, zeroed_memory, impossible_word };
+
+/// Strikes the operations for which `strikes(number of the operation)` holds.
+class FaultyArithmetic final : public Arithmetic {
+ public:
+  FaultyArithmetic(std::unique_ptr<Arithmetic> sound, Fault fault, std::function<bool(u64)> strikes)
+      : sound_(std::move(sound)), fault_(fault), strikes_(std::move(strikes)) {
+    for (const Register each : kAll) sound_->write(each, 1);
+  }
+
+  void write(Register to, const Residue& residue) override {
+    sound_->write(to, residue);
+    tick(to);
+  }
+
+  std::optional<Residue> read(Register from) override {
+    tick(from);
+    return std::exchange(unreadable_, false) ? std::nullopt : sound_->read(from);
+  }
+
+  void square(Register x, i32 addend) override {
+    sound_->square(x, addend);
+    tick(x);
+  }
+
+  void multiply_and_square(Register product, Register x, i32 addend) override {
+    sound_->multiply_and_square(product, x, addend);
+    tick(scramble(operations_) % 2 == 0 ? product : x);
+  }
+
+  void finish() override { sound_->finish(); }
+  double take_round_off() override { return sound_->take_round_off(); }
+  [[nodiscard]] u64 transform_words() const override { return sound_->transform_words(); }
+
+ private:
+  static constexpr std::array kAll{Register::value, Register::product, Register::scratch};
+
+  void tick(Register target) {
+    if (!strikes_(operations_++)) return;
+    if (fault_ == Fault::flipped_bit) {
+      sound_->write(target, *sound_->read(target) ^ mpz_class(1)
+                                                        << scramble(operations_) % kExponent);
+    }
+    for (const Register each : kAll) {
+      const bool zeroed =
+          fault_ == Fault::zeroed_memory || (fault_ == Fault::zeroed_register && each == target);
+      if (zeroed) sound_->write(each, 0);
+    }
+    unreadable_ = fault_ == Fault::impossible_word;
+  }
+
+  std::unique_ptr<Arithmetic> sound_;
+  Fault fault_;
+  std::function<bool(u64)> strikes_;
+  u64 operations_ = 0;
+  bool unreadable_ = false;
+};
+
+Result run_with_faults(Method method, Fault fault, const std::function<bool(u64)>& strikes,
+                       const ArithmeticFactory& sound, const SaveFolder* folder = nullptr) {
+  return run_test(Job({}), kExponent, {.method = method, .block = 100}, folder, [&](u64 min_words) {
+    return std::make_unique<FaultyArithmetic>(sound(min_words), fault, strikes);
+  });
+}
+
+std::unique_ptr<Arithmetic> exact(u64 /*min_words*/) { return exact_arithmetic(kExponent); }
+
+TEST(Faults, OneAtEveryOperationOfATestIsSurvived) {
+  for (const auto& [method, res64] :
+       {std::pair{Method::prp, kPrpRes64}, std::pair{Method::lucas_lehmer, kLucasLehmerRes64}}) {
+    u64 operations = 0;
+    const auto count = [&](u64 number) { return operations = number + 1, false; };
+    ASSERT_EQ(run_with_faults(method, Fault::flipped_bit, count, exact).errors, 0);
+    u64 noticed = 0;
+    for (u64 victim = 0; victim < operations; ++victim) {
+      const Result result = run_with_faults(
+          method, static_cast<Fault>(scramble(victim) % 4), [&](u64 n) { return n == victim; },
+          exact);
+      ASSERT_EQ(result.res64, res64) << "after a fault in operation " << victim;
+      noticed += result.errors;
+    }
+    // The few others strike a value that is never used.
+    EXPECT_GE(noticed, operations - 10);
+  }
+}
+
+TEST(Faults, OneInTheCheckItselfCostsNoWork) {
+  u64 operations = 0;
+  const auto strikes = [&](u64 number) { return operations = number + 1, number == 1250; };
+  const Result result = run_with_faults(Method::prp, Fault::flipped_bit, strikes, exact);
+  EXPECT_EQ(result.res64, kPrpRes64);
+  EXPECT_EQ(result.errors, 1);
+  EXPECT_LT(operations, 1700);  // redoing the span would take 1200 more
+}
+
+TEST(Faults, ThatNeverStopGiveNoResultAndNoSavefile) {
+  const ::surewarp::test::TemporaryFolder parent;
+  for (const Method method : {Method::prp, Method::lucas_lehmer}) {
+    for (const Fault fault : {Fault::flipped_bit, Fault::zeroed_memory}) {
+      const SaveFolder folder(parent.path(), method, kExponent);
+      const u64 period = fault == Fault::flipped_bit ? 500 : 1;
+      EXPECT_TRUE(::surewarp::test::fails_with(ErrorKind::check, "computes wrongly", [&] {
+        run_with_faults(method, fault, [&](u64 n) { return n % period == 0; }, exact, &folder);
+      }));
+    }
+  }
+  EXPECT_THAT(parent.names(), testing::IsEmpty());
+}
+
+class FaultsOnDevice : public ::surewarp::test::OnDevice {
+ protected:
+  std::unique_ptr<compute::Device> open() {
+    const Job job(run_options());
+    return compute::open(job, select_device(job, KernelKind::portable, true));
+  }
+};
+RUN_ON_DEVICES(FaultsOnDevice, ::surewarp::test::portable_kernel_devices());
+
+TEST_P(FaultsOnDevice, RollBackToTheVerifiedState) {
+  const auto device = open();
+  const Shape shape = choose_shape(kExponent, 0, device->limits()).value();
+  const auto sound = [&](u64) { return transform_arithmetic(*device, shape, kExponent); };
+  const auto strikes = [](u64 number) { return number == 700; };
+  const Result prp = run_with_faults(Method::prp, Fault::flipped_bit, strikes, sound);
+  const Result ll = run_with_faults(Method::lucas_lehmer, Fault::zeroed_register, strikes, sound);
+  EXPECT_EQ(prp.res64, kPrpRes64);
+  EXPECT_EQ(ll.res64, kLucasLehmerRes64);
+  EXPECT_EQ(prp.errors + ll.errors, 2);
+}
+
+TEST_P(FaultsOnDevice, ATransformTooShortIsReplaced) {
+  constexpr u64 kTooLarge = 47161;  // 23 bits a word in the shortest
+  const auto device = open();
+  const Options options{.iterations = 100};
+  const Result result = run_test(Job({}), kTooLarge, options, nullptr, [&](u64 min_words) {
+    return transform_arithmetic(*device, choose_shape(2, min_words, device->limits()).value(),
+                                kTooLarge);
+  });
+  EXPECT_EQ(result.res64, test(kTooLarge, {.run = {.device = "cpu"}, .iterations = 100}).res64);
+  EXPECT_EQ(result.errors, 2);
+  EXPECT_GT(result.transform_words, 2048);
+}
+
+}  // namespace
+}  // namespace surewarp::mersenne

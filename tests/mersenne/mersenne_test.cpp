@@ -1,0 +1,183 @@
+#include "surewarp/mersenne.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "core/file.hpp"
+#include "mersenne/savefile.hpp"
+#include "support/support.hpp"
+
+namespace surewarp::mersenne {
+namespace {
+
+using ::surewarp::test::contents;
+using ::surewarp::test::data_file;
+using ::surewarp::test::fails_with;
+using ::surewarp::test::read_table;
+using ::surewarp::test::TemporaryFolder;
+using testing::Contains;
+using testing::HasSubstr;
+
+std::string hex(u64 res64) { return fmt::format("{:016x}", res64); }
+
+/// 3^(2^iterations), by GMP's own modular power.
+u64 expected_res64(u64 exponent, u64 iterations) {
+  mpz_class power;
+  mpz_powm(power.get_mpz_t(), mpz_class(3).get_mpz_t(),
+           mpz_class(mpz_class(1) << iterations).get_mpz_t(),
+           mersenne_number(exponent).get_mpz_t());
+  return low_64_bits(power);
+}
+
+class Mersenne : public ::surewarp::test::OnDevice {};
+RUN_ON_DEVICES(Mersenne, ::surewarp::test::portable_job_devices());
+
+TEST_P(Mersenne, FinishedTestsMatchKnownResidues) {
+  for (const auto& row : read_table(data_file("mersenne/full.tsv"))) {
+    const u64 exponent = std::stoull(row[0]);
+    // Each exponent costs a compilation, so OpenCL takes a sample.
+    const bool sampled = exponent == 11 || exponent == 1279 || (on_real_gpu() && exponent > 80000);
+    if (GetParam() == "cpu" ? exponent > 25000 : GetParam() != "cuda" && !sampled) continue;
+    SCOPED_TRACE(exponent);
+    const Result prp = test(exponent, {.run = run_options()});
+    EXPECT_EQ(prp.prime, row[1] == "P");
+    EXPECT_EQ(hex(prp.res64), row[2]);
+    EXPECT_EQ(prp.res2048, row[4]);
+    const Result ll = test(exponent, {.run = run_options(), .method = Method::lucas_lehmer});
+    EXPECT_EQ(ll.prime, row[1] == "P");
+    EXPECT_EQ(hex(ll.res64), row[3]);
+    EXPECT_EQ(prp.errors + ll.errors, 0);
+    EXPECT_EQ(prp.transform_words > 0, GetParam() != "cpu");
+  }
+}
+
+TEST_P(Mersenne, InterimResiduesMatch) {
+  const u64 max_exponent = on_real_gpu() ? 3021377 : 1257787;
+  for (const auto& row : read_table(data_file("mersenne/interim.tsv"))) {
+    const u64 exponent = std::stoull(row[1]);
+    const u64 iteration = std::stoull(row[2]);
+    if (exponent > max_exponent || iteration > (on_real_gpu() ? 20000 : 100)) continue;
+    const Result result =
+        test(exponent, {.run = run_options(),
+                        .method = row[0] == "LL" ? Method::lucas_lehmer : Method::prp,
+                        .iterations = iteration});
+    EXPECT_EQ(hex(result.res64), row[3]) << row[0] << ' ' << exponent << ' ' << iteration;
+    EXPECT_EQ(result.iteration, iteration);
+    EXPECT_EQ(result.errors, 0);
+    EXPECT_FALSE(result.prime.has_value());
+  }
+}
+
+TEST_P(Mersenne, ResumesFromAnyStopAndAnyDevice) {
+  const TemporaryFolder folder;
+  for (u64 iteration = 0; const u64 more : {7, 43, 0, 131, 1, 18}) {
+    const RunOptions run = more % 2 == 1 ? run_options() : RunOptions{.device = "cpu"};
+    const Result result =
+        test(1279, {.run = run, .folder = folder.path(), .iterations = more, .block = 50});
+    iteration += more;
+    EXPECT_EQ(result.iteration, iteration);
+    EXPECT_EQ(result.res64, expected_res64(1279, iteration));
+  }
+  EXPECT_EQ(test(1279, {.run = run_options(), .folder = folder.path()}).prime, true);
+}
+
+TEST_P(Mersenne, RefusesADeviceWithTooLittleMemory) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "the cap is on GPU memory";
+  Options options{.run = run_options()};
+  options.run.device_memory = 10 * kMiB;
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "10.0 MiB is available",
+                         [&] { static_cast<void>(test(94741139, options)); }));
+}
+
+TEST(MersenneExponents, TwoAndThreeGivePrimes) {
+  for (const Method method : {Method::prp, Method::lucas_lehmer}) {
+    EXPECT_EQ(test(2, {.method = method}).prime, true);
+    EXPECT_EQ(test(3, {.method = method}).prime, true);
+  }
+}
+
+TEST(MersenneExponents, CompositeAndOutOfRangeAreRefused) {
+  EXPECT_TRUE(
+      fails_with(ErrorKind::input, "factor 1009", [] { static_cast<void>(test(1009 * 1009)); }));
+  for (const u64 exponent : {u64{0}, u64{1}, kMaxExponent + 11}) {
+    EXPECT_TRUE(
+        fails_with(ErrorKind::input, "from 2 to", [&] { static_cast<void>(test(exponent)); }));
+  }
+}
+
+TEST(Savefiles, PrpllsOwnDecodeAndEncodeToTheSameBytes) {
+  const std::string prp = contents(data_file("mersenne/800011-000020000.prp"));
+  const Savefile saved = decode(Method::prp, 800011, prp);
+  EXPECT_EQ(hex(saved.res64), "a70144265893274d");
+  EXPECT_TRUE(encode(Method::prp, 800011, saved) == prp);
+  const std::string ll = contents(data_file("mersenne/800011-000020000.ll"));
+  const Savefile value = decode(Method::lucas_lehmer, 800011, ll);
+  EXPECT_EQ(hex(low_64_bits(value.body)), "dfab0e796578595b");
+  EXPECT_TRUE(encode(Method::lucas_lehmer, 800011, value) == ll);
+}
+
+/// A test of M4423 on the CPU, with savefiles at iterations 200 and 400.
+class Resuming : public testing::TestWithParam<Method> {
+ protected:
+  void SetUp() override {
+    options.run.on_notice = [this](std::string_view line) { notices.emplace_back(line); };
+    for (int i = 0; i < 2; ++i) ASSERT_EQ(test(4423, options).errors, 0);
+    options.iterations.reset();
+  }
+
+  [[nodiscard]] std::filesystem::path savefile(int iteration) const {
+    return folder / (GetParam() == Method::prp ? fmt::format("4423/4423-{:09}.prp", iteration)
+                                               : fmt::format("ll-4423/4423-{:09}.ll", iteration));
+  }
+
+  TemporaryFolder folder;
+  std::vector<std::string> notices;
+  Options options{
+      .run = {.device = "cpu"}, .method = GetParam(), .folder = folder.path(), .iterations = 200};
+};
+INSTANTIATE_TEST_SUITE_P(Both, Resuming, testing::Values(Method::prp, Method::lucas_lehmer));
+
+TEST_P(Resuming, NoFlippedBitOrCutFileChangesTheResult) {
+  const std::string older = contents(savefile(200));
+  const std::string whole = contents(savefile(400));
+  for (u64 at = 0; at < whole.size(); at += at < 90 ? 1 : 97) {
+    std::string flipped = whole;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
+    remove_savefiles(4423, options);
+    make_folder(savefile(200).parent_path());
+    write_file(savefile(200), older);
+    write_file(savefile(400), at % 10 == 0 ? whole.substr(0, at) : flipped);
+    EXPECT_EQ(test(4423, options).prime, true) << at;
+  }
+  EXPECT_THAT(notices, Contains(HasSubstr("aside: its CRC does not match")));
+  EXPECT_THAT(notices, Contains("resuming from " + savefile(200).string()));
+}
+
+TEST_P(Resuming, CancellingSavesTheWorkSoFar) {
+  options.run.on_progress = [](const Progress& progress) { return progress.done < 900; };
+  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "interrupted after iteration",
+                         [&] { static_cast<void>(test(4423, options)); }));
+  options.run.on_progress = nullptr;
+  options.iterations = 0;
+  EXPECT_GE(test(4423, options).iteration, 900);
+  options.iterations.reset();
+  EXPECT_EQ(test(4423, options).prime, true);
+}
+
+TEST_P(Resuming, ASecondRunOfTheSameTestIsRefused) {
+  const auto lock = try_lock_folder(savefile(200).parent_path());
+  EXPECT_TRUE(fails_with(ErrorKind::input, "another process",
+                         [&] { static_cast<void>(test(4423, options)); }));
+}
+
+TEST_P(Resuming, OnlyTheLatestSavefilesAreKept) {
+  options.iterations = 200;
+  for (int i = 0; i < 3; ++i) ASSERT_EQ(test(4423, options).errors, 0);
+  EXPECT_FALSE(std::filesystem::exists(savefile(200)));
+  EXPECT_TRUE(std::filesystem::exists(savefile(400)));
+  remove_savefiles(4423, options);
+  EXPECT_THAT(folder.names(), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace surewarp::mersenne
