@@ -6,6 +6,7 @@
 typedef unsigned int u32;
 typedef int i32;
 typedef unsigned long long u64;
+typedef long long i64;
 
 #define KERNEL(group_size, groups_per_unit) \
   extern "C" __global__ void __launch_bounds__(group_size, groups_per_unit)
@@ -21,6 +22,10 @@ typedef unsigned long long u64;
 #define WARP_BARRIER() __syncwarp()
 // For data that is read once: it bypasses the first-level cache, which then keeps the tables.
 #define LOAD_ONCE(address) __ldcg(address)
+#define STORE_ATOMIC(address, value) (*(volatile i32*)(address) = (value))
+#define as_float __int_as_float
+#define as_int __float_as_int
+#define as_long __double_as_longlong
 #define atomic_xchg atomicExch
 #define atomic_add atomicAdd
 #define atomic_max atomicMax
@@ -28,6 +33,15 @@ typedef unsigned long long u64;
 FUNCTION i32 high_word(double x) { return __double2hiint(x); }
 FUNCTION i32 low_word(double x) { return __double2loint(x); }
 FUNCTION double from_words(i32 high, i32 low) { return __hiloint2double(high, low); }
+
+FUNCTION i32 sign_extend(i32 x, u32 bits) {
+#if __CUDA_ARCH__ >= 700
+  asm("szext.wrap.s32 %0, %0, %1;" : "+r"(x) : "r"(bits));
+  return x;
+#else
+  return x << (32 - bits) >> (32 - bits);
+#endif
+}
 
 #else
 
@@ -37,6 +51,7 @@ FUNCTION double from_words(i32 high, i32 low) { return __hiloint2double(high, lo
 typedef uint u32;
 typedef int i32;
 typedef ulong u64;
+typedef long i64;
 
 #define KERNEL(group_size, groups_per_unit) \
   __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
@@ -50,11 +65,13 @@ typedef ulong u64;
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define WARP_BARRIER() BARRIER()
 #define LOAD_ONCE(address) (*(address))
+#define STORE_ATOMIC(address, value) atomic_xchg(address, value)
 #define make_double2(x, y) ((double2)((x), (y)))
 
 FUNCTION i32 high_word(double x) { return as_int2(x).y; }
 FUNCTION i32 low_word(double x) { return as_int2(x).x; }
 FUNCTION double from_words(i32 high, i32 low) { return as_double((int2)(low, high)); }
+FUNCTION i32 sign_extend(i32 x, u32 bits) { return x << (32 - bits) >> (32 - bits); }
 
 #endif
 

@@ -4,5 +4,5 @@ surewarp_layer(
     save_folder.cpp savefile.cpp shape.cpp tables.cpp transform.cpp
   KERNEL_TEXTS
     kernels/butterflies.cl kernels/columns.cl kernels/layout.cl kernels/lines.cl kernels/rows.cl
-    kernels/split.cl kernels/weights.cl
+    kernels/split.cl kernels/words.cl
   PACKAGES gmpxx)

@@ -18,7 +18,7 @@ struct Line {
 
   [[nodiscard]] u32 inner_items() const { return outer * second; }
   [[nodiscard]] u32 points() const { return 8 * inner_items(); }
-  [[nodiscard]] u32 local_bytes() const { return inner_items() * 18 * 16; }
+  [[nodiscard]] u32 local_bytes() const { return 16 * (18 * inner_items() + outer + second + 8); }
 };
 
 /// The residue as a matrix of complex points. A row is `pieces` lines long; with one piece a

@@ -17,16 +17,25 @@ Table::value_type root(u64 k, u64 order, Wide offset = 0) {
   return {static_cast<double>(std::cos(angle) - offset), static_cast<double>(std::sin(angle))};
 }
 
-/// The weight of a word, and its inverse divided by `divisor`.
-Table::value_type weights(u64 word, u64 words, u64 exponent, u64 divisor) {
-  const u64 phase = (words - word * (exponent % words) % words) % words;
-  const Wide weight = std::exp2(Wide(phase) / words);
-  return {static_cast<double>(weight), static_cast<double>(1 / (weight * divisor))};
+u64 phase_of(u64 word, const Shape& shape, u64 bits) {
+  const u64 words = shape.words();
+  return (words - word * (bits % words) % words) % words;
 }
 
 /// The first of an inner item's outputs.
 u64 first_output(const Line& line, u64 item) {
   return item / line.second + line.outer * (item % line.second);
+}
+
+/// The phase of the first word at each height, in the order of the threads.
+std::vector<u64> height_phases(const Shape& shape, u64 bits) {
+  const u64 items = shape.column.inner_items();
+  std::vector<u64> phases;
+  for (u64 place = 0; place < shape.height(); ++place) {
+    const u64 height = first_output(shape.column, place % items) + place / items * items;
+    phases.push_back(phase_of(height * 2 * shape.width(), shape, bits));
+  }
+  return phases;
 }
 
 }  // namespace
@@ -68,22 +77,43 @@ Table split_twiddles(const Shape& shape) {
   return table;
 }
 
-Table height_weights(const Shape& shape, u64 exponent) {
-  const u64 items = shape.column.inner_items();
-  Table table;
-  for (u64 place = 0; place < shape.height(); ++place) {
-    const u64 height = first_output(shape.column, place % items) + place / items * items;
-    table.push_back(weights(height * 2 * shape.width(), shape.words(), exponent, 1));
-  }
+std::vector<double> weight_factors(const Shape& shape, u64 bits) {
+  std::vector<double> table;
+  const auto append = [&](const std::vector<u64>& phases, int sign, u64 divisor) {
+    for (const u64 phase : phases) {
+      table.push_back(static_cast<double>(std::exp2(sign * Wide(phase) / shape.words()) / divisor));
+    }
+  };
+  const std::vector<u64> heights = height_phases(shape, bits);
+  std::vector<u64> columns;
+  for (u64 word = 0; word < 2 * shape.width(); ++word) columns.push_back(phase_of(word, shape, bits));
+  append(heights, 1, 1);
+  append(heights, -1, 1);
+  append(columns, 1, 1);
+  append(columns, -1, shape.points());
   return table;
 }
 
-Table column_weights(const Shape& shape, u64 exponent) {
-  Table table;
+std::vector<u32> word_flags(const Shape& shape, u64 bits) {
+  const u64 items = shape.column.inner_items();
+  const u64 words = shape.words();
+  const u64 big_words = bits % words;
+  const std::vector<u64> heights = height_phases(shape, bits);
+  std::vector<u32> flags(shape.width() * items);
   for (u64 word = 0; word < 2 * shape.width(); ++word) {
-    table.push_back(weights(word, shape.words(), exponent, shape.points()));
+    const u64 column = phase_of(word, shape, bits);
+    u32* pair_flags = flags.data() + 2 * (word / 4 * items);
+    for (u64 u = 0; u < 8; ++u) {
+      const u32 bit = 1U << (4 * u + word % 4);
+      for (u64 item = 0; item < items; ++item) {
+        const u64 sum = heights[u * items + item] + column;
+        const bool wrapped = sum >= words;
+        pair_flags[2 * item] |= wrapped ? bit : 0;
+        pair_flags[2 * item + 1] |= sum - (wrapped ? words : 0) < big_words ? bit : 0;
+      }
+    }
   }
-  return table;
+  return flags;
 }
 
 }  // namespace surewarp::mersenne

@@ -14,7 +14,9 @@ using Table = std::vector<std::array<double, 2>>;
 [[nodiscard]] Table line_roots(const Line& line);
 [[nodiscard]] Table row_twists(const Shape& shape);
 [[nodiscard]] Table split_twiddles(const Shape& shape);
-[[nodiscard]] Table height_weights(const Shape& shape, u64 exponent);
-[[nodiscard]] Table column_weights(const Shape& shape, u64 exponent);
+
+/// For arithmetic modulo 2^bits - 1.
+[[nodiscard]] std::vector<double> weight_factors(const Shape& shape, u64 bits);
+[[nodiscard]] std::vector<u32> word_flags(const Shape& shape, u64 bits);
 
 }  // namespace surewarp::mersenne

@@ -12,7 +12,7 @@
 #include "mersenne/kernels/lines.cl.hpp"
 #include "mersenne/kernels/rows.cl.hpp"
 #include "mersenne/kernels/split.cl.hpp"
-#include "mersenne/kernels/weights.cl.hpp"
+#include "mersenne/kernels/words.cl.hpp"
 #include "mersenne/tables.hpp"
 
 namespace surewarp::mersenne {
@@ -52,8 +52,8 @@ class TransformArithmetic final : public Arithmetic {
         row_roots_(device.upload(line_roots(shape.row))),
         row_twists_(device.upload(row_twists(shape))),
         split_twiddles_(device.upload(split_twiddles(shape))),
-        height_weights_(device.upload(height_weights(shape, bits_))),
-        column_weights_(device.upload(column_weights(shape, bits_))) {
+        weight_factors_(device.upload(weight_factors(shape, bits_))),
+        word_flags_(device.upload(word_flags(shape, bits_))) {
     for (Buffer& buffer : registers_) buffer = device.allocate(register_bytes(shape));
     const auto sources = transform_sources(shape, exponent);
     columns_ = device.compile(sources[0]);
@@ -102,7 +102,7 @@ class TransformArithmetic final : public Arithmetic {
 
   void convert(const char* kernel, Register which) {
     columns_->launch(kernel, grid(shape_.column, shape_.width() / 2),
-                     {at(which), column_roots_, height_weights_, column_weights_, digits_});
+                     {at(which), column_roots_, weight_factors_, word_flags_, digits_});
   }
 
   void split_stage(const char* kernel, Register which) {
@@ -117,7 +117,7 @@ class TransformArithmetic final : public Arithmetic {
                   {at(which), spectrum_, row_roots_, row_twists_});
     split_stage("join_rows", which);
     columns_->launch("carry", grid(shape_.column, shape_.width() / 2 + 1),
-                     {at(which), column_roots_, height_weights_, column_weights_, mailboxes_,
+                     {at(which), column_roots_, weight_factors_, word_flags_, mailboxes_,
                       next_turn_, round_off_, addend});
   }
 
@@ -127,7 +127,7 @@ class TransformArithmetic final : public Arithmetic {
   u64 bits_;
   std::vector<i32> host_digits_;
   Buffer digits_, spectrum_, mailboxes_, next_turn_, round_off_;
-  Buffer column_roots_, row_roots_, row_twists_, split_twiddles_, height_weights_, column_weights_;
+  Buffer column_roots_, row_roots_, row_twists_, split_twiddles_, weight_factors_, word_flags_;
   std::array<Buffer, kRegisters> registers_;
   std::unique_ptr<compute::Program> columns_, rows_, split_;
 };
@@ -156,19 +156,19 @@ std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const 
 }
 
 u64 transform_bytes(const Shape& shape) {
-  const u64 digits_and_mailboxes = sizeof(i32) * (shape.words() + shape.points() / 2);
+  const u64 digits_mailboxes_and_flags = sizeof(i32) * (shape.words() + shape.points() / 2) + shape.words() / 4;
   const u64 twists = shape.row.outer + shape.row.second + 8;
   const u64 tables =
       (twists + 1) * shape.slots() * shape.pieces + 3 * (shape.width() + shape.height());
-  return kRegisters * register_bytes(shape) + spectrum_bytes(shape) + digits_and_mailboxes +
+  return kRegisters * register_bytes(shape) + spectrum_bytes(shape) + digits_mailboxes_and_flags +
          tables * kPointBytes;
 }
 
 std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent) {
-  std::vector sources{program(shape, {embedded::kLines, embedded::kWeights, embedded::kColumns},
+  std::vector sources{program(shape, {embedded::kLines, embedded::kWords, embedded::kColumns},
                               line_defines(shape.column)),
                       program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
-  sources[0].defines["EXPONENT"] = static_cast<i64>(working_exponent(shape, exponent));
+  sources[0].defines["SMALL_BITS"] = static_cast<i64>(working_exponent(shape, exponent) / shape.words());
   if (shape.pieces > 1) {
     sources.push_back(
         program(shape, {embedded::kSplit}, {{"PIECES", shape.pieces}, {"THREADS", kSplitThreads}}));

@@ -2,8 +2,6 @@
 // At each height the pair holds four consecutive words, so a thread carries through those and
 // hands what is left to the same thread of the next pair's group.
 
-// Adding this rounds a double to a whole number, whose low bits then lie in the low word.
-#define ROUNDER 6755399441055744.0
 // A mailbox word that holds no carry.
 #define EMPTY (-2147483647 - 1)
 
@@ -18,21 +16,24 @@ FUNCTION u32 outer_cell(u32 stored_pair, u32 item, const int t) {
                            : cell(stored_pair, index, 0, item % 2);
 }
 
-FUNCTION void load_second_twiddles(LOCAL Complex* points, GLOBAL const Complex* RESTRICT roots) {
+FUNCTION void load_second_twiddles(LOCAL Complex* points, GLOBAL const Complex* roots) {
   FOR_ITEMS(item, INNER_ITEMS) points[SECOND_TWIDDLES + item] = roots[item];
 }
 
 FUNCTION void load_columns(LOCAL Complex* points, GLOBAL const Complex* data, u32 stored_pair) {
-  FOR_ITEMS(item, OUTER_ITEMS) {
-    Complex v[OUTER];
+  Complex v[ROUNDS(OUTER_ITEMS)][OUTER];
+  FOR_ROUNDS(round, item, OUTER_ITEMS) {
     UNROLLED for (int t = 0; t < OUTER; ++t) {
-      v[t] = LOAD_ONCE(data + outer_cell(stored_pair, item, t));
-      if (is_upper(item, t)) v[t] = conjugate(v[t]);
+      v[round][t] = LOAD_ONCE(data + outer_cell(stored_pair, item, t));
     }
-    DFT(OUTER, v);
-    put_outer(points, item, v);
   }
-  outer_to_inner(points);
+  FOR_ROUNDS(round, item, OUTER_ITEMS) {
+    UNROLLED for (int t = 0; t < OUTER; ++t) {
+      if (is_upper(item, t)) v[round][t] = conjugate(v[round][t]);
+    }
+    DFT(OUTER, v[round]);
+    put_outer(points, item, v[round]);
+  }
 }
 
 FUNCTION void store_columns(LOCAL Complex* points, GLOBAL Complex* data, u32 stored_pair) {
@@ -61,87 +62,26 @@ FUNCTION u32 place_of(u32 height) {
   return height / INNER_ITEMS * INNER_ITEMS + height % OUTER * SECOND + height / OUTER % SECOND;
 }
 
-FUNCTION Part height_part(GLOBAL const double2* RESTRICT height_weights, u32 item, const int u) {
-  const i32 sum = height_phase(height_of(item, 0)) + height_phase(u * INNER_ITEMS);
-  const Part part = {height_weights[u * INNER_ITEMS + item], sum >= WORDS ? sum - (i32)WORDS : sum};
-  return part;
-}
-
-FUNCTION void load_column_parts(GLOBAL const double2* RESTRICT column_weights, u32 pair,
-                                Part* columns) {
-  UNROLLED for (int i = 0; i < 4; ++i) columns[i] = column_part(column_weights, 4 * pair + i);
-}
-
-// `words` is the four words, at each of an item's eight heights.
-FUNCTION void get_words(LOCAL const Complex* points, u32 item, const Complex* w,
-                        double words[8][4]) {
-  UNROLLED for (int line = 0; line < 2; ++line) {
-    Complex v[8];
-    forward_inner(points, item, line, w, v);
-    UNROLLED for (int u = 0; u < 8; ++u) {
-      words[u][2 * line] = v[u].x;
-      words[u][2 * line + 1] = v[u].y;
-    }
+FUNCTION void send_carries(GLOBAL i32* mailboxes, u32 turn, u32 item, const i32* carries) {
+  GLOBAL i32* mailbox = mailboxes + turn * HEIGHT + item;
+  UNROLLED for (int u = 0; u < 8; ++u) {
+    // Even garbage must not leave the next group waiting.
+    STORE_ATOMIC(mailbox + u * INNER_ITEMS, max(carries[u], EMPTY + 1));
   }
-}
-
-FUNCTION void put_words(LOCAL Complex* points, u32 item, const Complex* w, double words[8][4]) {
-  UNROLLED for (int line = 0; line < 2; ++line) {
-    Complex v[8];
-    UNROLLED for (int u = 0; u < 8; ++u) {
-      v[u] = complex_of(words[u][2 * line], words[u][2 * line + 1]);
-    }
-    inverse_inner(points, item, line, w, v);
-  }
-}
-
-// Leaves a balanced digit in `word`, and returns the carry plus ROUNDER.
-FUNCTION double split_word(double* word, bool big) {
-  const i32 bits = big ? SMALL_BITS + 1 : SMALL_BITS;
-  const double carry = fma(*word, times_power_of_2(1.0, -bits), ROUNDER);
-  *word = fma(carry - ROUNDER, times_power_of_2(-1.0, bits), *word);
-  return carry;
-}
-
-// Unweights, rounds and carries through four words. `worst` is the high word of the greatest
-// rounding error so far.
-FUNCTION i32 round_and_carry(double* words, Part height, const Part* columns, i32* worst) {
-  double carry = ROUNDER;
-  UNROLLED for (int i = 0; i < 4; ++i) {
-    const double unweight = inverse_weight(height, columns[i]);
-    const double rounded = fma(words[i], unweight, ROUNDER) - ROUNDER;
-    *worst = max(*worst, high_word(fma(words[i], unweight, -rounded)) & 0x7FFFFFFF);
-    words[i] = i > 0 ? rounded + (carry - ROUNDER) : rounded;
-    carry = split_word(words + i, is_big(height, columns[i]));
-  }
-  return max(low_word(carry), EMPTY + 1);  // even garbage must not leave the next group waiting
-}
-
-// The second word takes what little the first cannot hold, so no chain of carries forms.
-FUNCTION void absorb_carry(double* words, Part height, const Part* columns, i32 carry) {
-  words[0] += carry;
-  words[1] += split_word(words, is_big(height, columns[0])) - ROUNDER;
-}
-
-FUNCTION void apply_weights(double* words, Part height, const Part* columns) {
-  UNROLLED for (int i = 0; i < 4; ++i) words[i] *= weight(height, columns[i]);
 }
 
 // Takes the carries of the turn before, and empties its mailbox for the next launch. Each word is
 // its own flag, so no fence is needed. In the last turn they come from one height lower.
 FUNCTION void receive_carries(GLOBAL i32* mailboxes, u32 turn, u32 item, i32* carries) {
   GLOBAL i32* mailbox = mailboxes + (turn - 1) * HEIGHT;
+  const u32 below = turn < PAIRS ? INNER_ITEMS + item : place_of(height_of(item, 1) - 1);
+  // Height 0 takes from the top.
+  GLOBAL i32* first = mailbox + (below >= INNER_ITEMS ? below - INNER_ITEMS : HEIGHT - 1);
   UNROLLED for (int u = 0; u < 8; ++u) carries[u] = EMPTY;
   for (bool waiting = true; waiting;) {
-    if (turn < PAIRS) {
-      UNROLLED for (int u = 0; u < 8; ++u) {
-        if (carries[u] == EMPTY) carries[u] = atomic_xchg(mailbox + item + u * INNER_ITEMS, EMPTY);
-      }
-    } else {
-      UNROLLED for (int u = 0; u < 8; ++u) {
-        const u32 below = place_of((height_of(item, u) + HEIGHT - 1) % HEIGHT);
-        if (carries[u] == EMPTY) carries[u] = atomic_xchg(mailbox + below, EMPTY);
-      }
+    UNROLLED for (int u = 0; u < 8; ++u) {
+      GLOBAL i32* word = u == 0 ? first : mailbox + below + (u - 1) * INNER_ITEMS;
+      if (carries[u] == EMPTY) carries[u] = atomic_xchg(word, EMPTY);
     }
     waiting = false;
     UNROLLED for (int u = 0; u < 8; ++u) waiting |= carries[u] == EMPTY;
@@ -151,92 +91,77 @@ FUNCTION void receive_carries(GLOBAL i32* mailboxes, u32 turn, u32 item, i32* ca
 // Groups draw their turns from a counter, so the one that a group waits for is always running.
 // Turn 0 only yields the carries out of pair 0, and turn PAIRS closes the ring there.
 KERNEL(THREADS, RESIDENT_GROUPS)
-carry(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT roots,
-      GLOBAL const double2* RESTRICT height_weights, GLOBAL const double2* RESTRICT column_weights,
-      GLOBAL i32* mailboxes, GLOBAL u32* next_turn, GLOBAL i32* round_off, i32 addend) {
+carry(GLOBAL Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
+      GLOBAL const u32* flags, GLOBAL i32* mailboxes, GLOBAL u32* next_turn, GLOBAL i32* round_off,
+      i32 addend) {
   LOCAL_ARRAY(Complex, points, LOCAL_POINTS);
   LOCAL u32* drawn = (LOCAL u32*)(points + RUN - 1);  // a padding cell
-  if (LOCAL_ID == 0) {
+  if (LOCAL_ID == THREADS - 1) {
     *drawn = atomic_add(next_turn, 1u);
     if (*drawn == PAIRS) atomic_xchg(next_turn, 0u);
   }
   load_second_twiddles(points, roots);
   BARRIER();
   const u32 turn = *drawn;
+  Weights weights[ROUNDS(INNER_ITEMS)];
+  FOR_ROUNDS(round, item, INNER_ITEMS) {
+    weights[round] = weights_of(factors, flags, turn < PAIRS ? turn : 0, item);
+  }
   load_columns(points, data, turn);
-
-  FOR_ITEMS(item, INNER_ITEMS) {
-    Part columns[4];
-    Complex w[8];
-    double words[8][4];
-    i32 carries[8] = {0};
-    i32 worst = 0;
-    load_column_parts(column_weights, turn < PAIRS ? turn : 0, columns);
-    load_inner_twiddles(roots, item, w);
-    get_words(points, item, w, words);
-    UNROLLED for (int u = 0; u < 8; ++u) {
-      const i32 out =
-          round_and_carry(words[u], height_part(height_weights, item, u), columns, &worst);
-      if (turn < PAIRS) atomic_xchg(mailboxes + turn * HEIGHT + item + u * INNER_ITEMS, out);
-    }
+  outer_to_inner(points);
+  FOR_ROUNDS(round, item, INNER_ITEMS) {
+    i32 digits[8][4];
+    i32 carries[8];
+    const i32 worst = round_and_carry(points, item, roots, weights[round], digits, carries);
+    if (turn < PAIRS) send_carries(mailboxes, turn, item, carries);
     atomic_max(round_off + item, worst);
     if (turn > 0) receive_carries(mailboxes, turn, item, carries);
     if (turn == PAIRS && item == 0) carries[0] += addend;
-    UNROLLED for (int u = 0; u < 8; ++u) {
-      const Part height = height_part(height_weights, item, u);
-      absorb_carry(words[u], height, columns, carries[u]);
-      apply_weights(words[u], height, columns);
-    }
-    load_inner_twiddles(roots, item, w);
-    put_words(points, item, w, words);
+    absorb_carries(weights[round], digits, carries);
+    put_digits(points, item, roots, weights[round], digits);
   }
   store_columns(points, data, turn);
 }
 
+// The first of the four words that this group has at one of an item's heights.
+FUNCTION u32 first_word(u32 item, const int u) {
+  return height_of(item, u) * 2 * WIDTH + 4 * GROUP_ID;
+}
+
 KERNEL(THREADS, 1)
-from_digits(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT roots,
-            GLOBAL const double2* RESTRICT height_weights,
-            GLOBAL const double2* RESTRICT column_weights, GLOBAL const i32* digits) {
+from_digits(GLOBAL Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
+            GLOBAL const u32* flags, GLOBAL const i32* all_digits) {
   LOCAL_ARRAY(Complex, points, LOCAL_POINTS);
   load_second_twiddles(points, roots);
   FOR_ITEMS(item, INNER_ITEMS) {
-    Part columns[4];
-    Complex w[8];
-    double words[8][4];
-    load_column_parts(column_weights, GROUP_ID, columns);
+    i32 digits[8][4];
     UNROLLED for (int u = 0; u < 8; ++u) {
-      GLOBAL const i32* own = digits + height_of(item, u) * 2 * WIDTH + 4 * GROUP_ID;
-      UNROLLED for (int i = 0; i < 4; ++i) words[u][i] = own[i];
-      apply_weights(words[u], height_part(height_weights, item, u), columns);
+      UNROLLED for (int i = 0; i < 4; ++i) digits[u][i] = all_digits[first_word(item, u) + i];
     }
-    load_inner_twiddles(roots, item, w);
-    put_words(points, item, w, words);
+    put_digits(points, item, roots, weights_of(factors, flags, GROUP_ID, item), digits);
   }
   store_columns(points, data, GROUP_ID > 0 ? GROUP_ID : PAIRS);
 }
 
 // What is not near a small whole number becomes EMPTY, which the host refuses.
 KERNEL(THREADS, 1)
-to_digits(GLOBAL const Complex* data, GLOBAL const Complex* RESTRICT roots,
-          GLOBAL const double2* RESTRICT height_weights,
-          GLOBAL const double2* RESTRICT column_weights, GLOBAL i32* digits) {
+to_digits(GLOBAL const Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
+          GLOBAL const u32* flags, GLOBAL i32* all_digits) {
   LOCAL_ARRAY(Complex, points, LOCAL_POINTS);
   load_second_twiddles(points, roots);
   load_columns(points, data, GROUP_ID > 0 ? GROUP_ID : PAIRS);
+  outer_to_inner(points);
   FOR_ITEMS(item, INNER_ITEMS) {
-    Part columns[4];
-    Complex w[8];
-    double words[8][4];
-    load_column_parts(column_weights, GROUP_ID, columns);
+    const Weights weights = weights_of(factors, flags, GROUP_ID, item);
+    Complex w[8], v[2][8];
     load_inner_twiddles(roots, item, w);
-    get_words(points, item, w, words);
+    UNROLLED for (int line = 0; line < 2; ++line) forward_inner(points, item, line, w, v[line]);
     UNROLLED for (int u = 0; u < 8; ++u) {
-      const Part height = height_part(height_weights, item, u);
-      GLOBAL i32* own = digits + height_of(item, u) * 2 * WIDTH + 4 * GROUP_ID;
       UNROLLED for (int i = 0; i < 4; ++i) {
-        const double exact = words[u][i] * (WIDTH * inverse_weight(height, columns[i]));
+        const double word = i % 2 == 0 ? v[i / 2][u].x : v[i / 2][u].y;
+        const double exact = word * (WIDTH * inverse_weight(weights, u, i));
         const i32 digit = low_word(exact + ROUNDER);
-        own[i] = fabs(exact - digit) < 0.01 ? digit : EMPTY;
+        all_digits[first_word(item, u) + i] = fabs(exact - digit) < 0.01 ? digit : EMPTY;
       }
     }
   }

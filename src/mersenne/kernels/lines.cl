@@ -11,10 +11,18 @@
 // An inner item's 16 points and one of padding, which keeps every stage free of bank conflicts.
 #define RUN 17
 #define SECOND_TWIDDLES (RUN * INNER_ITEMS)
-#define LOCAL_POINTS (SECOND_TWIDDLES + INNER_ITEMS)
+#define TWISTS (SECOND_TWIDDLES + INNER_ITEMS)
+#define TWIST_COUNT (OUTER + SECOND + 8)
+#define LOCAL_POINTS (TWISTS + TWIST_COUNT)
 
 #define FOR_ITEMS(item, count) \
   for (u32 item = LOCAL_ID; item < (count); item += (count) <= THREADS ? (count) : THREADS)
+
+// The same loop, unrolled, for when all its loads should be in flight before the first is used.
+#define ROUNDS(count) (((count) + THREADS - 1) / THREADS)
+#define FOR_ROUNDS(round, item, count)                                                           \
+  UNROLLED for (u32 round = 0, item = LOCAL_ID; round < ROUNDS(count); ++round, item += THREADS) \
+    if ((round + 1) * THREADS <= (count) || item < (count))
 
 #if SECOND == 16  // the same 16 threads then share points in the second stage and in the inner one
 #define INNER_BARRIER WARP_BARRIER
@@ -60,7 +68,7 @@ FUNCTION void inner_to_outer(LOCAL Complex* points) {
 
 // The table `roots` has the second stage's twiddles, then those of each inner point after the
 // first, INNER_ITEMS apiece.
-FUNCTION void load_inner_twiddles(GLOBAL const Complex* RESTRICT roots, u32 item, Complex* w) {
+FUNCTION void load_inner_twiddles(GLOBAL const Complex* roots, u32 item, Complex* w) {
   UNROLLED for (int t = 1; t < 8; ++t) w[t] = roots[t * INNER_ITEMS + item];
 }
 

@@ -5,7 +5,6 @@
 // stage's. Those are near 1 and are stored less 1, which keeps the products accurate.
 
 #define LENGTH (8 * INNER_ITEMS)
-#define TWISTS (OUTER + SECOND + 8)
 
 FUNCTION Complex twist(Complex root, Complex factor_less_1) {
   return add(root, times(root, factor_less_1));
@@ -41,11 +40,10 @@ FUNCTION Complex pair_factor(Complex root, const int u) {
 enum Operation { SQUARE, SQUARE_AND_KEEP_SPECTRUM, MULTIPLY_BY_SPECTRUM };
 
 FUNCTION void pointwise(LOCAL Complex* points, u32 item, GLOBAL Complex* spectrum,
-                        GLOBAL const Complex* RESTRICT roots, GLOBAL const Complex* RESTRICT twists,
-                        const enum Operation operation) {
+ GLOBAL const Complex* roots, const enum Operation operation) {
   Complex w[8], a[8], b[8];
   load_inner_twiddles(roots, item, w);
-  UNROLLED for (int t = 1; t < 8; ++t) w[t] = twist(w[t], twists[OUTER + SECOND + t]);
+  UNROLLED for (int t = 1; t < 8; ++t) w[t] = twist(w[t], points[TWISTS + OUTER + SECOND + t]);
   forward_inner(points, item, 0, w, a);
   forward_inner(points, item, 1, w, b);
   UNROLLED for (int u = 0; u < 8; ++u) {
@@ -66,35 +64,38 @@ FUNCTION void pointwise(LOCAL Complex* points, u32 item, GLOBAL Complex* spectru
 }
 
 FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Complex* spectrum,
-                       GLOBAL const Complex* RESTRICT roots, GLOBAL const Complex* RESTRICT twists,
+                       GLOBAL const Complex* roots, GLOBAL const Complex* twists,
                        const enum Operation operation) {
   const u32 slot = WIDTH > LENGTH ? GROUP_ID % SLOTS : GROUP_ID;
   const u32 first_column = WIDTH > LENGTH ? GROUP_ID / SLOTS * LENGTH : 0;
-  twists += GROUP_ID * TWISTS;
-  FOR_ITEMS(item, OUTER_ITEMS) {
-    Complex v[OUTER];
-    LOAD_ALONG_ROW(OUTER, v, data, slot, item % 2, first_column + item / 2, 8 * SECOND);
-    FORWARD_STAGE(OUTER, v, twists);
-    put_outer(points, item, v);
+  twists += GROUP_ID * TWIST_COUNT;
+  Complex loaded[ROUNDS(OUTER_ITEMS)][OUTER];
+  FOR_ROUNDS(round, item, OUTER_ITEMS) {
+    LOAD_ALONG_ROW(OUTER, loaded[round], data, slot, item % 2, first_column + item / 2, 8 * SECOND);
   }
   FOR_ITEMS(item, INNER_ITEMS) {
     points[SECOND_TWIDDLES + item] = twist(roots[item], twists[OUTER + item % SECOND]);
   }
+  FOR_ITEMS(item, TWIST_COUNT) points[TWISTS + item] = twists[item];
+  FOR_ROUNDS(round, item, OUTER_ITEMS) {
+    FORWARD_STAGE(OUTER, loaded[round], twists);
+    put_outer(points, item, loaded[round]);
+  }
   outer_to_inner(points);
-  FOR_ITEMS(item, INNER_ITEMS) pointwise(points, item, spectrum, roots, twists, operation);
+  FOR_ITEMS(item, INNER_ITEMS) pointwise(points, item, spectrum, roots, operation);
   inner_to_outer(points);
   FOR_ITEMS(item, OUTER_ITEMS) {
     Complex v[OUTER];
     get_outer(points, item, v);
-    INVERSE_STAGE(OUTER, v, twists);
+    INVERSE_STAGE(OUTER, v, points + TWISTS);
     STORE_ALONG_ROW(OUTER, v, data, slot, item % 2, first_column + item / 2, 8 * SECOND);
   }
 }
 
 #define DEFINE_ROW_KERNEL(name, operation)                                                   \
   KERNEL(THREADS, RESIDENT_GROUPS)                                                           \
-  name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* RESTRICT roots, \
-       GLOBAL const Complex* RESTRICT twists) {                                              \
+  name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* roots, \
+       GLOBAL const Complex* twists) {                                              \
     LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                              \
     row_pass(points, data, spectrum, roots, twists, operation);                              \
   }

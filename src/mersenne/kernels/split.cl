@@ -3,7 +3,7 @@
 
 #define LENGTH (WIDTH / PIECES)
 
-FUNCTION void split_stage(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT twiddles,
+FUNCTION void split_stage(GLOBAL Complex* data, GLOBAL const Complex* twiddles,
                           const bool forward) {
   const u32 item = GROUP_ID * THREADS + LOCAL_ID;
   if (item >= 2 * SLOTS * LENGTH) return;
@@ -20,10 +20,10 @@ FUNCTION void split_stage(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT t
   STORE_ALONG_ROW(PIECES, v, data, slot, side, column, LENGTH);
 }
 
-KERNEL(THREADS, 1) split_rows(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT twiddles) {
+KERNEL(THREADS, 1) split_rows(GLOBAL Complex* data, GLOBAL const Complex* twiddles) {
   split_stage(data, twiddles, true);
 }
 
-KERNEL(THREADS, 1) join_rows(GLOBAL Complex* data, GLOBAL const Complex* RESTRICT twiddles) {
+KERNEL(THREADS, 1) join_rows(GLOBAL Complex* data, GLOBAL const Complex* twiddles) {
   split_stage(data, twiddles, false);
 }
