@@ -22,7 +22,7 @@ std::string listing(const Inventory& inventory) {
   std::string text;
   for (int number = 0; const Card& card : list_cards(inventory)) {
     text += fmt::format("{:<12}{}; as", number++, describe(card.info));
-    for (const Route& route : card.routes) text += " " + to_string(route);
+    for (const Route& route : card.routes) text += ' ' + to_string(route);
     text += fmt::format("\n{:<12}index, components, scan: {}\n{:<12}mersenne, separation: {}\n", "",
                         verdict(card, cuda_job_needs()), "", verdict(card, portable_job_needs()));
   }

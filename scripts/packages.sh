@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Installs whichever are missing of the Debian or Ubuntu packages in the named groups.
+#
+#   scripts/packages.sh build [demo] [test] [lint]
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build pkgconf libarchive-dev libcli11-dev libfmt-dev libgmp-dev
+    libhwy-dev libips4o-dev libisal-dev liblua5.4-dev libpugixml-dev nettle-dev
+    nlohmann-json3-dev opencl-c-headers ocl-icd-libopencl1"
+  [demo]="bowtie-examples python3-numpy python3-scipy"
+  [test]="bwa bzip2 libboost-context-dev libdivsufsort-dev libgmock-dev libgtest-dev
+    librapidcheck-dev oclgrind pocl-opencl-icd python3-pytest xz-utils zstd"
+  [lint]="ccache clang-format-22 clang-tidy-22 git python3-venv shellcheck"
+)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Container images tell dpkg to drop /usr/share/doc, which is where the example genome lives.
+genomes=/usr/share/doc/bowtie/examples/genomes
+
+is_installed() {
+  [[ $1 != bowtie-examples || -e $genomes/NC_008253.fna.gz ]] &&
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+missing=()
+for group in "$@"; do
+  for package in ${groups[$group]}; do
+    is_installed "$package" || missing+=("$package")
+  done
+done
+if ((${#missing[@]} > 0)); then
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    --reinstall -o "DPkg::Options::=--path-include=$genomes/*" "${missing[@]}" >/dev/null
+fi

@@ -1,0 +1,73 @@
+"""What all the commands share."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+
+import pytest
+from conftest import PROGRAM, run
+
+JOBS = ["index", "components", "scan", "mersenne", "separation"]
+ENDLESS = [PROGRAM, "mersenne", "-ll", "1398269", "--device", "cpu"]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_every_job_has_help_and_the_common_options(job):
+    assert job in run("--help").stdout
+    text = run(job, "--help").stdout
+    for option in ("--device ", "--device-memory", "--threads", "--quiet", "--json"):
+        assert option in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "no command"),
+        (["sort"], "'sort' is not a command"),
+        (["devices", "--fast"], "devices --help"),
+        (["mersenne", "-prp", 7, "--device", "fastest"], "'fastest' is not a device"),
+        (["mersenne", "-prp", 7, "--threads", "-1"], "--threads"),
+        (["mersenne", "-prp", 7, "--device-memory", "lots"], "--device-memory"),
+    ],
+)
+def test_bad_usage_is_status_2(arguments, words):
+    done = run(*arguments, status=2)
+    assert words in done.stderr
+    assert done.stdout == ""
+
+
+def test_version():
+    assert re.fullmatch(r"surewarp \d+\.\d+\.\d+\n", run("--version").stdout)
+
+
+def test_the_device_is_announced_unless_quiet(tmp_path):
+    assert "using cpu: " in run("mersenne", "-prp", 7, cwd=tmp_path).stderr
+    assert run("mersenne", "-prp", 7, "--quiet", cwd=tmp_path).stderr == ""
+
+
+def test_a_result_that_cannot_be_printed_fails_the_run():
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([PROGRAM, "--version"], stdout=full, stderr=subprocess.PIPE, check=False)
+    assert done.returncode == 3
+    assert b"standard output" in done.stderr
+
+
+def test_progress_is_a_status_line_on_a_terminal(tmp_path):
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(ENDLESS, cwd=tmp_path, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        while shown.count(b"\rtesting M1398269: ") < 2:
+            shown += os.read(screen, 1000)
+        process.send_signal(signal.SIGINT)
+    os.close(screen)
+    assert process.returncode == 130
+
+
+def test_progress_is_plain_lines_elsewhere(tmp_path):
+    with subprocess.Popen(ENDLESS, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        line = next(line for line in process.stderr if b"testing M1398269" in line)
+        process.kill()
+    assert re.fullmatch(rb"testing M1398269: \d+\.\d%, [\d:]+ left\n", line)

@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include <atomic>
+
+#include "core/compensated_sum.hpp"
+#include "core/errors.hpp"
+#include "core/hash.hpp"
+#include "core/memory.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+#include "support/support.hpp"
+
+namespace surewarp {
+namespace {
+
+using test::fails_with;
+
+TEST(Text, NumbersAreDecimalWholeAndInRange) {
+  EXPECT_EQ(parse_number<u64>("010"), 10);
+  EXPECT_EQ(parse_number<double>("+1.5e2"), 150);
+  for (const char* bad : {"", "-1", "+-1", "1x", " 1", "0x10", "18446744073709551616"}) {
+    EXPECT_FALSE(parse_number<u64>(bad)) << bad;
+  }
+}
+
+TEST(Text, SizesTakeTheUsualUnits) {
+  EXPECT_EQ(parse_bytes("4G"), 4 * kGiB);
+  EXPECT_EQ(parse_bytes("1.5gb"), 1536 * kMiB);
+  EXPECT_EQ(parse_bytes("512 MiB"), 512 * kMiB);
+  EXPECT_EQ(parse_bytes("1000"), 1000);
+  for (const char* bad : {"", "G", "-1G", "4X", "4Gx", "1.2.3M", "99999999T"}) {
+    EXPECT_FALSE(parse_bytes(bad)) << bad;
+  }
+  EXPECT_EQ(format_bytes(1536 * kMiB), "1.5 GiB");
+  EXPECT_EQ(format_bytes(~u64{0}), "16.0 EiB");
+}
+
+TEST(Text, QuotingDisarmsControlBytes) {
+  EXPECT_EQ(quote("a\x1b[2J\n"), "'a\\x1b[2J\\x0a'");
+  EXPECT_LT(quote(std::string(1000, 'x')).size(), 60);
+}
+
+TEST(Hashes, MatchThePublishedCheckValues) {
+  EXPECT_EQ(crc32("123456789"), 0xCBF43926);
+  EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+TEST(Parallel, RangesCoverEachIndexOnce) {
+  std::vector<std::atomic<int>> visits(1001);
+  parallel_ranges(5, visits.size(), 17, [&](u64 begin, u64 end) {
+    for (u64 i = begin; i < end; ++i) ++visits[i];
+  });
+  EXPECT_EQ(std::ranges::count(visits, 1), visits.size());
+}
+
+TEST(Parallel, AFailureStopsTheRestAndReachesTheCaller) {
+  EXPECT_TRUE(fails_with(ErrorKind::check, "seven", [] {
+    parallel_tasks(3, u64{1} << 60, [](u64 task) {
+      if (task == 7) throw check_error("seven");
+    });
+  }));
+}
+
+TEST(Memory, MoreThanThereIsIsRefusedWithTheAmounts) {
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "the job needs 1.0 PiB of memory, but only",
+                         [] { require_host_memory(u64{1} << 50, "the job"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "out of memory",
+                         [] { std::ignore = host_array<u8>(u64{1} << 60); }));
+}
+
+TEST(CompensatedSum, KeepsWhatPlainAdditionLoses) {
+  CompensatedSum sum;
+  for (const double term : {1.0, 1e100, 1.0, -1e100}) sum.add(term);
+  EXPECT_EQ(sum.value(), 2);
+}
+
+}  // namespace
+}  // namespace surewarp

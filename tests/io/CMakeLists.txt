@@ -1,0 +1,1 @@
+surewarp_tests(io)
