@@ -89,6 +89,7 @@ void Command::parse() {
   } catch (const CLI::CallForHelp&) {
     std::string help = parser_->help();
     for (const std::string& name : one_dash_names_) {
+      if (name == "-device") continue;  // shown as every job has it, with two dashes
       if (const auto at = help.find('-' + name); at != std::string::npos) help[at] = ' ';
     }
     console_.result(help);

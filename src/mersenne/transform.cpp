@@ -156,7 +156,8 @@ std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const 
 }
 
 u64 transform_bytes(const Shape& shape) {
-  const u64 digits_mailboxes_and_flags = sizeof(i32) * (shape.words() + shape.points() / 2) + shape.words() / 4;
+  const u64 digits_mailboxes_and_flags =
+      sizeof(i32) * (shape.words() + shape.points() / 2) + shape.words() / 4;
   const u64 twists = shape.row.outer + shape.row.second + 8;
   const u64 tables =
       (twists + 1) * shape.slots() * shape.pieces + 3 * (shape.width() + shape.height());
@@ -168,7 +169,8 @@ std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent)
   std::vector sources{program(shape, {embedded::kLines, embedded::kWords, embedded::kColumns},
                               line_defines(shape.column)),
                       program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
-  sources[0].defines["SMALL_BITS"] = static_cast<i64>(working_exponent(shape, exponent) / shape.words());
+  sources[0].defines["SMALL_BITS"] =
+      static_cast<i64>(working_exponent(shape, exponent) / shape.words());
   if (shape.pieces > 1) {
     sources.push_back(
         program(shape, {embedded::kSplit}, {{"PIECES", shape.pieces}, {"THREADS", kSplitThreads}}));

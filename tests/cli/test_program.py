@@ -49,7 +49,9 @@ def test_the_device_is_announced_unless_quiet(tmp_path):
 
 def test_a_result_that_cannot_be_printed_fails_the_run():
     with open("/dev/full", "wb") as full:
-        done = subprocess.run([PROGRAM, "--version"], stdout=full, stderr=subprocess.PIPE, check=False)
+        done = subprocess.run(
+            [PROGRAM, "--version"], stdout=full, stderr=subprocess.PIPE, check=False
+        )
     assert done.returncode == 3
     assert b"standard output" in done.stderr
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <atomic>
+#include <algorithm>
 
 #include "core/compensated_sum.hpp"
 #include "core/errors.hpp"
@@ -46,7 +46,7 @@ TEST(Hashes, MatchThePublishedCheckValues) {
 }
 
 TEST(Parallel, RangesCoverEachIndexOnce) {
-  std::vector<std::atomic<int>> visits(1001);
+  std::vector<int> visits(1001);
   parallel_ranges(5, visits.size(), 17, [&](u64 begin, u64 end) {
     for (u64 i = begin; i < end; ++i) ++visits[i];
   });

@@ -53,7 +53,8 @@ TEST(ReadFile, RefusesAFolderAndAFileOverTheLimit) {
   const fs::path path = folder.write("in", "12345");
   EXPECT_EQ(read_file(path, 5), "12345");
   EXPECT_TRUE(fails_with(ErrorKind::input, "limit", [&] { std::ignore = read_file(path, 4); }));
-  EXPECT_TRUE(fails_with(ErrorKind::input, "directory", [&] { std::ignore = read_file(folder.path(), 9); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "directory",
+                         [&] { std::ignore = read_file(folder.path(), 9); }));
 }
 
 TEST(FolderLock, ExcludesOthersWhileItIsHeld) {

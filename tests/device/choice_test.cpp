@@ -32,9 +32,11 @@ TEST(Choice, ACardTooOldForCudaIsNamedOrReachedThroughOpencl) {
 TEST(Choice, OnlyAutoRetreatsFromACardThatIsTooSmall) {
   const DeviceChoice gpu{{Api::cuda}, "GTX 1080"};
   EXPECT_EQ(retreat_to_cpu(Job({}), gpu, 2 * kGiB, kGiB).route.api, Api::cpu);
-  for (const RunOptions& insistent : {RunOptions{.device = "gpu"}, RunOptions{.assignment = Assignment()}}) {
-    EXPECT_TRUE(fails_with(ErrorKind::resource, "2.0 GiB on GTX 1080, where 1.0 GiB",
-                           [&] { std::ignore = retreat_to_cpu(Job(insistent), gpu, 2 * kGiB, kGiB); }));
+  for (const RunOptions& insistent :
+       {RunOptions{.device = "gpu"}, RunOptions{.assignment = Assignment()}}) {
+    EXPECT_TRUE(fails_with(ErrorKind::resource, "2.0 GiB on GTX 1080, where 1.0 GiB", [&] {
+      std::ignore = retreat_to_cpu(Job(insistent), gpu, 2 * kGiB, kGiB);
+    }));
   }
 }
 

@@ -22,7 +22,8 @@ void shell(const TemporaryFolder& folder, const std::string& command) {
   ASSERT_EQ(std::system(line.c_str()), 0) << line;  // NOLINT(bugprone-command-processor)
 }
 
-std::string read_all(const std::filesystem::path& path, const std::optional<MemberRule>& rule = {}) {
+std::string read_all(const std::filesystem::path& path,
+                     const std::optional<MemberRule>& rule = {}) {
   Input input = Input::open(path, rule);
   std::string all;
   std::string piece(70001, '\0');
@@ -55,7 +56,8 @@ TEST_P(Packed, ACutOrDamagedStreamIsAnError) {
   const std::string packed = contents(folder / "packed");
   std::string damaged = packed;
   damaged[damaged.size() / 2] ^= 4;
-  for (const std::string& bad : {damaged, packed.substr(0, packed.size() / 2), packed.substr(0, packed.size() - 3)}) {
+  for (const std::string& bad :
+       {damaged, packed.substr(0, packed.size() / 2), packed.substr(0, packed.size() - 3)}) {
     EXPECT_TRUE(fails_with(ErrorKind::input, "bad: ", [&] { read_all(folder.write("bad", bad)); }));
   }
 }
@@ -67,12 +69,15 @@ TEST(Archives, YieldTheMemberThatTheRuleAccepts) {
   shell(folder, "tar -czf both.tgz a.txt b.dat && tar -cJf one.txz a.txt");
   const MemberRule rule{"a .dat file", [](const auto& path) { return path.extension() == ".dat"; }};
   EXPECT_EQ(read_all(folder / "both.tgz", rule), "second");
-  EXPECT_TRUE(fails_with(ErrorKind::input, "a .dat file", [&] { read_all(folder / "one.txz", rule); }));
-  EXPECT_TRUE(fails_with(ErrorKind::input, "is an archive", [&] { read_all(folder / "both.tgz"); }));
+  EXPECT_TRUE(
+      fails_with(ErrorKind::input, "a .dat file", [&] { read_all(folder / "one.txz", rule); }));
+  EXPECT_TRUE(
+      fails_with(ErrorKind::input, "is an archive", [&] { read_all(folder / "both.tgz"); }));
 
   std::string bad_crc = contents(folder / "both.tgz");
   bad_crc[bad_crc.size() - 6] ^= 1;
-  EXPECT_TRUE(fails_with(ErrorKind::input, "CRC", [&] { read_all(folder.write("bad", bad_crc), rule); }));
+  EXPECT_TRUE(
+      fails_with(ErrorKind::input, "CRC", [&] { read_all(folder.write("bad", bad_crc), rule); }));
 }
 
 std::vector<std::string> lines_of(std::string_view bytes) {
@@ -87,7 +92,8 @@ std::vector<std::string> lines_of(std::string_view bytes) {
 
 TEST(Lines, AreTheSameHoweverTheFileWasSaved) {
   const std::string wide(100000, 'x');
-  EXPECT_THAT(lines_of("\xef\xbb\xbfone\r\n\n" + wide + "\nlast"), testing::ElementsAre("one", "", wide, "last"));
+  EXPECT_THAT(lines_of("\xef\xbb\xbfone\r\n\n" + wide + "\nlast"),
+              testing::ElementsAre("one", "", wide, "last"));
   EXPECT_TRUE(fails_with(ErrorKind::input, ":1: this is UTF-16", [] { lines_of("\xff\xfex"); }));
   EXPECT_TRUE(fails_with(ErrorKind::input, "CR alone", [] { lines_of("one\rtwo\r"); }));
 }
@@ -101,20 +107,24 @@ std::string rejoin(const std::filesystem::path& path, const ChunkSizes& sizes) {
       Job({.threads = 3}), input, sizes, [](std::string_view chunk) { return std::string(chunk); },
       [&](const std::string& chunk) {
         if (!chunk.empty() && chunk.back() != '\n') throw check_error("a line was cut");
-        if (chunk.find('!') != std::string::npos) throw input_error("after {} bytes", joined.size() + chunk.find('!'));
+        if (chunk.find('!') != std::string::npos)
+          throw input_error("after {} bytes", joined.size() + chunk.find('!'));
         joined += chunk;
       });
   return joined;
 }
 
-RC_GTEST_PROP(Chunks, HoldEveryLineOnceAndInOrder, (const std::vector<u8>& lengths, bool last_lf, bool stream)) {
+RC_GTEST_PROP(Chunks, HoldEveryLineOnceAndInOrder,
+              (const std::vector<u8>& lengths, bool last_lf, bool stream)) {
   std::string body;
-  for (const u8 length : lengths) body += std::string(length % 7 == 0 ? 0 : length, 'a' + length % 26) + '\n';
+  for (const u8 length : lengths)
+    body += std::string(length % 7 == 0 ? 0 : length, 'a' + length % 26) + '\n';
   body += std::string(*rc::gen::inRange(1, 3000), 'z');
   const TemporaryFolder folder;
   folder.write("text", "header\n" + body + (last_lf ? "\n" : ""));
   if (stream) shell(folder, "gzip text && mv text.gz text");
-  RC_ASSERT(rejoin(folder / "text", {.chunk_bytes = *rc::gen::inRange<u64>(1, 400)}) == body + '\n');
+  RC_ASSERT(rejoin(folder / "text", {.chunk_bytes = *rc::gen::inRange<u64>(1, 400)}) ==
+            body + '\n');
 }
 
 TEST(Chunks, TheEarliestFaultWinsAndALongLineIsRefused) {
@@ -122,7 +132,8 @@ TEST(Chunks, TheEarliestFaultWinsAndALongLineIsRefused) {
   std::string text = "\n" + numbered_lines();
   for (u64 at = 5001; at < text.size(); at += 150) text[at] = '!';
   const auto path = folder.write("faults", text);
-  EXPECT_TRUE(fails_with(ErrorKind::input, "after 5000 bytes", [&] { rejoin(path, {.chunk_bytes = 100}); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "after 5000 bytes",
+                         [&] { rejoin(path, {.chunk_bytes = 100}); }));
   const auto wide = folder.write("wide", "\n" + std::string(9000, 'x'));
   EXPECT_TRUE(fails_with(ErrorKind::input, "limit", [&] { rejoin(wide, {100, 4000}); }));
 }

@@ -52,20 +52,26 @@ TEST_P(Mersenne, FinishedTestsMatchKnownResidues) {
 }
 
 TEST_P(Mersenne, InterimResiduesMatch) {
-  const u64 max_exponent = on_real_gpu() ? 3021377 : 1257787;
+  const u64 max_exponent = on_real_gpu() ? kMaxExponent : 1257787;
+  const u64 max_iteration = GetParam() == "cuda" ? 100000 : on_real_gpu() ? 2000 : 100;
+  const TemporaryFolder folder;
+  std::map<std::pair<Method, u64>, u64> reached;
   for (const auto& row : read_table(data_file("mersenne/interim.tsv"))) {
+    const Method method = row[0] == "LL" ? Method::lucas_lehmer : Method::prp;
     const u64 exponent = std::stoull(row[1]);
     const u64 iteration = std::stoull(row[2]);
-    if (exponent > max_exponent || iteration > (on_real_gpu() ? 20000 : 100)) continue;
+    if (exponent > max_exponent || iteration > max_iteration) continue;
+    // Each row resumes from the one before.
+    const u64 more = iteration - std::exchange(reached[{method, exponent}], iteration);
     const Result result =
-        test(exponent, {.run = run_options(),
-                        .method = row[0] == "LL" ? Method::lucas_lehmer : Method::prp,
-                        .iterations = iteration});
+        test(exponent,
+             {.run = run_options(), .method = method, .folder = folder.path(), .iterations = more});
     EXPECT_EQ(hex(result.res64), row[3]) << row[0] << ' ' << exponent << ' ' << iteration;
     EXPECT_EQ(result.iteration, iteration);
     EXPECT_EQ(result.errors, 0);
     EXPECT_FALSE(result.prime.has_value());
   }
+  EXPECT_GE(reached.size(), 2);
 }
 
 TEST_P(Mersenne, ResumesFromAnyStopAndAnyDevice) {

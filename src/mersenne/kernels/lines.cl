@@ -20,9 +20,9 @@
 
 // The same loop, unrolled, for when all its loads should be in flight before the first is used.
 #define ROUNDS(count) (((count) + THREADS - 1) / THREADS)
-#define FOR_ROUNDS(round, item, count)                                                           \
-  UNROLLED for (u32 round = 0, item = LOCAL_ID; round < ROUNDS(count); ++round, item += THREADS) \
-    if ((round + 1) * THREADS <= (count) || item < (count))
+#define FOR_ROUNDS(round, item, count)                                 \
+  UNROLLED for (u32 round = 0, item = LOCAL_ID; round < ROUNDS(count); \
+                ++round, item += THREADS) if ((round + 1) * THREADS <= (count) || item < (count))
 
 #if SECOND == 16  // the same 16 threads then share points in the second stage and in the inner one
 #define INNER_BARRIER WARP_BARRIER

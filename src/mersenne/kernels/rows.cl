@@ -40,7 +40,7 @@ FUNCTION Complex pair_factor(Complex root, const int u) {
 enum Operation { SQUARE, SQUARE_AND_KEEP_SPECTRUM, MULTIPLY_BY_SPECTRUM };
 
 FUNCTION void pointwise(LOCAL Complex* points, u32 item, GLOBAL Complex* spectrum,
- GLOBAL const Complex* roots, const enum Operation operation) {
+                        GLOBAL const Complex* roots, const enum Operation operation) {
   Complex w[8], a[8], b[8];
   load_inner_twiddles(roots, item, w);
   UNROLLED for (int t = 1; t < 8; ++t) w[t] = twist(w[t], points[TWISTS + OUTER + SECOND + t]);
@@ -92,12 +92,12 @@ FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Compl
   }
 }
 
-#define DEFINE_ROW_KERNEL(name, operation)                                                   \
-  KERNEL(THREADS, RESIDENT_GROUPS)                                                           \
+#define DEFINE_ROW_KERNEL(name, operation)                                          \
+  KERNEL(THREADS, RESIDENT_GROUPS)                                                  \
   name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* roots, \
        GLOBAL const Complex* twists) {                                              \
-    LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                              \
-    row_pass(points, data, spectrum, roots, twists, operation);                              \
+    LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                     \
+    row_pass(points, data, spectrum, roots, twists, operation);                     \
   }
 DEFINE_ROW_KERNEL(square, SQUARE)
 DEFINE_ROW_KERNEL(square_and_keep_spectrum, SQUARE_AND_KEEP_SPECTRUM)

@@ -64,7 +64,8 @@ FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const
         const double rounded = fma(word, unweight, ROUNDER);
         worst = fmax(worst, fabs(as_float(high_word(fma(word, unweight, ROUNDER - rounded)))));
         const i64 whole = as_long(rounded) - ((i64)ROUNDER_HIGH_WORD << 32);
-        digits[u][i] = split_word(whole + (i > 0 ? carries[u] : 0), flag(weights.big, u, i), carries + u);
+        digits[u][i] =
+            split_word(whole + (i > 0 ? carries[u] : 0), flag(weights.big, u, i), carries + u);
       }
     }
   }
