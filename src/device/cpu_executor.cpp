@@ -6,7 +6,9 @@
 namespace surewarp {
 namespace {
 
-constexpr int kMaxDigitBits = 11;
+// The first digit scatters through memory, so few places must be open; later ones stay in a cache.
+constexpr int kMaxFirstDigitBits = 11;
+constexpr int kMaxRunDigitBits = 15;
 constexpr u64 kInsertionSortSize = 24;
 
 /// A run of pairs in one of the two buffers.
@@ -24,8 +26,8 @@ struct Digit {
   int shift;
   u64 values;
 
-  Digit(u64 key_mask, u64 low, u64 high, u64 count) : mask(key_mask), lowest(low) {
-    const int bits = std::clamp(static_cast<int>(std::bit_width(count)) - 1, 2, kMaxDigitBits);
+  Digit(u64 key_mask, u64 low, u64 high, u64 count, int max_bits) : mask(key_mask), lowest(low) {
+    const int bits = std::clamp(static_cast<int>(std::bit_width(count)) - 1, 2, max_bits);
     shift = std::max(0, static_cast<int>(std::bit_width(high - low)) - bits);
     values = ((high - low) >> shift) + 1;
   }
@@ -72,7 +74,7 @@ void sort_run(Pairs run, Pairs spare, u64 count, u64 mask) {  // NOLINT(misc-no-
   }
   const auto [low, high] = key_range(run.keys, count, mask);
   if (low == high) return;
-  const Digit digit(mask, low, high, count);
+  const Digit digit(mask, low, high, count, kMaxRunDigitBits);
   std::vector<u32> ends(digit.values);
   for (u64 i = 0; i < count; ++i) ++ends[digit(run.keys[i])];
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), u32{0});
@@ -118,7 +120,7 @@ void CpuExecutor::sort_pairs(SortBuffers& buffers, u64 count, int low_bit, int h
     std::tie(extremes[at], extremes[at + 1]) = key_range(from.keys + begin, end - begin, mask);
   });
   const auto [low, high] = std::ranges::minmax(extremes);
-  const Digit digit(mask, low, high, count);
+  const Digit digit(mask, low, high, count, kMaxFirstDigitBits);
   std::vector<std::vector<u32>> next(shares, std::vector<u32>(digit.values));
   parallel_ranges(threads_, count, share, [&](u64 begin, u64 end) {
     u32* counts = next[begin / share].data();

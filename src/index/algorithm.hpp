@@ -11,6 +11,14 @@
 
 namespace surewarp::index {
 
+/// Eight tags from `row`, a multiple of eight, on; zeros past the last row.
+HOST_DEVICE inline u64 load_tags(const u8* tags, u64 row, u64 rows) {
+  if (row + 8 <= rows) return *reinterpret_cast<const u64*>(tags + row);
+  u64 eight = 0;
+  for (u64 i = 0; row + i < rows; ++i) eight |= u64{tags[row + i]} << (8 * i);
+  return eight;
+}
+
 /// Fills the slice, whose rows are set, from the sorted batch.
 template <class Executor>
 void read_slice(const Executor& executor, const Batch& batch, u32 interval, Slice& slice) {
@@ -28,8 +36,7 @@ void read_slice(const Executor& executor, const Batch& batch, u32 interval, Slic
   executor.for_each("pack symbols", words, [=] HOST_DEVICE(u64 word) {
     u64 packed = 0;
     for (u64 row = word * kWordBases; row < (word + 1) * kWordBases; row += 8) {
-      u64 eight = row < rows ? *reinterpret_cast<const u64*>(tags + row) : 0;
-      if (row < rows && rows - row < 8) eight &= (u64{1} << (8 * (rows - row))) - 1;
+      const u64 eight = load_tags(tags, row, rows);
       const u64 missing = eight & (kNoSymbol * 0x0101'0101'0101'0101U);
       if (missing != 0) *primary = row + 7 - leading_zeros(missing) / 8;
       packed = (packed << 16) | pack_bytes(eight);
