@@ -104,6 +104,44 @@ struct Result {
   std::string device;
 };
 
+struct FitOptions {
+  /// Searches to make: the first from the unit's own parameters, the others from random ones,
+  /// or from the best so far with one stream drawn anew.
+  std::uint32_t starts = 64;
+  std::uint64_t seed = 0;
+  /// Where finished starts are kept, so that the same fit resumes after them; empty for nowhere.
+  std::filesystem::path checkpoint;
+  Options model;
+};
+
+struct Fit {
+  WorkUnit unit;  ///< with the best parameters found
+  Result result;  ///< at those parameters
+  /// One standard deviation of each parameter, from the Hessian. NaN for one that is fixed or on a
+  /// bound, and for all if the stars do not determine them.
+  std::vector<double> errors;
+  std::vector<bool> on_bound;
+  std::uint32_t agreeing_starts = 0;  ///< those that ended within 1e-7 of the best likelihood
+};
+
+struct SimulateOptions {
+  std::uint64_t seed = 0;
+  Options model;
+};
+
+struct Catalogue {
+  std::vector<Star> stars;
+  std::string device;  ///< what took the integrals; the stars are drawn on the CPU
+};
+
+/// A line of the original's separation output.
+struct SeparatedStar {
+  std::uint32_t component = 0;  ///< 0 is the background
+  double x = 0;                 ///< the stripe lies in the x-y plane; the radius is magnitude - 11
+  double y = 0;
+  double z = 0;
+};
+
 /// Reads a parameter file of the legacy or the Lua form.
 [[nodiscard]] WorkUnit read_work_unit(const std::filesystem::path& path,
                                       const ReadOptions& options = {});
@@ -116,6 +154,13 @@ struct Result {
 /// The unit's own parameter set, in the order of the original's -p: f and q (before 1.46, q and
 /// r0), then epsilon, mu, r, theta, phi and sigma of each stream.
 [[nodiscard]] std::vector<double> parameters_of(const WorkUnit& unit);
+
+/// The unit with one such set in place of its own.
+[[nodiscard]] WorkUnit with_parameters(WorkUnit unit, std::span<const double> set);
+
+/// The text of a parameter file: of the legacy form if the unit has ranges and that form can hold
+/// it, otherwise Lua.
+[[nodiscard]] std::string format_work_unit(const WorkUnit& unit);
 
 /// A stripe ready for evaluation: stars and integration rules stay on the device. One thread at a
 /// time may use it.
@@ -132,9 +177,25 @@ class Model {
   /// checked before any is evaluated.
   [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters);
 
+  /// Star after star, the probability that it belongs to the background and to each stream.
+  [[nodiscard]] std::vector<double> membership(std::span<const double> set);
+
  private:
   class State;
   std::unique_ptr<State> state_;
 };
+
+/// Assigns each star to a component at random, with the probabilities of `Model::membership`.
+[[nodiscard]] std::vector<SeparatedStar> separate(const WorkUnit& unit, std::span<const Star> stars,
+                                                  std::span<const double> membership,
+                                                  std::uint64_t seed = 0);
+
+/// Searches the unit's ranges for the parameters of greatest likelihood.
+[[nodiscard]] Fit fit(const WorkUnit& unit, std::span<const Star> stars,
+                      const FitOptions& options = {});
+
+/// Draws stars from the unit's model, within its stripe and outside its cuts.
+[[nodiscard]] Catalogue simulate(const WorkUnit& unit, std::uint64_t count,
+                                 const SimulateOptions& options = {});
 
 }  // namespace surewarp::separation

@@ -26,6 +26,17 @@ std::string Command::declare(const std::string& names) {
   return declared;
 }
 
+bool Command::subcommand(const std::string& name, const std::string& summary) {
+  const std::string full_name = parser_->get_name() + " " + name;
+  if (arguments_.empty() || arguments_.front() != name) {
+    parser_->footer(fmt::format("{}{}: {}\n", parser_->get_footer(), full_name, summary));
+    return false;
+  }
+  arguments_.erase(arguments_.begin());
+  parser_ = std::make_unique<CLI::App>(summary, full_name);
+  return true;
+}
+
 void Command::positional(const std::string& name, std::string& value, const std::string& help) {
   parser_->add_option(name, value, help)->type_name("")->required();
 }

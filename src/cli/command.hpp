@@ -35,6 +35,9 @@ class Command {
 
   using Setter = std::function<void(const std::string&)>;
 
+  /// Whether the line begins with this word, which is then taken off it. If not, the help lists it.
+  [[nodiscard]] bool subcommand(const std::string& name, const std::string& summary);
+
   void positional(const std::string& name, std::string& value, const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
 

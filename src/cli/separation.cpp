@@ -1,141 +1,19 @@
 #include "surewarp/separation.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.hpp"
+#include "cli/separation_arguments.hpp"
 #include "core/file.hpp"
 
 namespace surewarp::cli {
 namespace {
 
 using namespace separation;
-
-/// What the original's --platform, --platform-vendor and --force-no-opencl say of the device.
-struct DeviceHints {
-  std::optional<u32> platform;
-  std::string vendor;
-  bool cpu = false;
-};
-
-struct Arguments {
-  std::string unit_path = "astronomy_parameters.txt";
-  std::string stars_path = "stars.txt";
-  std::optional<Version> version;
-  std::optional<u64> value_count;
-  std::vector<std::string> values;
-  DeviceHints hints;
-  Options options;
-  bool ignored = false;
-};
-
-Version parse_version(const std::string& word) {
-  if (word == "1.46") return Version::v1_46;
-  if (word == "1.36") return Version::v1_36;
-  if (word == "1.30") return Version::v1_30;
-  if (word == "2011") return Version::v2011;
-  throw input_error("{} is not one of 1.46, 1.36, 1.30 and 2011", quote(word));
-}
-
-void declare_model_options(Command& command, Arguments& arguments) {
-  command.option("-a,--astronomy-parameter-file", "FILE", Command::text(arguments.unit_path),
-                 "The parameter file, legacy or Lua (default: astronomy_parameters.txt)");
-  command.flag("-f,--modfit", arguments.options.modified_fit, "Use the modified fit");
-  command.flag("-y,--newbg", arguments.options.broken_power_law,
-               "Use the broken power law as the background");
-  command.option(
-      "--model", "VERSION",
-      [&](const std::string& word) { arguments.version = parse_version(word); },
-      "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
-  command.option("-np", "N", Command::number<u64>(arguments.value_count),
-                 "How many values follow -p");
-  command.list("-p", "VALUE", arguments.values,
-               "Sets that replace the file's: f q, then epsilon mu r theta phi sigma a stream");
-  command.flag("--full-sum", arguments.options.full_sum,
-               "Sum the whole grid, with no compressed rule");
-  command.job_options(arguments.options.run, "-d,--device");
-}
-
-void declare_stars_option(Command& command, Arguments& arguments) {
-  command.option("-s,--star-points-file", "FILE", Command::text(arguments.stars_path),
-                 "The stars (default: stars.txt)");
-}
-
-/// Volunteers have these in their configuration files.
-void declare_volunteer_options(Command& command, Arguments& arguments) {
-  command.option("-l,--platform", "N", Command::number<u32>(arguments.hints.platform),
-                 "Use this OpenCL platform, within which --device then counts");
-  command.option("--platform-vendor", "NAME", Command::text(arguments.hints.vendor),
-                 "Likewise, by the name of its vendor");
-  command.flag("--force-no-opencl", arguments.hints.cpu, "The same as --device cpu");
-  for (const char* names :
-       {"-i,--ignore-checkpoint", "-c,--cleanup-checkpoint", "-r,--non-responsive",
-        "-k,--gpu-disable-checkpointing", "-g,--debug-boinc", "--verbose", "--force-no-intrinsics",
-        "--force-no-il-kernel", "--force-x87", "--force-sse2", "--force-sse3", "--force-sse4.1",
-        "--force-avx"}) {
-    command.flag(names, arguments.ignored, "");
-  }
-  for (const char* names : {"-q,--gpu-target-frequency", "-w,--gpu-wait-factor",
-                            "-m,--gpu-polling-mode", "-b,--process-priority"}) {
-    command.option(names, "X", [](const std::string&) {}, "");
-  }
-}
-
-/// The original counts the GPUs within one OpenCL platform.
-std::string device_on_platform(const DeviceHints& hints, const std::string& device) {
-  const std::optional<u32> number = device == "auto" ? 0 : parse_number<u32>(device);
-  if (!number) throw input_error("with a platform, --device must be a number");
-  const auto is_vendor = [&](const std::string& vendor) {
-    return to_lower(vendor).find(to_lower(hints.vendor)) != std::string::npos;
-  };
-  const Inventory inventory = take_inventory();
-  u32 skip = *number;
-  for (int p = 0; p < std::ssize(inventory.opencl); ++p) {
-    if (hints.platform && std::cmp_not_equal(*hints.platform, p)) continue;
-    const OpenclPlatform& platform = inventory.opencl[p];
-    for (int d = 0; d < std::ssize(platform.devices); ++d) {
-      const DeviceInfo& info = platform.devices[d];
-      if (info.is_gpu && (is_vendor(platform.vendor) || is_vendor(info.vendor)) && skip-- == 0) {
-        return to_string(Route{Api::opencl, p, d});
-      }
-    }
-  }
-  throw resource_error("that OpenCL platform has no GPU {}; see `surewarp devices`", *number);
-}
-
-void settle_device(const DeviceHints& hints, RunOptions& run) {
-  if (std::filesystem::exists("init_data.xml")) run.assignment = read_assignment("init_data.xml");
-  if (run.assignment && run.assignment->client_assigns) return;
-  if (hints.cpu) {
-    run.device = "cpu";
-  } else if (hints.platform || !hints.vendor.empty()) {
-    run.device = device_on_platform(hints, run.device);
-  }
-}
-
-struct Problem {
-  WorkUnit unit;
-  std::vector<double> sets;
-  u64 set_size = 0;
-};
-
-Problem read_problem(const Arguments& arguments) {
-  std::vector<double> values;
-  for (const std::string& word : arguments.values) {
-    const auto value = parse_number<double>(word);
-    if (!value) throw input_error("-p: {} is not a number", quote(word));
-    values.push_back(*value);
-  }
-  if (arguments.value_count.value_or(values.size()) != values.size()) {
-    throw input_error("-np says {} values, but -p has {}", *arguments.value_count, values.size());
-  }
-  WorkUnit unit =
-      read_work_unit(arguments.unit_path, {arguments.version, values, arguments.options.run});
-  const std::vector<double> own = parameters_of(unit);
-  return {std::move(unit), values.empty() ? own : values, own.size()};
-}
 
 /// The lines that the project's validator reads, as the original spaced them.
 std::string result_lines(const std::vector<Result>& results, u64 set_size) {
@@ -167,23 +45,76 @@ Json to_json(const Result& result) {
           {"search_likelihood", result.search_likelihood}};
 }
 
+/// Opened before the work, so that a path that cannot be written is refused at once.
+void open_if_named(std::optional<OutputFile>& file, const std::string& path) {
+  if (!path.empty()) file.emplace(path);
+}
+
+/// Writes `line(0)` to `line(count - 1)`.
+void write_lines(OutputFile& file, u64 count, const std::function<std::string(u64)>& line) {
+  std::string text;
+  for (u64 i = 0; i < count; ++i) {
+    text += line(i);
+    if (text.size() > kMiB || i + 1 == count) file.write(std::exchange(text, {}));
+  }
+}
+
+void write_membership(OutputFile& file, const std::vector<Star>& stars,
+                      std::span<const double> membership) {
+  const u64 width = membership.size() / stars.size();
+  std::string header = "l,b,r,background";
+  for (u64 k = 1; k < width; ++k) header += fmt::format(",stream_{}", k);
+  file.write(header + '\n');
+  write_lines(file, stars.size(), [&](u64 i) {
+    return fmt::format("{},{},{},{}\n", stars[i].l, stars[i].b, stars[i].r,
+                       fmt::join(membership.subspan(i * width, width), ","));
+  });
+}
+
+/// Returns the summary.
+std::string write_separation(OutputFile& file, const std::vector<SeparatedStar>& stars,
+                             u64 stream_count) {
+  std::vector<u64> counts(stream_count + 1);
+  write_lines(file, stars.size(), [&](u64 i) {
+    const SeparatedStar& star = stars[i];
+    ++counts[star.component];
+    return fmt::format("{} {:f} {:f} {:f}\n", star.component, star.x, star.y, star.z);
+  });
+  std::string summary = fmt::format("{} total stars\n", stars.size());
+  for (u64 k = 1; k < counts.size(); ++k) summary += fmt::format("{} in stream {}\n", counts[k], k);
+  return summary;
+}
+
 void run_evaluation(Command& command) {
-  Arguments arguments;
+  SeparationArguments arguments;
   bool write_text = false;
+  std::string separation_path;
+  std::string membership_path;
+  u64 seed = 0;
   declare_model_options(command, arguments);
   declare_stars_option(command, arguments);
   command.flag("-t,--print-likelihood-text", write_text,
                "Also write each set's likelihood to results.txt");
+  command.option("--membership", "FILE", Command::text(membership_path),
+                 "Write each star's probabilities under the last set, as CSV");
+  command.option("-o,--output", "FILE", Command::text(separation_path),
+                 "Write the separation: a component drawn for each star, and its place");
+  command.option("-e,--seed", "N", Command::number<u64>(seed),
+                 "The seed of that draw (default: 0)");
   declare_volunteer_options(command, arguments);
   command.parse();
 
   Options& options = arguments.options;
   settle_device(arguments.hints, options.run);
-  const Problem problem = read_problem(arguments);
+  const SeparationProblem problem = read_problem(arguments);
   options.expected_sets = problem.sets.size() / problem.set_size;
-  std::optional<OutputFile> text_file;
-  if (write_text) text_file.emplace("results.txt");
-  Model model(problem.unit, read_stars(arguments.stars_path, options), options);
+  std::array<std::optional<OutputFile>, 3> files;
+  auto& [text_file, membership_file, separation_file] = files;
+  open_if_named(text_file, write_text ? "results.txt" : "");
+  open_if_named(membership_file, membership_path);
+  open_if_named(separation_file, separation_path);
+  const std::vector<Star> stars = read_stars(arguments.stars_path, options);
+  Model model(problem.unit, stars, options);
   const std::vector<Result> results = model.evaluate(problem.sets);
 
   Json sets = Json::array();
@@ -191,14 +122,119 @@ void run_evaluation(Command& command) {
     sets.push_back(to_json(result));
     if (text_file) text_file->write(fmt::format("{:.15f}\n", result.search_likelihood));
   }
-  if (text_file) text_file->commit();
+  std::string summary;
+  if (membership_file || separation_file) {
+    const auto membership = model.membership(std::span(problem.sets).last(problem.set_size));
+    if (membership_file) write_membership(*membership_file, stars, membership);
+    if (separation_file) {
+      summary = write_separation(*separation_file, separate(problem.unit, stars, membership, seed),
+                                 problem.unit.streams.size());
+    }
+  }
+  for (auto& file : files) {
+    if (file) file->commit();
+  }
   command.console().log(result_lines(results, problem.set_size));
   if (std::ferror(stderr) != 0) throw resource_error("cannot write the results to standard error");
-  command.report(results.front().device, {{"sets", sets}}, "");
+  command.report(results.front().device, {{"sets", sets}}, summary);
+}
+
+WorkUnit read_one_set(const SeparationArguments& arguments) {
+  const SeparationProblem problem = read_problem(arguments);
+  return with_parameters(problem.unit, problem.sets);
+}
+
+std::string describe(const Fit& best, u32 starts) {
+  std::vector<std::string> names{"f", "q"};
+  if (best.unit.version != Version::v1_46) names = {"q", "r0"};
+  for (u64 k = 1; k <= best.unit.streams.size(); ++k) {
+    for (const char* name : {"epsilon", "mu", "r", "theta", "phi", "sigma"}) {
+      names.push_back(fmt::format("stream {} {}", k, name));
+    }
+  }
+  std::string text = fmt::format("search_likelihood {:.15f}, reached by {} of {} starts\n",
+                                 best.result.search_likelihood, best.agreeing_starts, starts);
+  for (u64 i = 0; const double value : parameters_of(best.unit)) {
+    text += fmt::format("{:<18}{:>12.6f}", names[i], value);
+    if (!std::isnan(best.errors[i])) text += fmt::format(" +- {:.2g}", best.errors[i]);
+    text += best.on_bound[i++] ? " on a bound\n" : "\n";
+  }
+  return text;
+}
+
+void run_fit(Command& command) {
+  SeparationArguments arguments;
+  FitOptions options;
+  std::string output_path;
+  std::string checkpoint_path;
+  declare_model_options(command, arguments);
+  declare_stars_option(command, arguments);
+  command.option("-o,--output", "FILE", Command::text(output_path),
+                 "Write the best parameters as a parameter file");
+  command.option(
+      "--starts", "N", Command::number<u32>(options.starts),
+      "Searches: one from the given parameters, the rest from random ones (default: 64)");
+  command.option("-e,--seed", "N", Command::number<u64>(options.seed),
+                 "The seed of the random starts (default: 0)");
+  command.option("--checkpoint", "FILE", Command::text(checkpoint_path),
+                 "Keep finished starts here, and resume after them");
+  command.parse();
+
+  options.model = arguments.options;
+  options.checkpoint = checkpoint_path;
+  const WorkUnit unit = read_one_set(arguments);
+  std::optional<OutputFile> file;
+  open_if_named(file, output_path);
+  const Fit best = fit(unit, read_stars(arguments.stars_path, options.model), options);
+  if (file) {
+    file->write(format_work_unit(best.unit));
+    file->commit();
+  }
+  command.report(best.result.device,
+                 {{"search_likelihood", best.result.search_likelihood},
+                  {"parameters", parameters_of(best.unit)},
+                  {"errors", best.errors},
+                  {"on_bound", best.on_bound},
+                  {"starts", options.starts},
+                  {"agreeing_starts", best.agreeing_starts}},
+                 describe(best, options.starts));
+}
+
+void run_simulation(Command& command) {
+  SeparationArguments arguments;
+  SimulateOptions options;
+  std::optional<u64> count;
+  std::string output_path;
+  declare_model_options(command, arguments);
+  command.option("--stars", "N", Command::number<u64>(count), "How many stars to draw");
+  command.option("-o,--output", "FILE", Command::text(output_path), "Where to write them");
+  command.option("-e,--seed", "N", Command::number<u64>(options.seed), "The seed (default: 0)");
+  command.parse();
+  if (!count || output_path.empty()) throw input_error("simulate needs --stars N and -o FILE");
+
+  options.model = arguments.options;
+  const WorkUnit unit = read_one_set(arguments);
+  OutputFile file(output_path);
+  const Catalogue catalogue = simulate(unit, *count, options);
+  file.write(fmt::format("{}\n", *count));
+  write_lines(file, *count, [&](u64 i) {
+    const Star& star = catalogue.stars[i];
+    return fmt::format("{:f} {:f} {:f}\n", star.l, star.b, star.r);
+  });
+  file.commit();
+  command.report(catalogue.device, {{"stars", *count}}, "");
 }
 
 }  // namespace
 
-void run_separation(Command& command) { run_evaluation(command); }
+void run_separation(Command& command) {
+  if (command.subcommand("fit", "Find the model's most likely parameters")) {
+    run_fit(command);
+  } else if (command.subcommand("simulate", "Draw a list of stars from a model")) {
+    run_simulation(command);
+  } else {
+    run_evaluation(command);
+  }
+}
 
 }  // namespace surewarp::cli

@@ -33,9 +33,8 @@ class CpuEngine final : public Engine {
       std::vector<Sums> sums(count);
       StarSums* part = &totals[begin / kStarsInPart * count];
       for (const PreparedStar& star : resident_.stars.subspan(begin, end - begin)) {
-        convolve_star(star, resident_.convolution_table, components, sums);
-        double all_shares = 0;
-        for (u64 k = 0; k < count; ++k) all_shares += share_of(&components[k], sums[k].slot[0]);
+        const double all_shares =
+            convolve_star(star, resident_.convolution_table, components, sums);
         for (u64 k = 0; k < count; ++k) {
           add_star(part + k, &components[k], sums[k], all_shares, all_weights);
         }

@@ -94,7 +94,7 @@ Grid::Measure& Grid::measure(Kind kind, const Axis& axis, const Convolution& con
       measure.auxiliary += volume * centre.auxiliary;
     }
   }
-  std::ranges::stable_sort(measure.atoms, {}, &Atom::position);
+  std::ranges::sort(measure.atoms, {}, &Atom::position);
   CompensatedSum total;
   for (const Atom& atom : measure.atoms) total.add(fabs(atom.weight));
   measure.total_weight = total.value();

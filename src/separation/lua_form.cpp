@@ -216,12 +216,13 @@ WorkUnit read_lua_form(const Job& job, const ParameterFile& file, const ReadOpti
                            file.name, *sun, SUN_DISTANCE));
   }
   read_background(job, file, options, globals, unit);
-  if (mapped_arguments && unit.version == Version::v1_46) {
-    job.notice(fmt::format("warning: {}: defaultArgMapping begins q, f, but -p is read as f, q",
-                           file.name));
-  }
   unit.streams = globals.list(job, "streams", read_stream);
   unit.areas = globals.list(job, "area", read_area);
+  if (mapped_arguments) {
+    job.notice(fmt::format("{}: defaultArgMapping makes -p one set of {} streams{}", file.name,
+                           unit.streams.size(),
+                           unit.version == Version::v1_46 ? "; -p still begins f, q" : ""));
+  }
   return unit;
 }
 

@@ -1,215 +1,101 @@
-#include <algorithm>
-#include <array>
-
-#include "core/compensated_sum.hpp"
 #include "core/errors.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
-#include "device/select.hpp"
-#include "separation/integrals.hpp"
+#include "separation/draws.hpp"
+#include "separation/evaluator.hpp"
 #include "separation/parameters.hpp"
-#include "surewarp/separation.hpp"
+#include "separation/simd.hpp"
 
 namespace surewarp::separation {
 namespace {
 
-constexpr double kCoreSecondsPerTerm = 1.2e-9;
-constexpr double kGpuStartSeconds = 0.7;
-/// A term of the background costs about as much as this many of a stream.
-constexpr double kBackgroundCost = 3;
-/// What a stream of middling width takes by the compressed rules.
-constexpr double kCompressedTerms = 2e6;
-
-const WorkUnit& checked(const WorkUnit& unit, u64 star_count, const Options& options) {
-  check_layout(unit, "the work unit");
-  if (options.modified_fit && unit.version == Version::v2011) {
-    throw input_error("the 2011 model has no modified fit");
-  }
-  if (star_count == 0 || star_count > kMaxStars) {
-    throw input_error("there are {} stars; there must be 1 to {}", star_count, kMaxStars);
-  }
-  // The atoms, their sorting and the growth of the nodes come to less than the nodes again.
-  require_host_memory(2 * Grid::max_node_values(unit) * sizeof(double) +
-                          star_count * (sizeof(PreparedStar) + unit.streams.size() + 1),
-                      "evaluating this stripe");
-  return unit;
-}
-
-std::vector<PreparedStar> prepare_stars(const Job& job, std::span<const Star> stars,
-                                        const Convolution& convolution, const Options& options) {
-  for (u64 i = 0; i < stars.size(); ++i) {
-    const std::string fault = fault_of(stars[i], options);
-    if (!fault.empty()) throw input_error("star {}: {}", i + 1, fault);
-  }
-  std::vector<PreparedStar> prepared(stars.size());
-  parallel_ranges(job.threads(), stars.size(), 8192, [&](u64 begin, u64 end) {
-    for (u64 i = begin; i < end; ++i) {
-      prepared[i] = convolution.prepare(direction_at(stars[i].l, stars[i].b), stars[i].r);
-    }
-  });
-  return prepared;
-}
-
-/// Each component's mean over the stars, from an engine's parts.
-std::vector<StarSums> means_of(std::span<const StarSums> parts, u64 components, u64 stars) {
-  std::vector<std::array<CompensatedSum, kStarSlots>> totals(components);
-  for (u64 i = 0; i < parts.size(); ++i) {
-    auto& total = totals[i % components];
-    for (u32 slot = 0; slot < kStarSlots; ++slot) total[slot].add(parts[i].slot[slot]);
-  }
-  std::vector<StarSums> means(components);
-  for (u64 k = 0; k < components; ++k) {
-    for (u32 slot = 0; slot < kStarSlots; ++slot) {
-      means[k].slot[slot] = totals[k][slot].value() / static_cast<double>(stars);
-    }
-  }
-  return means;
-}
-
-/// A parameter moves its component's density at the stars, and the integral that normalises it.
-std::vector<double> gradient_of(const WorkUnit& unit, std::span<const Component> components,
-                                std::span<const Sums> integrals, std::span<const StarSums> means,
-                                double all_weights) {
-  std::vector<Sums> net(components.size());
-  for (u64 k = 0; k < components.size(); ++k) {
-    for (u32 slot = 0; slot < kSlots; ++slot) {
-      net[k].slot[slot] =
-          means[k].slot[slot] - means[k].slot[0] * (integrals[k].slot[slot] / integrals[k].slot[0]);
-    }
-  }
-  std::vector<double> gradient = derivatives_of(unit, components, net);
-  for (u64 k = 1; k < components.size(); ++k) {
-    gradient[kBackgroundParameters + kStreamParameters * (k - 1)] =
-        means[k].slot[0] - components[k].weight / all_weights;
-  }
-  for (double& value : gradient) value /= std::numbers::ln10;
-  return gradient;
+/// `v` after the shortest rotation that takes the unit vector `pole` to the z axis.
+Vector turn_upright(Vector v, Vector pole) {
+  const Vector halfway = pole + Vector{0, 0, 1};
+  const double height = inner(v, pole);
+  const Vector flat = v + -(v.z + height) / halfway.z * halfway;
+  return {flat.x, flat.y, height};
 }
 
 }  // namespace
 
-class Model::State {
+class Model::State final : public Evaluator {
  public:
-  State(const WorkUnit& unit, std::span<const Star> stars, const Options& options)
-      : unit_(checked(unit, stars.size(), options)),
-        options_(options),
-        job_(options.run),
-        convolution_(unit, options),
-        stars_(prepare_stars(job_, stars, convolution_, options)),
-        grid_(unit, convolution_, job_.threads()) {
-    open_engine();
-  }
-
-  std::vector<Result> evaluate(std::span<const double> parameters) {
-    const u64 size = set_size(unit_);
-    const u64 count = parameters.size() / size;
-    if (count == 0 || parameters.size() % size != 0) {
-      throw input_error(
-          "{} values are not a whole number of parameter sets: with {} streams a set has {}",
-          parameters.size(), unit_.streams.size(), size);
-    }
-    for (u64 i = 0; i < count; ++i) {
-      set_parameters(unit_, parameters.subspan(i * size, size));
-      check_parameters(unit_, fmt::format("parameter set {}", i + 1));
-    }
-    std::vector<Result> results;
-    for (u64 i = 0; i < count; ++i) {
-      job_.progress("evaluating", i, count);
-      set_parameters(unit_, parameters.subspan(i * size, size));
-      results.push_back(evaluate_current());
-    }
-    return results;
-  }
-
- private:
-  [[nodiscard]] double cpu_seconds() const {
-    const auto streams = static_cast<double>(unit_.streams.size());
-    const Component background = components_of(unit_, options_).front();
-    double terms = (kBackgroundCost + streams) *
-                   (static_cast<double>(stars_.size() * unit_.convolve) + kCompressedTerms);
-    for (u64 i = 0; i < unit_.areas.size(); ++i) {
-      const Area& area = unit_.areas[i];
-      const double all =
-          1.0 * area.magnitude.steps * area.mu.steps * area.nu.steps * unit_.convolve;
-      if (options_.full_sum) terms += streams * all;
-      if (options_.full_sum || needs_full_sum(background, grid_.extents()[i])) {
-        terms += kBackgroundCost * all;
-      }
-    }
-    return terms * static_cast<double>(options_.expected_sets) * kCoreSecondsPerTerm /
-           job_.threads();
-  }
-
-  void open_engine() {
-    const u64 components = unit_.streams.size() + 1;
-    const Resident resident{stars_, convolution_.table(), static_cast<u32>(components),
-                            2 * components * unit_.areas.size(), Grid::max_node_values(unit_)};
-    DeviceChoice choice =
-        select_device(job_, KernelKind::portable, cpu_seconds() > kGpuStartSeconds);
-    if (choice.route.api != Api::cpu) {
-      auto device = compute::open(job_, choice);
-      const u64 needed = gpu_engine_bytes(resident);
-      const u64 available = device->limits().memory_bytes;
-      if (needed <= available) {
-        engine_ = gpu_engine(std::move(device), resident);
-      } else {
-        choice = retreat_to_cpu(job_, choice, needed, available);
-      }
-    }
-    if (!engine_) engine_ = cpu_engine(job_, resident);
-    device_name_ = choice.name;
-  }
-
-  Result evaluate_current() {
-    std::vector<Component> components = components_of(unit_, options_);
-    const std::vector<Sums> integrals =
-        integrate(job_, *engine_, grid_, components, options_.full_sum);
-    double all_weights = 0;
-    for (u64 k = 0; k < components.size(); ++k) {
-      components[k].integral = integrals[k].slot[0];
-      all_weights += components[k].weight;
-    }
-    const std::vector<StarSums> means =
-        means_of(engine_->sum_stars(components, all_weights), components.size(), stars_.size());
-
-    Result result{.background_integral = components[0].integral,
-                  .background_likelihood = means[0].slot[kAloneSlot],
-                  .search_likelihood = means[0].slot[kOverallSlot],
-                  .gradient = gradient_of(unit_, components, integrals, means, all_weights),
-                  .device = device_name_};
-    bool finite = std::isfinite(result.search_likelihood);
-    for (u64 k = 0; k < components.size(); ++k) {
-      const double alone = means[k].slot[kAloneSlot];
-      finite = finite && std::isfinite(components[k].integral) && std::isfinite(alone);
-      if (k == 0) continue;
-      result.stream_integral.push_back(components[k].integral);
-      result.stream_only_likelihood.push_back(alone);
-    }
-    if (!finite) {
-      result.search_likelihood = kNoLikelihood;
-      std::ranges::fill(result.gradient, 0);
-    }
-    return result;
-  }
-
-  WorkUnit unit_;  // with the parameters being evaluated
-  Options options_;
-  Job job_;
-  Convolution convolution_;
-  std::vector<PreparedStar> stars_;
-  Grid grid_;
-  std::unique_ptr<Engine> engine_;
-  std::string device_name_;
+  using Evaluator::Evaluator;
 };
 
-Model::Model(const WorkUnit& unit, std::span<const Star> stars, const Options& options)
-    : state_(std::make_unique<State>(unit, stars, options)) {}
+Model::Model(const WorkUnit& unit, std::span<const Star> stars, const Options& options) {
+  check_star_count(stars.size());
+  state_ = std::make_unique<State>(unit, stars, options);
+}
+
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
 std::vector<Result> Model::evaluate(std::span<const double> parameters) {
-  return state_->evaluate(parameters);
+  const WorkUnit& unit = state_->unit();
+  const u64 size = set_size(unit);
+  const u64 count = parameters.size() / size;
+  if (count == 0 || parameters.size() % size != 0) {
+    throw input_error(
+        "{} values are not a whole number of parameter sets: with {} streams a set has {}",
+        parameters.size(), unit.streams.size(), size);
+  }
+  for (u64 i = 0; i < count; ++i) {
+    check_parameters(with_parameters(unit, parameters.subspan(i * size, size)),
+                     fmt::format("parameter set {}", i + 1));
+  }
+  std::vector<Result> results;
+  for (u64 i = 0; i < count; ++i) {
+    state_->job().progress("evaluating", i, count);
+    results.push_back(state_->evaluate(parameters.subspan(i * size, size)));
+  }
+  return results;
+}
+
+std::vector<double> Model::membership(std::span<const double> set) {
+  const std::vector<Component> components =
+      state_->normalised_components(with_parameters(state_->unit(), set));
+  const std::span<const PreparedStar> stars = state_->stars();
+  const u64 count = components.size();
+  require_host_memory(stars.size() * count * sizeof(double), "the stars' probabilities");
+  std::vector<double> probabilities(stars.size() * count);
+  parallel_ranges(state_->job().threads(), stars.size(), 1024, [&](u64 begin, u64 end) {
+    state_->job().progress("separating the stars", begin, stars.size());
+    std::vector<Sums> sums(count);
+    for (u64 i = begin; i < end; ++i) {
+      const double all_shares =
+          convolve_star(stars[i], state_->convolution().table(), components, sums);
+      if (!(all_shares > 0)) throw input_error("the model gives star {} no probability", i + 1);
+      for (u64 k = 0; k < count; ++k) {
+        probabilities[i * count + k] = share_of(&components[k], sums[k].slot[0]) / all_shares;
+      }
+    }
+  });
+  return probabilities;
+}
+
+std::vector<SeparatedStar> separate(const WorkUnit& unit, std::span<const Star> stars,
+                                    std::span<const double> membership, std::uint64_t seed) {
+  const u64 count = unit.streams.size() + 1;
+  if (membership.size() != stars.size() * count) {
+    throw input_error("{} probabilities are not {} for each of {} stars", membership.size(), count,
+                      stars.size());
+  }
+  const Vector pole = Stripe(unit.wedge).sight_line(0, 90);
+  std::vector<SeparatedStar> separated(stars.size());
+  for (u64 i = 0; i < stars.size(); ++i) {
+    u32 component = 0;
+    for (double left = Draws(seed, i).uniform(); component + 1 < count; ++component) {
+      left -= membership[i * count + component];
+      if (left < 0) break;
+    }
+    const Vector place =
+        turn_upright((magnitude_at(stars[i].r) - 11) * direction_at(stars[i].l, stars[i].b), pole);
+    separated[i] = {component, place.x, place.y, place.z};
+  }
+  return separated;
 }
 
 }  // namespace surewarp::separation

@@ -36,7 +36,8 @@ void check_divisor(double value, std::string_view what, std::string_view name) {
 
 void check_axis(const Axis& axis, const Axis& limits, std::string_view what,
                 std::string_view name) {
-  if (!(limits.min <= axis.min && axis.min < axis.max && axis.max <= limits.max)) {
+  const bool fits = limits.min <= axis.min && axis.min < axis.max && axis.max <= limits.max;
+  if (!fits) {
     throw input_error("{}: {} runs from {} to {}; it must rise, and stay between {} and {}", name,
                       what, axis.min, axis.max, limits.min, limits.max);
   }
@@ -93,13 +94,24 @@ std::vector<double> parameters_of(const WorkUnit& unit) {
   return set;
 }
 
-void set_parameters(WorkUnit& unit, std::span<const double> set) {
+WorkUnit with_parameters(WorkUnit unit, std::span<const double> set) {
+  if (set.size() != set_size(unit)) {
+    throw input_error("{} values are not one parameter set: with {} streams a set has {}",
+                      set.size(), unit.streams.size(), set_size(unit));
+  }
   const bool current = unit.version == Version::v1_46;
   (current ? unit.background.epsilon : unit.background.q) = set[0];
   (current ? unit.background.q : unit.background.r0) = set[1];
   for (u64 k = 0; k < unit.streams.size(); ++k) {
     const auto p = set.subspan(kBackgroundParameters + kStreamParameters * k);
     unit.streams[k] = {p[0], p[1], p[2], p[3], p[4], p[5]};
+  }
+  return unit;
+}
+
+void check_star_count(u64 count) {
+  if (count == 0 || count > kMaxStars) {
+    throw input_error("there are {} stars; there must be 1 to {}", count, kMaxStars);
   }
 }
 
@@ -148,7 +160,7 @@ std::string fault_of(const Star& star, const Options& options) {
   constexpr double kFarthest = 1e6;
   if (!std::isfinite(star.l)) return fmt::format("l is {}", star.l);
   if (!(fabs(star.b) <= 90)) return fmt::format("b is {}; it must lie between -90 and 90", star.b);
-  if (!(star.r > 0 && star.r <= kFarthest)) {
+  if (!(star.r > 0) || star.r > kFarthest) {
     return fmt::format("r is {}; it must be above 0 and at most {} kpc", star.r, kFarthest);
   }
   if (options.modified_fit && completeness(star.r) <= 0) {

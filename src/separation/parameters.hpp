@@ -23,8 +23,8 @@ inline constexpr double kFixedR0 = 12;
   return kBackgroundParameters + kStreamParameters * unit.streams.size();
 }
 
-/// The inverse of `parameters_of`.
-void set_parameters(WorkUnit& unit, std::span<const double> set);
+/// Refuses a count of stars that is 0 or past the limit.
+void check_star_count(u64 count);
 
 /// Refuses a unit whose fixed parts (grid, convolution, slopes) are bad. `name` heads the message.
 void check_layout(const WorkUnit& unit, std::string_view name);

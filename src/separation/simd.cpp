@@ -120,8 +120,8 @@ Sums sum_rays(const Task& task, const Block& block, const double* all_nodes) {
   return block_sums;
 }
 
-void convolve(const PreparedStar& star, std::span<const double> table,
-              std::span<const Component> components, std::span<Sums> sums) {
+double convolve(const PreparedStar& star, std::span<const double> table,
+                std::span<const Component> components, std::span<Sums> sums) {
   const u64 count = table.size() / 3;
   std::array<double, kMaxConvolve> distances;
   std::array<double, kMaxConvolve> weights;
@@ -130,6 +130,7 @@ void convolve(const PreparedStar& star, std::span<const double> table,
     hn::StoreU(all(star.distance) * hn::LoadU(kTag, &table[i]), kTag, &distances[i]);
     hn::StoreU(bell * hn::LoadU(kTag, &table[count + i]), kTag, &weights[i]);
   }
+  double all_shares = 0;
   for (u64 k = 0; k < components.size(); ++k) {
     const Component& component = components[k];
     Nodes nodes{distances.data(), weights.data(), {0, static_cast<u32>(count)}};
@@ -141,7 +142,9 @@ void convolve(const PreparedStar& star, std::span<const double> table,
       sums[k] = along_background(component, star.direction, nodes);
     }
     sums[k] = finish_star(&component, &star, sums[k]);
+    all_shares += share_of(&component, sums[k].slot[0]);
   }
+  return all_shares;
 }
 
 }  // namespace
@@ -158,9 +161,9 @@ Sums sum_block(const Task& task, const Block& block, const double* nodes) {
   return HWY_DYNAMIC_DISPATCH(sum_rays)(task, block, nodes);
 }
 
-void convolve_star(const PreparedStar& star, std::span<const double> table,
-                   std::span<const Component> components, std::span<Sums> sums) {
-  HWY_DYNAMIC_DISPATCH(convolve)(star, table, components, sums);
+double convolve_star(const PreparedStar& star, std::span<const double> table,
+                     std::span<const Component> components, std::span<Sums> sums) {
+  return HWY_DYNAMIC_DISPATCH(convolve)(star, table, components, sums);
 }
 
 }  // namespace surewarp::separation

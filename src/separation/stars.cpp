@@ -123,7 +123,8 @@ class StarReader {
   std::optional<std::string_view> next_data_line() {
     while (const auto line = input_.read_line()) {
       const u64 first = line->find_first_not_of(" \t,;|\"");
-      if (first != std::string_view::npos && (*line)[first] != '#') return line;
+      // A comment has a blank after its #, which a spreadsheet's #N/A has not.
+      if (first != std::string_view::npos && trim(line->substr(first, 2)) != "#") return line;
     }
     return std::nullopt;
   }

@@ -103,6 +103,27 @@ TEST_F(SeparationFiles, AnOldFormMeansModel136) {
   }
 }
 
+TEST_F(SeparationFiles, AWrittenUnitReadsBackTheSame) {
+  for (const char* name : {"production-22-cuts.txt", "small-19-slopes.txt", "small-22-cuts.lua",
+                           "small-19-old-weight.txt", "small-22-aux.lua", "small-22-old.lua"}) {
+    const auto fields = [](const WorkUnit& read) {
+      const auto [epsilon, q, r0, inner, outer, a, b, c] = read.background;
+      std::vector<double> all = parameters_of(read);
+      all.insert(all.end(), {epsilon, q, r0, inner, outer, a, b, c});
+      all.insert(all.end(), {1.0 * read.wedge, 1.0 * read.convolve});
+      for (const auto& [min, max, on] : read.ranges) all.insert(all.end(), {min, max, 1.0 * on});
+      for (const auto& [magnitude, mu, nu] : read.areas) {
+        for (const Axis& x : {magnitude, mu, nu})
+          all.insert(all.end(), {x.min, x.max, 1.0 * x.steps});
+      }
+      return all;
+    };
+    WorkUnit original = unit(sample(name));
+    original.background.q = 2.0 / 3;
+    EXPECT_EQ(fields(unit(format_work_unit(original))), fields(original)) << name;
+  }
+}
+
 TEST_F(SeparationFiles, ScriptsComputeAndReceiveArguments) {
   const WorkUnit computed = unit(lua + R"(
     local function stream(mu) return {epsilon = -1, mu = mu, r = math.pow(2, 4), theta = 0,
@@ -160,6 +181,7 @@ TEST_F(SeparationFiles, BadStarsAreRefusedByLine) {
            {"1\n1,5 2,5 3\n", "stars:2:"},
            {"2\n1 2 3 9\n4 5 6 9\n", "stars:2: 4 numbers"},
            {"1 2 3\n4 5 6\n", "stars:1: a star list begins"},
+           {"l,b,r\n# fine\n#N/A,2,3\n", "stars:3:"},
            {"l,b,r\n1,2\n", "stars:2: 2 fields"},
            {"999999999999\n", "the limit"}}) {
     const std::string& file = text;

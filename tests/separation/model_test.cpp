@@ -116,6 +116,32 @@ TEST_P(Separation, ResultsDoNotDependOnThreadsOrEarlierSets) {
   EXPECT_EQ(second.gradient, alone.gradient);
 }
 
+/// The work that integrating a unit takes.
+class Tally final : public Engine {
+ public:
+  explicit Tally(const WorkUnit& unit) {
+    Grid grid(unit, Convolution(unit, {}), 1);
+    std::ignore = integrate(job_, *this, grid, components_of(unit, {}), false);
+  }
+  [[nodiscard]] u64 max_blocks() const override { return ~u64{0}; }
+  std::vector<Sums> sum_blocks(std::span<const double> nodes, std::span<const Task> tasks,
+                               std::span<const Block> blocks) override {
+    ++rounds;
+    for (const Block& block : blocks) terms += u64{kBlockRays} * (block.end - block.begin);
+    return cpu_->sum_blocks(nodes, tasks, blocks);
+  }
+  std::vector<StarSums> sum_stars(std::span<const Component> components, double sum) override {
+    return cpu_->sum_stars(components, sum);
+  }
+
+  u64 rounds = 0;
+  u64 terms = 0;
+
+ private:
+  Job job_{{}};
+  std::unique_ptr<Engine> cpu_ = cpu_engine(job_, {});
+};
+
 TEST(SeparationRules, AreRefinedWhereTheFirstChoiceFails) {
   // This stripe passes near the Galactic centre, whose cusp the first rule does not expect.
   WorkUnit unit = stripe_19(100, 160, 30);
@@ -124,6 +150,7 @@ TEST(SeparationRules, AreRefinedWhereTheFirstChoiceFails) {
   unit.streams.clear();
   unit.areas[0].mu = {220, 300, 160};
   unit.areas[0].nu = {-30, -25, 30};
+  EXPECT_GT(Tally(unit).rounds, 1);
   expect_same(evaluate(unit, 10, {}), evaluate(unit, 10, {.full_sum = true}));
 }
 
@@ -137,28 +164,11 @@ TEST(SeparationRules, KeepTheRelativeAccuracyOfAStreamFarAway) {
 }
 
 TEST(SeparationRules, TakeAThousandthOfTheTermsOfAProductionGrid) {
-  class Counter final : public Engine {
-   public:
-    [[nodiscard]] u64 max_blocks() const override { return cpu->max_blocks(); }
-    std::vector<Sums> sum_blocks(std::span<const double> nodes, std::span<const Task> tasks,
-                                 std::span<const Block> blocks) override {
-      for (const Block& block : blocks) terms += u64{kBlockRays} * (block.end - block.begin);
-      return cpu->sum_blocks(nodes, tasks, blocks);
-    }
-    std::vector<StarSums> sum_stars(std::span<const Component> components, double sum) override {
-      return cpu->sum_stars(components, sum);
-    }
-    std::unique_ptr<Engine> cpu;
-    u64 terms = 0;
-  };
   WorkUnit unit = stripe_19(700, 800, 320);
   unit.convolve = 120;
-  const Job job({});
-  Counter counter;
-  counter.cpu = cpu_engine(job, {});
-  Grid grid(unit, Convolution(unit, {}), 1);
-  EXPECT_EQ(integrate(job, counter, grid, components_of(unit, {}), false).size(), 3);
-  EXPECT_LT(counter.terms, u64{700} * 800 * 320 * 120 / 1000);
+  const Tally tally(unit);
+  EXPECT_LT(tally.terms, u64{700} * 800 * 320 * 120 / 1000);
+  EXPECT_EQ(tally.rounds, 1);
 }
 
 RC_GTEST_PROP(SeparationRules, GaussRulesKeepTheMomentsOfTheirMeasure, (u64 seed)) {

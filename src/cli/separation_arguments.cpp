@@ -1,0 +1,111 @@
+#include "cli/separation_arguments.hpp"
+
+#include <utility>
+
+namespace surewarp::cli {
+namespace {
+
+using namespace separation;
+
+Version parse_version(const std::string& word) {
+  if (word == "1.46") return Version::v1_46;
+  if (word == "1.36") return Version::v1_36;
+  if (word == "1.30") return Version::v1_30;
+  if (word == "2011") return Version::v2011;
+  throw input_error("{} is not one of 1.46, 1.36, 1.30 and 2011", quote(word));
+}
+
+/// The original counts the GPUs within one OpenCL platform.
+std::string device_on_platform(const DeviceHints& hints, const std::string& device) {
+  const std::optional<u32> number = device == "auto" ? 0 : parse_number<u32>(device);
+  if (!number) throw input_error("with a platform, --device must be a number");
+  const auto is_vendor = [&](const std::string& vendor) {
+    return to_lower(vendor).find(to_lower(hints.vendor)) != std::string::npos;
+  };
+  const Inventory inventory = take_inventory();
+  u32 skip = *number;
+  for (int p = 0; p < std::ssize(inventory.opencl); ++p) {
+    if (hints.platform && std::cmp_not_equal(*hints.platform, p)) continue;
+    const OpenclPlatform& platform = inventory.opencl[p];
+    for (int d = 0; d < std::ssize(platform.devices); ++d) {
+      const DeviceInfo& info = platform.devices[d];
+      if (info.is_gpu && (is_vendor(platform.vendor) || is_vendor(info.vendor)) && skip-- == 0) {
+        return to_string(Route{Api::opencl, p, d});
+      }
+    }
+  }
+  throw resource_error("that OpenCL platform has no GPU {}; see `surewarp devices`", *number);
+}
+
+}  // namespace
+
+void declare_model_options(Command& command, SeparationArguments& arguments) {
+  command.option("-a,--astronomy-parameter-file", "FILE", Command::text(arguments.unit_path),
+                 "The parameter file, legacy or Lua (default: astronomy_parameters.txt)");
+  command.flag("-f,--modfit", arguments.options.modified_fit, "Use the modified fit");
+  command.flag("-y,--newbg", arguments.options.broken_power_law,
+               "Use the broken power law as the background");
+  command.option(
+      "--model", "VERSION",
+      [&](const std::string& word) { arguments.version = parse_version(word); },
+      "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
+  command.option("-np", "N", Command::number<u64>(arguments.value_count),
+                 "How many values follow -p");
+  command.list("-p", "VALUE", arguments.values,
+               "Sets that replace the file's: f q, then epsilon mu r theta phi sigma a stream");
+  command.flag("--full-sum", arguments.options.full_sum,
+               "Sum the whole grid, with no compressed rule");
+  command.job_options(arguments.options.run, "-d,--device");
+}
+
+void declare_stars_option(Command& command, SeparationArguments& arguments) {
+  command.option("-s,--star-points-file", "FILE", Command::text(arguments.stars_path),
+                 "The stars (default: stars.txt)");
+}
+
+void declare_volunteer_options(Command& command, SeparationArguments& arguments) {
+  command.option("-l,--platform", "N", Command::number<u32>(arguments.hints.platform),
+                 "Use this OpenCL platform, within which --device then counts");
+  command.option("--platform-vendor", "NAME", Command::text(arguments.hints.vendor),
+                 "Likewise, by the name of its vendor");
+  command.flag("--force-no-opencl", arguments.hints.cpu, "The same as --device cpu");
+  for (const char* names :
+       {"-i,--ignore-checkpoint", "-c,--cleanup-checkpoint", "-r,--non-responsive",
+        "-k,--gpu-disable-checkpointing", "-g,--debug-boinc", "--verbose", "--force-no-intrinsics",
+        "--force-no-il-kernel", "--force-x87", "--force-sse2", "--force-sse3", "--force-sse4.1",
+        "--force-avx"}) {
+    command.flag(names, arguments.ignored, "");
+  }
+  for (const char* names : {"-q,--gpu-target-frequency", "-w,--gpu-wait-factor",
+                            "-m,--gpu-polling-mode", "-b,--process-priority"}) {
+    command.option(names, "X", [](const std::string&) {}, "");
+  }
+}
+
+void settle_device(const DeviceHints& hints, RunOptions& run) {
+  if (std::filesystem::exists("init_data.xml")) run.assignment = read_assignment("init_data.xml");
+  if (run.assignment && run.assignment->client_assigns) return;
+  if (hints.cpu) {
+    run.device = "cpu";
+  } else if (hints.platform || !hints.vendor.empty()) {
+    run.device = device_on_platform(hints, run.device);
+  }
+}
+
+SeparationProblem read_problem(const SeparationArguments& arguments) {
+  std::vector<double> values;
+  for (const std::string& word : arguments.values) {
+    const auto value = parse_number<double>(word);
+    if (!value) throw input_error("-p: {} is not a number", quote(word));
+    values.push_back(*value);
+  }
+  if (arguments.value_count.value_or(values.size()) != values.size()) {
+    throw input_error("-np says {} values, but -p has {}", *arguments.value_count, values.size());
+  }
+  WorkUnit unit =
+      read_work_unit(arguments.unit_path, {arguments.version, values, arguments.options.run});
+  const std::vector<double> own = parameters_of(unit);
+  return {std::move(unit), values.empty() ? own : values, own.size()};
+}
+
+}  // namespace surewarp::cli
