@@ -27,13 +27,14 @@ void Checker::add(const Edges& batch) {
   }
 }
 
-void Checker::check(const Result& result) {
+void Checker::check(const Job& job, const Result& result) {
   const std::span labels(result.labels.get(), links_.size());
   std::vector<bool> met(links_.size());
   u64 components = 0;
   u64 largest = 0;
   u64 singletons = 0;
   for (u32 vertex = 0; vertex < labels.size(); ++vertex) {
+    if (vertex % kMiB == 0) job.progress("checking", vertex, labels.size());
     const u32 leader = leader_of(vertex);
     if (labels[vertex] != labels[leader]) {
       throw check_error(

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "components/edges.hpp"
+#include "core/job.hpp"
 #include "surewarp/components.hpp"
 
 namespace surewarp::components {
@@ -19,7 +20,7 @@ class Checker {
   void add(const Edges& batch);
 
   /// Throws at the first label or figure that is wrong.
-  void check(const Result& result);
+  void check(const Job& job, const Result& result);
 
  private:
   u32 leader_of(u32 vertex);

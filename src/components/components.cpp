@@ -58,10 +58,7 @@ Result solve(const Job& job, const Graph& graph, const Options& options) {
   });
   job.progress("labelling", 0, 0);
   summarise(job, engine->finish(), result);
-  if (checker) {
-    job.progress("checking", 0, 0);
-    checker->check(result);
-  }
+  if (checker) checker->check(job, result);
   if (labels_file) labels_file->write(job, result, graph.first_id);
   return result;
 }

@@ -152,10 +152,10 @@ TEST(ComponentsArguments, LetTheCallerStop) {
 void check_claim(std::vector<u32> labels, u64 largest = 2) {
   Checker checker(5);
   checker.add({std::array<u32, 2>{0, 1}.data(), std::array<u32, 2>{2, 3}.data(), 2});
-  checker.check({.components = 3,
-                 .largest = largest,
-                 .singletons = 1,
-                 .labels = {labels.data(), [](const u32*) {}}});
+  checker.check(Job({}), {.components = 3,
+                          .largest = largest,
+                          .singletons = 1,
+                          .labels = {labels.data(), [](const u32*) {}}});
 }
 
 TEST(ComponentsCheck, RejectsLabelsTooFineTooCoarseOrOutOfOrder) {
