@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "device/cuda/backend.hpp"
+#include "device/cuda/gpu.hpp"
 #include "device/cuda/runtime.hpp"
 
 namespace surewarp::cuda {
@@ -17,5 +18,12 @@ void* runtime::allocate(u64 /*bytes*/) { absent(); }
 void runtime::free(void* /*memory*/) noexcept {}
 void runtime::copy(void* /*to*/, const void* /*from*/, u64 /*bytes*/) { absent(); }
 void runtime::zero(void* /*memory*/, u64 /*bytes*/) { absent(); }
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the real ones use the card
+u64 Gpu::select_flagged(const u8* /*flags*/, u64 /*count*/, u32* /*positions*/) { absent(); }
+void Gpu::sort_pairs(SortBuffers& /*buffers*/, u64 /*count*/, int /*low_bit*/, int /*high_bit*/) {
+  absent();
+}
+// NOLINTEND(readability-convert-member-functions-to-static)
 
 }  // namespace surewarp::cuda
