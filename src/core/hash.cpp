@@ -2,25 +2,38 @@
 
 #include <fmt/core.h>
 #include <isa-l/crc.h>
-#include <nettle/sha2.h>
+#include <nettle/nettle-meta.h>
 
-#include <array>
+#include <vector>
 
 namespace surewarp {
+namespace {
+
+std::string digest(const nettle_hash& hash, std::string_view bytes) {
+  std::vector<u64> context(divide_up(hash.context_size, sizeof(u64)));
+  std::string result(hash.digest_size, '\0');
+  hash.init(context.data());
+  hash.update(context.data(), bytes.size(), reinterpret_cast<const u8*>(bytes.data()));
+  hash.digest(context.data(), result.size(), reinterpret_cast<u8*>(result.data()));
+  return result;
+}
+
+}  // namespace
 
 u32 crc32(std::string_view bytes) {
   return crc32_gzip_refl(0, reinterpret_cast<const u8*>(bytes.data()), bytes.size());
 }
 
-std::string sha256(std::string_view bytes) {
-  sha256_ctx context{};
-  sha256_init(&context);
-  sha256_update(&context, bytes.size(), reinterpret_cast<const u8*>(bytes.data()));
-  std::array<u8, SHA256_DIGEST_SIZE> digest{};
-  sha256_digest(&context, digest.size(), digest.data());
+std::string to_hex(std::string_view bytes) {
   std::string hex;
-  for (const u8 byte : digest) hex += fmt::format("{:02x}", byte);
+  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<u8>(byte));
   return hex;
 }
+
+std::string sha256(std::string_view bytes) { return to_hex(digest(nettle_sha256, bytes)); }
+
+std::string md5(std::string_view bytes) { return to_hex(digest(nettle_md5, bytes)); }
+
+std::string sha3_256(std::string_view bytes) { return digest(nettle_sha3_256, bytes); }
 
 }  // namespace surewarp

@@ -10,7 +10,13 @@ namespace surewarp {
 /// zlib's CRC-32.
 [[nodiscard]] u32 crc32(std::string_view bytes);
 
-/// SHA-256 in lower-case hex.
+[[nodiscard]] std::string to_hex(std::string_view bytes);
+
+/// These two in lower-case hex.
 [[nodiscard]] std::string sha256(std::string_view bytes);
+[[nodiscard]] std::string md5(std::string_view bytes);
+
+/// The 32 bytes themselves.
+[[nodiscard]] std::string sha3_256(std::string_view bytes);
 
 }  // namespace surewarp

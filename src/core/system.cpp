@@ -40,11 +40,10 @@ void install_signal_handlers() {
   struct sigaction stop = {};
   stop.sa_handler = request_stop;
   stop.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction inherited = {};
-    sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &stop, nullptr);  // honour nohup
-  }
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &stop, nullptr);
+  struct sigaction hang_up = {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &stop, nullptr);  // honour nohup
   struct sigaction ignore = {};
   ignore.sa_handler = SIG_IGN;
   for (const int signal : {SIGPIPE, SIGXFSZ}) sigaction(signal, &ignore, nullptr);

@@ -2,6 +2,7 @@
 
 // The one small interface through which portable kernels run, as CUDA or as OpenCL.
 
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -22,7 +23,8 @@ using Buffer = std::shared_ptr<void>;
 /// One argument of a kernel. It points at its value, so it lives only as long as the call.
 struct Argument {
   // NOLINTBEGIN(google-explicit-constructor): a launch reads like a call
-  Argument(const Buffer& buffer) : handle(buffer.get()), address(&handle), size(sizeof handle) {}
+  Argument(const Buffer& buffer)
+      : handle(buffer.get()), address(static_cast<const void*>(&handle)), size(sizeof handle) {}
   Argument(const u32& value) : address(&value), size(sizeof value) {}
   Argument(const i32& value) : address(&value), size(sizeof value) {}
   Argument(const double& value) : address(&value), size(sizeof value) {}
@@ -77,12 +79,20 @@ class Device : public Uncopyable {
 
   /// These two wait for the transfer, and so for all earlier work.
   virtual void write(const Buffer& to, std::string_view bytes) = 0;
-  virtual void read(std::span<char> to, const Buffer& from) = 0;
+  virtual void read_at(std::span<char> to, const Buffer& from, u64 offset) = 0;
 
   virtual void copy(const Buffer& to, const Buffer& from, u64 bytes) = 0;
 
+  /// A function that queues what `launches` does, at less cost to the host where the API allows.
+  /// `launches` must launch the same each time, and do nothing else.
+  [[nodiscard]] virtual std::function<void()> record(std::function<void()> launches) {
+    return launches;
+  }
+
   /// Sleeps until the device is idle.
   virtual void finish() = 0;
+
+  void read(std::span<char> to, const Buffer& from) { read_at(to, from, 0); }
 
   template <class Range>
   [[nodiscard]] Buffer upload(const Range& values) {

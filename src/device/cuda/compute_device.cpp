@@ -13,13 +13,19 @@ namespace {
 using compute::Buffer;
 using Handle = Driver::Handle;
 
-/// A card's primary context, which stays alive for the process's later jobs.
+/// A stream of its own in a card's primary context, which stays alive for the process's later jobs.
 class Context {
  public:
   explicit Context(int ordinal) {
     api_->check(api_->device(&device_, ordinal), "find the device");
     api_->check(api_->retain_context(&context_, device_), "open the device");
+    constexpr unsigned kIndependent = 1;
+    Handle stream = nullptr;
+    api_->check(enter().create_stream(&stream, kIndependent), "create a stream");
+    stream_ = own(stream, api_->destroy_stream);
   }
+
+  [[nodiscard]] Handle stream() const { return stream_.get(); }
 
   [[nodiscard]] int device() const { return device_; }
 
@@ -41,6 +47,7 @@ class Context {
   const Driver* api_ = &driver();
   int device_ = 0;
   Handle context_ = nullptr;
+  std::shared_ptr<void> stream_;
 };
 
 class Program final : public compute::Program {
@@ -67,7 +74,7 @@ class Program final : public compute::Program {
     addresses_.clear();
     for (const compute::Argument& argument : arguments) addresses_.push_back(argument.address);
     api.check(api.launch(function, grid.groups, 1, 1, grid.group_size, 1, 1, grid.local_bytes,
-                         nullptr, addresses_.data(), nullptr),
+                         context_.stream(), addresses_.data(), nullptr),
               "launch " + kernel);
   }
 
@@ -113,26 +120,49 @@ class Device final : public compute::Device {
 
   void write(const Buffer& to, std::string_view bytes) override {
     transfer(to.get(), bytes.data(), bytes.size());
+    wait();
   }
 
-  void read(std::span<char> to, const Buffer& from) override {
-    transfer(to.data(), from.get(), to.size());
+  void read_at(std::span<char> to, const Buffer& from, u64 offset) override {
+    transfer(to.data(), static_cast<const char*>(from.get()) + offset, to.size());
+    wait();
   }
 
   void copy(const Buffer& to, const Buffer& from, u64 bytes) override {
     transfer(to.get(), from.get(), bytes);
   }
 
+  std::function<void()> record(std::function<void()> launches) override {
+    constexpr int kRelaxedCapture = 2;
+    const Driver& api = context_.enter();
+    Handle graph = nullptr;
+    Handle executable = nullptr;
+    api.check(api.begin_capture(context_.stream(), kRelaxedCapture), "record launches");
+    launches();
+    api.check(api.end_capture(context_.stream(), &graph), "record launches");
+    api.check(api.instantiate(&executable, context_.own(graph, api.destroy_graph).get(), 0),
+              "record launches");
+    return [this, owned = context_.own(executable, api.destroy_executable)] {
+      const Driver& driver = context_.enter();
+      driver.check(driver.launch_executable(owned.get(), context_.stream()), "replay launches");
+    };
+  }
+
   void finish() override {
     const Driver& api = context_.enter();
-    api.check(api.record_event(idle_.get(), nullptr), "run the kernels");
+    api.check(api.record_event(idle_.get(), context_.stream()), "run the kernels");
     api.check(api.wait_for_event(idle_.get()), "run the kernels");
   }
 
  private:
   void transfer(void* to, const void* from, u64 bytes) {
     const Driver& api = context_.enter();
-    if (bytes > 0) api.check(api.copy(to, from, bytes), "copy memory");
+    if (bytes > 0) api.check(api.copy(to, from, bytes, context_.stream()), "copy memory");
+  }
+
+  void wait() {
+    const Driver& api = context_.enter();
+    api.check(api.wait_for_stream(context_.stream()), "run the kernels and copy memory");
   }
 
   Context context_;

@@ -24,7 +24,16 @@ Driver start_driver() {
   library->bind(api.memory_info, "cuMemGetInfo_v2");
   library->bind(api.allocate, "cuMemAlloc_v2");
   library->bind(api.free, "cuMemFree_v2");
-  library->bind(api.copy, "cuMemcpy");
+  library->bind(api.copy, "cuMemcpyAsync");
+  library->bind(api.create_stream, "cuStreamCreate");
+  library->bind(api.destroy_stream, "cuStreamDestroy_v2");
+  library->bind(api.wait_for_stream, "cuStreamSynchronize");
+  library->bind(api.begin_capture, "cuStreamBeginCapture_v2");
+  library->bind(api.end_capture, "cuStreamEndCapture");
+  library->bind(api.destroy_graph, "cuGraphDestroy");
+  library->bind(api.instantiate, "cuGraphInstantiateWithFlags");
+  library->bind(api.destroy_executable, "cuGraphExecDestroy");
+  library->bind(api.launch_executable, "cuGraphLaunch");
   library->bind(api.load_module, "cuModuleLoadData");
   library->bind(api.unload_module, "cuModuleUnload");
   library->bind(api.get_function, "cuModuleGetFunction");

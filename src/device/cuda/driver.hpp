@@ -12,7 +12,7 @@ namespace surewarp::cuda {
 /// that building needs no toolkit and starting needs no driver.
 struct Driver {
   using Status = int;
-  using Handle = void*;  // a context, module, function, event, stream or device address
+  using Handle = void*;  // a context, module, function, graph, stream or the like
 
   Status (*init)(unsigned flags);
   Status (*version)(int*);
@@ -28,7 +28,16 @@ struct Driver {
   Status (*memory_info)(std::size_t* free, std::size_t* total);
   Status (*allocate)(Handle*, std::size_t);
   Status (*free)(Handle);
-  Status (*copy)(Handle to, const void* from, std::size_t);
+  Status (*copy)(Handle to, const void* from, std::size_t, Handle stream);
+  Status (*create_stream)(Handle*, unsigned flags);
+  Status (*destroy_stream)(Handle);
+  Status (*wait_for_stream)(Handle);
+  Status (*begin_capture)(Handle stream, int mode);
+  Status (*end_capture)(Handle stream, Handle* graph);
+  Status (*destroy_graph)(Handle);
+  Status (*instantiate)(Handle* executable, Handle graph, unsigned long long flags);
+  Status (*destroy_executable)(Handle);
+  Status (*launch_executable)(Handle, Handle stream);
   Status (*load_module)(Handle*, const void* image);
   Status (*unload_module)(Handle);
   Status (*get_function)(Handle*, Handle module, const char* name);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <thread>
 #include <type_traits>
 
 #include "core/errors.hpp"
@@ -106,9 +108,9 @@ class Device final : public compute::Device {
           "copy to the device");
   }
 
-  void read(std::span<char> to, const Buffer& from) override {
-    check(api().clEnqueueReadBuffer(queue_.get(), memory_of(from), CL_TRUE, 0, to.size(), to.data(),
-                                    0, nullptr, nullptr),
+  void read_at(std::span<char> to, const Buffer& from, u64 offset) override {
+    check(api().clEnqueueReadBuffer(queue_.get(), memory_of(from), CL_TRUE, offset, to.size(),
+                                    to.data(), 0, nullptr, nullptr),
           "run the kernels and copy from the device");
   }
 
@@ -118,7 +120,20 @@ class Device final : public compute::Device {
           "copy on the device");
   }
 
-  void finish() override { check(api().clFinish(queue_.get()), "run the kernels"); }
+  /// NVIDIA's clFinish spins a core, so this looks at a marker between naps.
+  void finish() override {
+    cl_event marker = nullptr;
+    check(api().clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &marker), "run the kernels");
+    const Owned<cl_event> owner(marker, api().clReleaseEvent);
+    check(api().clFlush(queue_.get()), "run the kernels");
+    for (cl_int state = CL_QUEUED; state != CL_COMPLETE;) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      check(api().clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                                 nullptr),
+            "run the kernels");
+      check(std::min(state, CL_SUCCESS), "run the kernels");
+    }
+  }
 
  private:
   [[nodiscard]] const cl_icd_dispatch& api() const { return api_of(device_); }

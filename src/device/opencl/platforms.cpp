@@ -62,8 +62,18 @@ std::vector<cl_platform_id> find_platforms() {
   return platforms;
 }
 
-const std::vector<cl_platform_id>& all_platforms() {
-  static const std::vector<cl_platform_id> platforms = find_platforms();
+struct Platform {
+  cl_platform_id id;
+  std::vector<cl_device_id> devices;
+};
+
+/// Once, since drivers start on their first enumeration, and some crash if two threads race there.
+const std::vector<Platform>& all_platforms() {
+  static const std::vector<Platform> platforms = [] {
+    std::vector<Platform> found;
+    for (cl_platform_id id : find_platforms()) found.push_back({id, devices_of(id)});
+    return found;
+  }();
   return platforms;
 }
 
@@ -96,7 +106,7 @@ void check(cl_int status, std::string_view purpose) {
 }
 
 cl_device_id device_at(const Route& route) {
-  return devices_of(all_platforms().at(route.platform)).at(route.device);
+  return all_platforms().at(route.platform).devices.at(route.device);
 }
 
 std::string device_text(cl_device_id device, cl_device_info property) {
@@ -105,10 +115,10 @@ std::string device_text(cl_device_id device, cl_device_info property) {
 }
 
 void add_platforms(Inventory& inventory) {
-  for (cl_platform_id platform : all_platforms()) {
+  for (const auto& [platform, devices] : all_platforms()) {
     OpenclPlatform entry{.name = platform_text(platform, CL_PLATFORM_NAME),
                          .vendor = platform_text(platform, CL_PLATFORM_VENDOR)};
-    std::ranges::transform(devices_of(platform), std::back_inserter(entry.devices), describe);
+    std::ranges::transform(devices, std::back_inserter(entry.devices), describe);
     inventory.opencl.push_back(std::move(entry));
   }
   if (inventory.opencl.empty()) inventory.notes.emplace_back("OpenCL: no platform is installed");
