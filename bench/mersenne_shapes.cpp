@@ -34,7 +34,7 @@ std::string describe_round_off(Arithmetic& arithmetic, u32 samples) {
   double squares = 0;
   static_cast<void>(arithmetic.take_round_off());
   for (u32 i = 0; i < samples; ++i) {
-    arithmetic.square(Register::value, 0);
+    arithmetic.square(Register::value, {});
     const double worst = arithmetic.take_round_off();
     sum += worst;
     squares += worst * worst;
@@ -57,7 +57,7 @@ void measure(compute::Device& device, u32 squarings, std::string_view text) {
   arithmetic->write(Register::value, random.get_z_bits(exponent));
   const std::string round_off = describe_round_off(*arithmetic, std::min(squarings, 500U));
   const Stopwatch clock;
-  for (u32 i = 0; i < squarings; ++i) arithmetic->square(Register::value, 0);
+  for (u32 i = 0; i < squarings; ++i) arithmetic->square(Register::value, {});
   arithmetic->finish();
   const double microseconds = 1e6 * clock.seconds() / squarings;
   fmt::print("| {} | {} | {:.2f} | {} | {:.1f} | {:016x} |\n", text, shape.name(),

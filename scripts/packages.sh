@@ -5,8 +5,8 @@
 set -euo pipefail
 
 declare -A groups=(
-  [build]="g++ cmake ninja-build pkgconf libarchive-dev libcli11-dev libfmt-dev libgmp-dev
-    libhwy-dev libips4o-dev libisal-dev liblua5.4-dev libnlopt-dev libpugixml-dev nettle-dev
+  [build]="g++ cmake ninja-build pkgconf libarchive-dev libb2-dev libcli11-dev libfmt-dev libgmp-dev
+    libhwy-dev libisal-dev liblua5.4-dev libnlopt-dev libpugixml-dev nettle-dev
     nlohmann-json3-dev opencl-c-headers ocl-icd-libopencl1"
   [demo]="bowtie-examples python3-numpy python3-scipy"
   [test]="bwa bzip2 libboost-context-dev libdivsufsort-dev libgmock-dev libgtest-dev

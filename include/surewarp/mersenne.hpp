@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "surewarp/run.hpp"
 
@@ -14,6 +16,20 @@ inline constexpr std::uint64_t kMaxExponent = 2'000'000'000;
 enum class Method {
   prp,           ///< Fermat's test to base 3, under the Gerbicz check
   lucas_lehmer,  ///< a proof of primality, under the pair invariant
+  p_minus_1,     ///< Pollard's search for a factor
+};
+
+/// Where a test stands.
+struct Report {
+  enum class Status { unchecked, verified, failed };
+
+  Status status = Status::unchecked;
+  std::uint64_t iteration = 0;
+  std::uint64_t last_iteration = 0;
+  std::uint64_t res64 = 0;
+  std::uint64_t errors = 0;
+  double microseconds_per_iteration = 0;
+  double round_off = 0;  ///< the worst since the last check; 0.5 is certain failure
 };
 
 struct Options {
@@ -25,17 +41,44 @@ struct Options {
   std::optional<std::uint64_t> iterations;
   /// Squarings between the Gerbicz check's products; 0 for the default. A savefile's own wins.
   std::uint64_t block = 0;
+  /// In decimal. PRP then tests the cofactor, and P-1 leaves them out of what it finds.
+  std::vector<std::string> known_factors;
+  /// The bounds of P-1. Stage 2 runs if `b2` is above `b1`.
+  std::uint64_t b1 = 0;
+  std::uint64_t b2 = 0;
+  /// The power of a PRP proof, up to 12; 0 for none. It needs a `folder`, and is lowered, with a
+  /// notice, if the disk or the stored residues fall short.
+  unsigned proof_power = 0;
+  /// Where the proof goes; by default `folder`/proof.
+  std::filesystem::path proof_folder;
+  unsigned savefiles_kept = 4;
+  /// Use no transform shorter than this.
+  std::uint64_t min_transform_words = 0;
+  /// Hears of each check, and of each iteration that is a multiple of a non-zero `report_step`.
+  std::function<void(const Report&)> on_report;
+  std::uint64_t report_step = 0;
 };
 
-/// Every residue here has passed the method's check.
+struct ProofFile {
+  std::filesystem::path path;
+  unsigned power = 0;
+  std::string md5;
+};
+
+/// Everything here has passed the method's check.
 struct Result {
   std::string device;
+  bool finished = false;  ///< false if it stopped after `Options::iterations`
   std::uint64_t iteration = 0;
-  /// Whether 2^p - 1 is prime (for PRP, probably prime); nothing if the test stopped early.
+  /// Of a finished PRP or LL test: whether the number is prime (for PRP, probably prime).
   std::optional<bool> prime;
   /// The low bits of the final residue as GIMPS reports it, or else of the last iteration's.
   std::uint64_t res64 = 0;
-  std::string res2048;                    ///< in hex; only of a finished PRP test
+  std::string res2048;  ///< in hex; only of a finished PRP test
+  std::optional<ProofFile> proof;
+  std::string factor;  ///< what P-1 found, in decimal and perhaps composite; empty for nothing
+  bool ran_stage_2 = false;
+  std::string sha3;                       ///< of a certificate, as GIMPS reports it
   std::uint64_t errors = 0;               ///< checks that failed and were recovered from
   std::uint64_t transform_words = 0;      ///< 0 on the CPU, where the arithmetic is exact
   double microseconds_per_iteration = 0;  ///< of this run, without start-up and pauses to check
@@ -47,5 +90,22 @@ struct Result {
 
 /// Deletes a test's savefiles. `test` never does, so that its result can be stored first.
 void remove_savefiles(std::uint64_t exponent, const Options& options);
+
+/// The power that GIMPS expects of a proof.
+[[nodiscard]] unsigned default_proof_power(std::uint64_t exponent);
+
+/// A Cert assignment: squares the value in `start_file` and gives the result's `sha3`.
+[[nodiscard]] Result certify(std::uint64_t exponent, const std::filesystem::path& start_file,
+                             std::uint64_t squarings, const Options& options = {});
+
+struct ProvenResult {
+  std::uint64_t exponent = 0;
+  std::vector<std::string> known_factors;
+  Result result;
+};
+
+/// The PRP result that a proof file proves. A false proof throws `ErrorKind::check`.
+[[nodiscard]] ProvenResult verify_proof(const std::filesystem::path& proof_file,
+                                        const Options& options = {});
 
 }  // namespace surewarp::mersenne

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(surewarp_program ${sources})
 set_target_properties(surewarp_program PROPERTIES OUTPUT_NAME surewarp)
 target_link_libraries(surewarp_program PRIVATE

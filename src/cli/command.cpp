@@ -9,9 +9,10 @@
 
 namespace surewarp::cli {
 
-Command::Command(const std::string& name, const std::string& summary,
+Command::Command(std::string program_name, const std::string& name, const std::string& summary,
                  std::vector<std::string> arguments)
-    : parser_(std::make_unique<CLI::App>(summary, "surewarp " + name)),
+    : program_name_(std::move(program_name)),
+      parser_(std::make_unique<CLI::App>(summary, "surewarp " + name)),
       arguments_(std::move(arguments)) {}
 
 Command::~Command() = default;
@@ -67,6 +68,13 @@ void Command::list(const std::string& names, const std::string& value_name,
   parser_->add_option(declare(names), values, help)->type_name(value_name);
 }
 
+void Command::accept(const std::string& names, const std::function<void()>& on_given) {
+  const auto note = [on_given](const std::vector<std::string>& /*values*/) {
+    return on_given(), true;
+  };
+  parser_->add_option(declare(names), note)->expected(0, 1)->take_last()->group("");
+}
+
 void Command::job_options(RunOptions& run, const std::string& device_names) {
   option(device_names, "DEVICE", text(run.device),
          "auto (the default), cpu, gpu, a number from `surewarp devices`, or opencl:P:D");
@@ -79,7 +87,8 @@ void Command::job_options(RunOptions& run, const std::string& device_names) {
   flag("--quiet", quiet_, "Print results and errors only");
   json_option();
   run.on_notice = [this](std::string_view message) {
-    if (!quiet_) console_.log(message);
+    if (quiet_) return;
+    log_to_stdout_ ? console_.result(std::string(message) + '\n') : console_.log(message);
   };
   run.on_progress = [this](const Progress& progress) {
     if (!quiet_) console_.show(progress);
@@ -89,14 +98,14 @@ void Command::job_options(RunOptions& run, const std::string& device_names) {
 
 void Command::json_option() { flag("--json", json_, "Print the result as one JSON object"); }
 
-void Command::parse() {
-  for (std::string& word : arguments_) {
+void Command::parse(std::vector<std::string> words) {
+  for (std::string& word : words) {
     if (std::ranges::count(one_dash_names_, word) > 0) word.insert(0, 1, '-');
     if (word.starts_with("-.")) word.insert(1, 1, '0');  // or CLI11 takes -.5 for an option
   }
-  std::ranges::reverse(arguments_);
+  std::ranges::reverse(words);
   try {
-    parser_->parse(arguments_);
+    parser_->parse(words);
   } catch (const CLI::CallForHelp&) {
     std::string help = parser_->help();
     for (const std::string& name : one_dash_names_) {

@@ -28,7 +28,8 @@ struct HelpShown : std::exception {};
 /// and reports. `names` is a list such as "-o,--output"; a long name may have one dash ("-prp").
 class Command {
  public:
-  Command(const std::string& name, const std::string& summary, std::vector<std::string> arguments);
+  Command(std::string program_name, const std::string& name, const std::string& summary,
+          std::vector<std::string> arguments);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   ~Command();
@@ -49,6 +50,9 @@ class Command {
   void list(const std::string& names, const std::string& value_name,
             std::vector<std::string>& values, const std::string& help);
 
+  /// A hidden option, with a value or without, of which only its being given matters.
+  void accept(const std::string& names, const std::function<void()>& on_given);
+
   /// A setter for `option` that stores the text.
   [[nodiscard]] static Setter text(std::string& value) {
     return [&value](const std::string& word) { value = word; };
@@ -60,7 +64,7 @@ class Command {
     return [&target](const std::string& word) {
       const auto value = parse_number<Number>(word);
       if (!value) throw input_error("{} is not a number in the range it takes", quote(word));
-      target = *value;
+      target = Number{*value};
     };
   }
 
@@ -69,7 +73,16 @@ class Command {
   void job_options(RunOptions& run, const std::string& device_names = "--device");
   void json_option();
 
-  void parse();
+  /// Reads the command line, or other words such as a line of a configuration file. Each call
+  /// sets only what its words name.
+  void parse() { parse(arguments_); }
+  void parse(std::vector<std::string> words);
+
+  /// The name that the program was started under.
+  [[nodiscard]] const std::string& program_name() const { return program_name_; }
+
+  /// Sends notices where the users of some replaced tools read them, unless --json is given.
+  void log_to_stdout() { log_to_stdout_ = !json_; }
 
   [[nodiscard]] bool wants_json() const { return json_; }
   [[nodiscard]] Console& console() { return console_; }
@@ -87,12 +100,14 @@ class Command {
   /// CLI11 wants two dashes before a long name.
   [[nodiscard]] std::string declare(const std::string& names);
 
+  std::string program_name_;
   std::unique_ptr<CLI::App> parser_;
   std::vector<std::string> arguments_;
   std::vector<std::string> one_dash_names_;
   bool json_ = false;
   bool quiet_ = false;
   bool stdout_taken_ = false;
+  bool log_to_stdout_ = false;
   Console console_;
   Stopwatch clock_;
 };

@@ -30,16 +30,19 @@ Console::Console() : terminal_(stderr_is_terminal()) {}
 Console::~Console() { clear_status(); }
 
 void Console::result(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
   clear_status();
   write_file("-", text);
 }
 
 void Console::log(std::string_view line) {
+  const std::scoped_lock lock(mutex_);
   clear_status();
   write_to_stderr(fmt::format("{}\n", line));
 }
 
 void Console::show(const Progress& progress) {
+  const std::scoped_lock lock(mutex_);
   if (progress.stage != stage_) {
     stage_ = progress.stage;
     done_at_stage_start_ = progress.done;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -8,7 +9,7 @@
 
 namespace surewarp::cli {
 
-/// Standard output for results, and standard error for everything else.
+/// Standard output for results, and standard error for everything else. Threads may share it.
 class Console {
  public:
   Console();
@@ -28,6 +29,7 @@ class Console {
  private:
   void clear_status();
 
+  std::mutex mutex_;
   bool terminal_;
   bool status_shown_ = false;
   std::string stage_;

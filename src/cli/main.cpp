@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <new>
 #include <string>
 #include <vector>
@@ -18,15 +19,10 @@ struct Entry {
 
 constexpr std::array kCommands{
     Entry{"index", "Index a genome for bwa", run_index},
-
     Entry{"components", "Find the connected components of a graph", run_components},
-
     Entry{"scan", "Write the running totals of an array", run_scan},
-
     Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
-
     Entry{"separation", "Evaluate a MilkyWay@home model of a stripe of stars", run_separation},
-
     Entry{"devices", "List the GPUs, or show which would be chosen", run_devices},
 };
 
@@ -37,7 +33,10 @@ std::string usage() {
   return text + "\n`surewarp COMMAND --help` lists a command's options.";
 }
 
-void dispatch(const std::vector<std::string>& words) {
+/// Started under a replaced tool's name, the program takes that tool's command line.
+void dispatch(const std::string& program, std::vector<std::string> words) {
+  if (program == "gpuowl" || program == "prpll") words.emplace(words.begin(), "mersenne");
+  if (program.starts_with("milkyway_separation")) words.emplace(words.begin(), "separation");
   if (words.empty()) throw input_error("no command was given\n{}", usage());
   const std::string& name = words[0];
   if (name == "--help" || name == "-h" || name == "help") {
@@ -48,7 +47,7 @@ void dispatch(const std::vector<std::string>& words) {
     const auto* entry = std::ranges::find(kCommands, name, &Entry::name);
     if (entry == kCommands.end())
       throw input_error("{} is not a command\n{}", quote(name), usage());
-    Command command(name, entry->summary, {words.begin() + 1, words.end()});
+    Command command(program, name, entry->summary, {words.begin() + 1, words.end()});
     entry->run(command);
   }
 }
@@ -66,7 +65,8 @@ int main(int argc, char** argv) {
   using surewarp::cli::fail;
   try {
     surewarp::install_signal_handlers();
-    surewarp::cli::dispatch({argv + std::min(argc, 1), argv + argc});
+    surewarp::cli::dispatch(std::filesystem::path(argc > 0 ? argv[0] : "").filename(),
+                            {argv + std::min(argc, 1), argv + argc});
     return 0;
   } catch (const surewarp::cli::HelpShown&) {
     return 0;

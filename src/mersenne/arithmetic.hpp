@@ -20,8 +20,20 @@ using Residue = mpz_class;
 
 [[nodiscard]] u64 low_64_bits(const Residue& residue);
 
-enum class Register { value, product, scratch };
-inline constexpr int kRegisters = 3;
+/// The ceil(exponent / 8) bytes of a residue, lowest first, padded to a multiple of `unit`.
+[[nodiscard]] std::string to_bytes(const Residue& residue, u64 exponent, u64 unit = 1);
+[[nodiscard]] Residue from_bytes(std::string_view bytes, u64 exponent);
+
+/// Further registers follow `first_spare`. Each takes memory from its first use on.
+enum class Register : u32 { value, product, scratch, first_spare };
+
+/// What follows a squaring at no cost.
+struct Affine {
+  i32 times = 1;  ///< 1, or 3 if the transform was chosen with headroom
+  i32 plus = 0;   ///< a few bits
+
+  auto operator<=>(const Affine&) const = default;
+};
 
 /// Arithmetic modulo 2^p - 1 on residues that stay where the work is done. The tests and their
 /// checks use nothing else, and trust none of it.
@@ -37,11 +49,25 @@ class Arithmetic {
   /// Nothing if the register holds what no residue could be.
   [[nodiscard]] virtual std::optional<Residue> read(Register from) = 0;
 
-  /// x = x^2 + addend, for an addend of a few bits.
-  virtual void square(Register x, i32 addend) = 0;
+  /// The low 64 bits for a log line, far cheaper than `read`.
+  [[nodiscard]] virtual u64 glance(Register from) = 0;
+
+  /// x = then.times * x^2 + then.plus.
+  virtual void square(Register x, Affine then) = 0;
 
   /// product = product * x, then as `square`. Together they need x transformed only once.
-  virtual void multiply_and_square(Register product, Register x, i32 addend) = 0;
+  virtual void multiply_and_square(Register product, Register x, Affine then) = 0;
+
+  /// product = product * x, which spoils `x`.
+  virtual void multiply(Register product, Register x) = 0;
+
+  /// The difference can only be the `x` of `multiply`, and needs a transform with headroom.
+  virtual void subtract(Register to, Register a, Register b) = 0;
+
+  virtual void copy(Register to, Register from) = 0;
+
+  /// How many registers the memory holds.
+  [[nodiscard]] virtual u64 max_registers() const = 0;
 
   /// Waits for the work so far.
   virtual void finish() = 0;
@@ -52,6 +78,13 @@ class Arithmetic {
   /// The transform's length in words; 0 for exact arithmetic.
   [[nodiscard]] virtual u64 transform_words() const = 0;
 };
+
+/// base^power * factor, through the first two registers; zero if the device returns garbage.
+[[nodiscard]] Residue power_times(Arithmetic& arithmetic, const Residue& base,
+                                  const mpz_class& power, const Residue& factor);
+
+/// Squares and multiplies dense values whose answers the host can confirm in linear time.
+[[nodiscard]] bool passes_self_test(Arithmetic& arithmetic, u64 exponent);
 
 /// GMP, on one core.
 [[nodiscard]] std::unique_ptr<Arithmetic> exact_arithmetic(u64 exponent);

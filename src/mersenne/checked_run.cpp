@@ -1,6 +1,7 @@
 #include "mersenne/checked_run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -23,38 +24,68 @@ constexpr double kHighRoundOff = 0.45;
 
 }  // namespace
 
-CheckedRun::CheckedRun(const Job& job, u64 exponent, u64 last_iteration, ArithmeticFactory factory)
+Error device_at_fault(u64 exponent, std::string_view where) {
+  return check_error(
+      "M{} keeps failing its check {}, so the device computes wrongly; look at its clocks, cooling "
+      "and memory, or resume on another",
+      exponent, where);
+}
+
+CheckedRun::CheckedRun(const Job& job, u64 exponent, ArithmeticFactory factory)
     : job_(job),
       exponent_(exponent),
-      last_iteration_(last_iteration),
-      stage_(fmt::format("testing M{}", exponent)),
       factory_(std::move(factory)),
       arithmetic_(factory_(0)),
       span_length_(kFirstSpan),
-      max_span_length_(kLongestSpan) {}
+      max_span_length_(kLongestSpan) {
+  if (arithmetic_->transform_words() == 0) return;
+  while (!passes_self_test(*arithmetic_, exponent)) {
+    job_.notice("the self-test failed");
+    recover("at the start", arithmetic_->take_round_off());
+  }
+  failures_running_ = 0;
+}
 
 double CheckedRun::microseconds_per_iteration() const {
   return 1e6 * seconds_iterating_ / static_cast<double>(std::max<u64>(iterations_timed_, 1));
 }
 
+Result CheckedRun::result_at(const State& state) const {
+  return {.iteration = state.iteration,
+          .res64 = low_64_bits(state.value),
+          .errors = errors_,
+          .transform_words = arithmetic_->transform_words(),
+          .microseconds_per_iteration = microseconds_per_iteration()};
+}
+
+void CheckedRun::report(Report::Status status, u64 iteration, u64 res64, double round_off) const {
+  if (!stage_.on_report) return;
+  stage_.on_report({status, iteration, stage_.last_iteration, res64, errors_,
+                    microseconds_per_iteration(), round_off});
+}
+
 State CheckedRun::advance(const Recurrence& recurrence, State state, u64 target,
                           const std::function<void(const State&)>& on_verified) {
+  std::optional<State> failed;
   while (state.iteration < target) {
-    const u64 end = std::min(target, state.iteration + round_up(span_length_, recurrence.block()));
-    auto next = run_span(recurrence, state, end);
+    // A failed span is redone to the same end, so that the two can be compared.
+    const u64 end =
+        failed ? failed->iteration
+               : std::min(target, state.iteration + round_up(span_length_, recurrence.block()));
+    State next = run_span(recurrence, state, end);
     const double round_off = arithmetic_->take_round_off();
-    if (next && verify(recurrence, state, *next)) {
-      state = *std::move(next);
+    if (verify(recurrence, state, next)) {
+      state = std::move(next);
+      if (failed) explain(*std::exchange(failed, std::nullopt), state);
       failures_running_ = 0;
       span_length_ = std::min(span_length_ * kSpanGrowth, max_span_length_);
       on_verified(state);
-      job_.notice(fmt::format(
-          "{} OK {:9} {:6.2f}%; {:.0f} us/it; {:016x}; round-off {:.2f}", exponent_,
-          state.iteration,
-          100.0 * static_cast<double>(state.iteration) / static_cast<double>(last_iteration_),
-          microseconds_per_iteration(), low_64_bits(state.value), round_off));
+      report(Report::Status::verified, state.iteration, low_64_bits(state.value), round_off);
     } else {
-      recover(state, round_off);
+      report(Report::Status::failed, next.iteration, low_64_bits(next.value), round_off);
+      job_.notice(fmt::format("the check failed; back to iteration {}", state.iteration));
+      recover(fmt::format("after iteration {}", state.iteration), round_off);
+      failed = std::move(next);
     }
     if (cancelled_) {
       throw Error(ErrorKind::cancelled,
@@ -64,30 +95,55 @@ State CheckedRun::advance(const Recurrence& recurrence, State state, u64 target,
   return state;
 }
 
-std::optional<State> CheckedRun::run_span(const Recurrence& recurrence, const State& from,
-                                          u64 end) {
+Residue CheckedRun::square_to(State state, u64 target) {
+  // A block costs one product, and a check as many squarings as it is long.
+  constexpr double kLongestBlock = 1000;
+  const auto block =
+      static_cast<u64>(std::min(kLongestBlock, std::sqrt(target - state.iteration + 1)));
+  for (const u64 step : {block, u64{1}}) {
+    state.product = 1;
+    state = advance(Squarings(state.value, step), state, target - (target - state.iteration) % step,
+                    [](const State&) {});
+  }
+  return state.value;
+}
+
+u64 CheckedRun::next_stop(u64 after) const {
+  return std::min({after + pace_, stage_.next_waypoint ? stage_.next_waypoint(after) : ~u64{0},
+                   stage_.report_step > 0 ? round_up(after + 1, stage_.report_step) : ~u64{0}});
+}
+
+void CheckedRun::visit(u64 iteration) {
+  if (stage_.next_waypoint && stage_.next_waypoint(iteration - 1) == iteration) {
+    stage_.on_waypoint(iteration, arithmetic_->read(Register::value).value_or(0));
+  }
+  if (stage_.report_step > 0 && iteration % stage_.report_step == 0) {
+    report(Report::Status::unchecked, iteration, arithmetic_->glance(Register::value), 0);
+  }
+  cancelled_ |= !job_.keep_going(stage_.name, iteration, stage_.last_iteration);
+}
+
+State CheckedRun::run_span(const Recurrence& recurrence, const State& from, u64 end) {
   recurrence.start_span(*arithmetic_, from);
   arithmetic_->finish();
   const Stopwatch clock;
-  u64 length = end - from.iteration;
-  for (u64 done = 0; done < length;) {
-    const double start = clock.seconds();
-    for (const u64 look = std::min(length, done + pace_); done < look; ++done) {
-      recurrence.step(*arithmetic_, done);
-    }
+  for (u64 at = from.iteration; at < end;) {
+    const Stopwatch batch;
+    const u64 count = std::min(end, next_stop(at)) - at;
+    for (u64 i = 0; i < count; ++i) recurrence.step(*arithmetic_, from, at++ - from.iteration);
     arithmetic_->finish();
-    if (clock.seconds() - start < kSecondsBetweenLooks / 2 && done < length) pace_ *= 2;
-    cancelled_ |= !job_.keep_going(stage_, from.iteration + done, last_iteration_);
+    seconds_iterating_ += batch.seconds();
+    iterations_timed_ += count;
+    if (count == pace_ && batch.seconds() < kSecondsBetweenLooks / 2) pace_ *= 2;
+    visit(at);
     if (cancelled_ || clock.seconds() > kLongestSpanSeconds) {
-      length = round_up(done, recurrence.block());
+      end = from.iteration + round_up(at - from.iteration, recurrence.block());
     }
   }
-  seconds_iterating_ += clock.seconds();
-  iterations_timed_ += length;
   auto value = arithmetic_->read(Register::value);
   auto product = arithmetic_->read(Register::product);
-  if (!value || !product) return std::nullopt;
-  return State{from.iteration + length, *std::move(value), *std::move(product)};
+  // A zero product fails every check.
+  return {end, value.value_or(0), value ? product.value_or(0) : 0};
 }
 
 bool CheckedRun::verify(const Recurrence& recurrence, const State& from, const State& to) {
@@ -95,34 +151,37 @@ bool CheckedRun::verify(const Recurrence& recurrence, const State& from, const S
   // The fault may lie in the check itself, and a second try costs far less than the span.
   if (!recurrence.holds(*arithmetic_, from, to)) return false;
   ++errors_;
-  job_.notice(fmt::format("{} EE {:9}: the check failed, then passed; no work is lost", exponent_,
-                          to.iteration));
+  job_.notice(
+      fmt::format("the check at iteration {} failed, then passed: the fault was in the check, and "
+                  "no work is lost",
+                  to.iteration));
   return true;
 }
 
-void CheckedRun::recover(const State& verified, double round_off) {
+void CheckedRun::explain(const State& wrong, const State& right) const {
+  if (wrong.iteration != right.iteration) return;
+  const char* side = wrong.product != right.product ? "the check's product" : "the check itself";
+  job_.notice(fmt::format("at iteration {} it was {} that was wrong", right.iteration,
+                          wrong.value != right.value ? "the residue" : side));
+}
+
+void CheckedRun::recover(std::string_view where, double round_off) {
   ++errors_;
   ++failures_running_;
   max_span_length_ = std::max(max_span_length_ / 2, kFirstSpan);
   span_length_ = std::min(span_length_, max_span_length_);
-  job_.notice(fmt::format("{} EE: the check failed, with round-off {:.2f}; back to iteration {}",
-                          exponent_, round_off, verified.iteration));
   // A fault that comes back, with high round-off, is a transform too short for these values.
   if (failures_running_ > 1 && round_off > kHighRoundOff && lengthenings_ < kMaxLengthenings) {
+    job_.notice(
+        fmt::format("the round-off was {:.2f}, so a longer transform takes over", round_off));
     const u64 words = arithmetic_->transform_words();
     arithmetic_.reset();  // the device need not hold both
     arithmetic_ = factory_(words + 1);
-    if (arithmetic_) {
-      ++lengthenings_;
-      failures_running_ = 0;
-    }
+    ++lengthenings_;
+    failures_running_ = 0;
   }
-  if (!arithmetic_ || failures_running_ >= kMaxFailuresRunning) {
-    throw check_error(
-        "M{} keeps failing its check after iteration {}, so the device computes wrongly; look at "
-        "its clocks, cooling and memory, or resume on another",
-        exponent_, verified.iteration);
-  }
+  if (!arithmetic_ || failures_running_ >= kMaxFailuresRunning)
+    throw device_at_fault(exponent_, where);
 }
 
 }  // namespace surewarp::mersenne

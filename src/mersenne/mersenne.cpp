@@ -1,20 +1,29 @@
 #include "surewarp/mersenne.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/errors.hpp"
-#include "core/memory.hpp"
-#include "device/select.hpp"
-#include "mersenne/primality.hpp"
-#include "mersenne/transform.hpp"
+#include "core/hash.hpp"
+#include "mersenne/engine.hpp"
+#include "mersenne/methods.hpp"
+#include "mersenne/proof.hpp"
+#include "mersenne/stage_two.hpp"
 
 namespace surewarp::mersenne {
 namespace {
 
-void check_request(u64 exponent, const Options& options) {
-  if (exponent < 2 || exponent > kMaxExponent) {
-    throw input_error("the exponent must be from 2 to {}, not {}", kMaxExponent, exponent);
+constexpr u64 kMaxB1 = 100'000'000;
+constexpr u64 kMaxB2 = 100'000'000'000;
+
+void require_range(std::string_view what, u64 value, u64 low, u64 high) {
+  if (value < low || value > high) {
+    throw input_error("{} must be from {} to {}, not {}", what, low, high, value);
   }
+}
+
+void check_exponent(u64 exponent, u64 lowest) {
+  require_range("the exponent", exponent, lowest, kMaxExponent);
   for (u64 factor = 2; factor * factor <= exponent; ++factor) {
     if (exponent % factor == 0) {
       throw input_error(
@@ -22,41 +31,35 @@ void check_request(u64 exponent, const Options& options) {
           exponent, factor);
     }
   }
-  if (options.block > kMaxBlock) {
-    throw input_error("a block of {} is beyond the limit of {}", options.block, kMaxBlock);
+}
+
+void check_request(u64 exponent, const Options& options) {
+  check_exponent(exponent, options.method == Method::p_minus_1 ? 5 : 2);
+  require_range("the block", options.block, 0, kMaxBlock);
+  require_range("the proof's power", options.proof_power, 0, kMaxProofPower);
+  if (options.method == Method::p_minus_1) {
+    require_range("B1", options.b1, kMinB1, kMaxB1);
+    require_range("B2", options.b2, 0, kMaxB2);
+  }
+  if (known_part(exponent, options.known_factors) > 1 && options.method == Method::lucas_lehmer) {
+    throw input_error("the Lucas-Lehmer test cannot test a cofactor");
+  }
+  if (options.proof_power > 0 && options.method == Method::prp && options.folder.empty()) {
+    throw input_error("a proof needs a folder for its residues");
   }
 }
 
-bool gpu_is_faster(u64 exponent, const Options& options) {
-  constexpr double kGmpSecondsPerBit = 3e-9;
-  constexpr double kGpuStartSeconds = 3;
-  const u64 iterations = std::min(exponent, options.iterations.value_or(exponent));
-  return kGmpSecondsPerBit * static_cast<double>(exponent * iterations) > kGpuStartSeconds;
-}
-
-/// Opens the chosen GPU, unless it is too small and the choice may fall back on the CPU.
-std::unique_ptr<compute::Device> open_if_it_fits(const Job& job, u64 exponent,
-                                                 DeviceChoice& choice) {
-  if (choice.route.api == Api::cpu) return nullptr;
-  auto device = compute::open(job, choice);
-  const compute::Limits limits = device->limits();
-  const auto shape = choose_shape(exponent, 0, limits);
-  if (!shape) {
-    throw resource_error("{} has too little local memory for the exponent {}; pass --device cpu",
-                         choice.name, exponent);
+Result run_method(CheckedRun& run, const Options& options, const SaveFolder* folder) {
+  // Neither test applies to 3, which is the base of one and too small for the other.
+  if (run.exponent() == 2) {
+    const bool prp = options.method == Method::prp;
+    return {.finished = true,
+            .prime = true,
+            .res64 = prp ? 1U : 0U,
+            .res2048 = prp ? std::string(511, '0') + '1' : ""};
   }
-  if (transform_bytes(*shape) <= limits.memory_bytes) return device;
-  choice = retreat_to_cpu(job, choice, transform_bytes(*shape), limits.memory_bytes);
-  return nullptr;
-}
-
-std::unique_ptr<Arithmetic> arithmetic_on(const Job& job, compute::Device& device, u64 exponent,
-                                          u64 min_words) {
-  const compute::Limits limits = device.limits();
-  const auto shape = choose_shape(exponent, min_words, limits);
-  if (!shape || (min_words > 0 && transform_bytes(*shape) > limits.memory_bytes)) return nullptr;
-  job.notice(fmt::format("{} FFT: {}", exponent, shape->name()));
-  return transform_arithmetic(device, *shape, exponent);
+  if (options.method == Method::p_minus_1) return run_p_minus_1(run, options, folder);
+  return (options.method == Method::prp ? run_prp : run_lucas_lehmer)(run, options, folder);
 }
 
 }  // namespace
@@ -64,23 +67,67 @@ std::unique_ptr<Arithmetic> arithmetic_on(const Job& job, compute::Device& devic
 Result test(std::uint64_t exponent, const Options& options) {
   check_request(exponent, options);
   const Job job(options.run);
-  DeviceChoice choice = select_device(job, KernelKind::portable, gpu_is_faster(exponent, options));
-  const auto device = open_if_it_fits(job, exponent, choice);
-  // GMP aborts when memory runs out. Its products take about 15 residues of room.
-  const u64 residues = device ? 16 : 32;
-  require_host_memory(residues * (exponent / 8), fmt::format("testing M{}", exponent));
-
+  const u64 iterations =
+      options.method == Method::p_minus_1 ? 2 * options.b1 + options.b2 / 10 : exponent;
+  const Engine engine(job, exponent, std::min(iterations, options.iterations.value_or(iterations)),
+                      options);
   std::optional<SaveFolder> folder;
-  if (!options.folder.empty()) folder.emplace(options.folder, options.method, exponent);
-  Result result = run_test(job, exponent, options, folder ? &*folder : nullptr, [&](u64 min_words) {
-    return device ? arithmetic_on(job, *device, exponent, min_words) : exact_arithmetic(exponent);
-  });
-  result.device = choice.name;
+  if (!options.folder.empty()) folder.emplace(exponent, options);
+  CheckedRun run = engine.start();
+  Result result = run_method(run, options, folder ? &*folder : nullptr);
+  result.device = engine.name();
   return result;
 }
 
 void remove_savefiles(std::uint64_t exponent, const Options& options) {
-  if (!options.folder.empty()) SaveFolder(options.folder, options.method, exponent).clear();
+  if (!options.folder.empty()) SaveFolder(exponent, options).clear();
+}
+
+unsigned default_proof_power(std::uint64_t exponent) {
+  const double power = 10 + std::floor(std::log2(static_cast<double>(exponent) / 6e7) / 2);
+  return static_cast<unsigned>(std::clamp<double>(power, 0, kMaxProofPower));
+}
+
+Result certify(std::uint64_t exponent, const std::filesystem::path& start_file,
+               std::uint64_t squarings, const Options& options) {
+  check_exponent(exponent, 3);
+  require_range("the number of squarings", squarings, 1, kMaxExponent);
+  const std::string bytes = read_file(start_file, kMaxExponent / 8);
+  const Residue start = from_bytes(bytes, exponent);
+  if (bytes.size() != divide_up(exponent, 8) || start == 0) {
+    throw input_error("{} is not a start value for M{}, which has {} bytes and is not zero",
+                      start_file.string(), exponent, divide_up(exponent, 8));
+  }
+  const Job job(options.run);
+  const Engine engine(job, exponent, squarings, options);
+  CheckedRun run = engine.start();
+  run.begin(
+      {fmt::format("certifying M{}", exponent), squarings, options.on_report, options.report_step});
+  const State end{squarings, run.square_to({0, start}, squarings)};
+  std::string hash = sha3_256(to_bytes(end.value, exponent));
+  std::ranges::reverse(hash);
+  Result result = run.result_at(end);
+  result.device = engine.name();
+  result.finished = true;
+  result.sha3 = to_hex(hash);
+  return result;
+}
+
+ProvenResult verify_proof(const std::filesystem::path& proof_file, const Options& options) {
+  const Proof proof = read_proof(proof_file);
+  check_request(proof.exponent, {.known_factors = proof.known_factors});
+  const Job job(options.run);
+  const u64 power = proof.middles.size();
+  const Engine engine(job, proof.exponent, (proof.exponent >> power) + 200 * power, options);
+  CheckedRun run = engine.start();
+  // The folding is unchecked, so one failure may be the device's.
+  for (int attempt = 0; !proof_holds(run, proof); ++attempt) {
+    if (attempt > 0) throw check_error("{} is not a valid proof", proof_file.string());
+  }
+  Result result = run.result_at({proof.exponent, proof.last});
+  result.device = engine.name();
+  conclude_prp(proof.exponent, proof.last, proof.known_factors, result);
+  return {proof.exponent, proof.known_factors, result};
 }
 
 }  // namespace surewarp::mersenne

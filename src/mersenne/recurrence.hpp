@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <utility>
 
 #include "mersenne/arithmetic.hpp"
 
@@ -24,10 +24,11 @@ class Recurrence {
   /// A span can be checked if its length is a multiple of this.
   [[nodiscard]] virtual u64 block() const = 0;
 
-  virtual void start_span(Arithmetic& arithmetic, const State& from) const = 0;
+  /// By default a span's product starts afresh.
+  virtual void start_span(Arithmetic& arithmetic, const State& from) const;
 
-  /// One iteration, after `done` of the span.
-  virtual void step(Arithmetic& arithmetic, u64 done) const = 0;
+  /// One iteration, after `done` of the span that began at `from`.
+  virtual void step(Arithmetic& arithmetic, const State& from, u64 done) const = 0;
 
   /// Whether `to` follows from `from`. It works from the host's copies, so that it covers the
   /// transfers too, and overwrites every register.
@@ -43,12 +44,12 @@ class Squarings final : public Recurrence {
 
   [[nodiscard]] u64 block() const override { return block_; }
   void start_span(Arithmetic& arithmetic, const State& from) const override;
-  void step(Arithmetic& arithmetic, u64 done) const override;
+  void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
   [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
                            const State& to) const override;
 
   /// The x that goes with a d, which is all that a savefile holds.
-  [[nodiscard]] std::optional<Residue> value_for(Arithmetic& arithmetic, const Residue& d) const;
+  [[nodiscard]] Residue value_for(Arithmetic& arithmetic, const Residue& d) const;
 
  private:
   Residue base_;
@@ -60,10 +61,33 @@ class Squarings final : public Recurrence {
 class LucasLehmer final : public Recurrence {
  public:
   [[nodiscard]] u64 block() const override { return 1; }
-  void start_span(Arithmetic& arithmetic, const State& from) const override;
-  void step(Arithmetic& arithmetic, u64 done) const override;
+  void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
   [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
                            const State& to) const override;
+};
+
+/// 3 to a long power, from its top bit down. Gerbicz and Li: with c_i the power's blocks of bits
+/// and d the product of the u that they start from, d * last = first * d^(2^block) * 3^(sum of
+/// c_i).
+class PowerOfThree final : public Recurrence {
+ public:
+  PowerOfThree(u64 exponent, mpz_class power) : exponent_(exponent), power_(std::move(power)) {}
+
+  /// From the value 1, with zeros in front to fill the first block.
+  [[nodiscard]] u64 iterations() const {
+    return round_up(mpz_sizeinbase(power_.get_mpz_t(), 2), kBlock);
+  }
+
+  [[nodiscard]] u64 block() const override { return kBlock; }
+  void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
+  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
+                           const State& to) const override;
+
+ private:
+  static constexpr u64 kBlock = 500;  // savefiles count iterations, so this cannot change
+
+  u64 exponent_;
+  mpz_class power_;
 };
 
 }  // namespace surewarp::mersenne

@@ -1,5 +1,6 @@
 #include "mersenne/save_folder.hpp"
 
+#include <algorithm>
 #include <system_error>
 
 #include "core/errors.hpp"
@@ -10,20 +11,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kSavefilesKept = 4;
+std::string folder_name(const TestId& test) {
+  if (test.method == Method::p_minus_1) return fmt::format("pm1-{}-{}", test.exponent, test.b1);
+  return fmt::format("{}{}", test.method == Method::prp ? "" : "ll-", test.exponent);
+}
 
-/// What cannot be deleted only takes room.
+const char* extension(Method method) {
+  if (method == Method::p_minus_1) return "pm1";
+  return method == Method::prp ? "prp" : "ll";
+}
+
+}  // namespace
+
 void discard(const fs::path& path) {
   std::error_code ignored;
   fs::remove(path, ignored);
 }
 
-}  // namespace
-
-SaveFolder::SaveFolder(const fs::path& parent, Method method, u64 exponent)
-    : method_(method),
-      exponent_(exponent),
-      folder_(parent / fmt::format("{}{}", method == Method::prp ? "" : "ll-", exponent)) {
+SaveFolder::SaveFolder(u64 exponent, const Options& options)
+    : test_{options.method, exponent, options.b1},
+      kept_(std::max(options.savefiles_kept, 2U)),
+      folder_(options.folder / folder_name(test_)) {
   make_folder(folder_);
   auto lock = try_lock_folder(folder_);
   if (!lock) throw input_error("another process is running this test in {}", folder_.string());
@@ -33,69 +41,90 @@ SaveFolder::SaveFolder(const fs::path& parent, Method method, u64 exponent)
 SaveFolder::~SaveFolder() { discard(folder_); }  // only if it is empty
 
 fs::path SaveFolder::path_of(u64 iteration) const {
-  return folder_ /
-         fmt::format("{}-{:09}.{}", exponent_, iteration, method_ == Method::prp ? "prp" : "ll");
+  return folder_ / fmt::format("{}-{:09}.{}", test_.exponent, iteration, extension(test_.method));
 }
 
-fs::path SaveFolder::stop_path() const { return folder_ / "stopped-at.txt"; }
+fs::path SaveFolder::path_of(Note note) const {
+  return folder_ / (note == Note::stopped_at ? "stopped-at.txt" : "checked-res64.txt");
+}
 
-std::map<u64, fs::path, std::greater<>> SaveFolder::list() const {
-  std::map<u64, fs::path, std::greater<>> files;
+std::vector<SaveFolder::Entry> SaveFolder::list() const {
+  std::vector<Entry> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const std::string stem = entry.path().stem();
     const auto iteration = parse_number<u64>(stem.substr(stem.find('-') + 1));
-    if (iteration && entry.path() == path_of(*iteration)) files[*iteration] = entry.path();
+    if (iteration && entry.path() == path_of(*iteration))
+      files.push_back({entry.path(), iteration});
+  }
+  std::ranges::sort(files, std::greater(), &Entry::iteration);
+  if (test_.method == Method::p_minus_1) return files;
+  for (const char* age : {"", "-old"}) {
+    const fs::path owl =
+        folder_.parent_path() / fmt::format("{0}/{0}{1}{2}.owl", test_.exponent, age,
+                                            test_.method == Method::prp ? "" : ".ll");
+    if (fs::exists(owl)) files.push_back({owl});
   }
   return files;
 }
 
 std::optional<Savefile> SaveFolder::load(
     const Job& job, const std::function<bool(const Savefile&)>& confirm) const {
-  bool unconfirmed = false;
-  for (const auto& [iteration, path] : list()) {
+  std::vector<std::pair<Savefile, fs::path>> whole;
+  for (const auto& [path, iteration] : list()) {
     const std::string bytes = read_file(path, kMaxExponent / 8 + kKiB);
-    Savefile savefile;
     try {
-      savefile = decode(method_, exponent_, bytes);
+      Savefile savefile = decode(test_, bytes);
       // The CRC does not cover the header, but the name repeats the part that matters.
-      if (savefile.iteration != iteration) throw input_error("its iteration is not its name's");
+      if (iteration && savefile.iteration != iteration) {
+        throw input_error("its iteration is not its name's");
+      }
+      whole.emplace_back(std::move(savefile), path);
     } catch (const Error& damage) {
       job.notice(fmt::format("setting {} aside: {}", path.string(), damage.what()));
       fs::rename(path, fs::path(path) += ".bad");
-      continue;
     }
-    if (confirm(savefile)) {
-      job.notice(fmt::format("resuming from {}", path.string()));
-      return savefile;
-    }
-    job.notice(fmt::format("passing over {}: it does not give its own res64", path.string()));
-    unconfirmed = true;
   }
-  if (!unconfirmed) return std::nullopt;
+  std::ranges::stable_sort(whole, std::greater(),
+                           [](const auto& each) { return each.first.iteration; });
+  for (auto& [savefile, path] : whole) {
+    const bool sound = confirm(savefile);
+    job.notice(sound ? "resuming from " + path.string()
+                     : fmt::format("passing over {}: it fails its check", path.string()));
+    if (sound) return std::move(savefile);
+  }
+  if (whole.empty()) return std::nullopt;
   throw check_error(
-      "no savefile in {} gives its own res64; try another device, or remove them to start afresh",
-      folder_.string());
+      "every savefile of M{} fails its check; try another device, or remove them to start afresh",
+      test_.exponent);
 }
 
 void SaveFolder::save(const Savefile& savefile) const {
-  write_file(path_of(savefile.iteration), encode(method_, exponent_, savefile));
-  for (int kept = 0; const auto& [iteration, path] : list()) {
-    if (iteration <= savefile.iteration && ++kept > kSavefilesKept) discard(path);
+  write_file(path_of(savefile.iteration), encode(test_, savefile));
+  for (unsigned kept = 0; const auto& [path, iteration] : list()) {
+    if (iteration && iteration <= savefile.iteration && ++kept > kept_) discard(path);
   }
 }
 
-u64 SaveFolder::last_stop() const {
-  if (!fs::exists(stop_path())) return 0;
-  return parse_number<u64>(trim(read_file(stop_path(), kKiB))).value_or(0);
+std::optional<u64> SaveFolder::read_note(Note note) const {
+  if (!fs::exists(path_of(note))) return std::nullopt;
+  return parse_number<u64>(trim(read_file(path_of(note), kKiB)));
 }
 
-void SaveFolder::note_stop(u64 iteration) const {
-  write_file(stop_path(), fmt::format("{}\n", iteration));
+void SaveFolder::write_note(Note note, u64 value) const {
+  write_file(path_of(note), fmt::format("{}\n", value));
 }
 
 void SaveFolder::clear() const {
-  for (const auto& [iteration, path] : list()) discard(path);
-  discard(stop_path());
+  for (const Entry& entry : list()) {
+    discard(entry.path);
+    if (entry.path.parent_path() != folder_) discard(entry.path.parent_path());
+  }
+  for (const Note note : {Note::stopped_at, Note::checked_res64}) discard(path_of(note));
+  std::error_code absent;
+  for (const auto& residue : fs::directory_iterator(folder_ / "proof", absent)) {
+    if (parse_number<u64>(residue.path().filename().string())) discard(residue.path());
+  }
+  discard(folder_ / "proof");
 }
 
 }  // namespace surewarp::mersenne

@@ -2,8 +2,9 @@
 
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "core/file.hpp"
 #include "core/job.hpp"
@@ -11,38 +12,49 @@
 
 namespace surewarp::mersenne {
 
+/// What cannot be deleted only takes room, so this reports nothing.
+void discard(const std::filesystem::path& path);
+
 /// One test's folder of savefiles, locked against other processes while this object lives.
 class SaveFolder {
  public:
-  SaveFolder(const std::filesystem::path& parent, Method method, u64 exponent);
+  SaveFolder(u64 exponent, const Options& options);
   SaveFolder(const SaveFolder&) = delete;
   SaveFolder& operator=(const SaveFolder&) = delete;
   ~SaveFolder();
 
-  /// The newest savefile that is whole and that `confirm` accepts. A damaged one is renamed and
-  /// one that is not confirmed stays, since the device may be at fault; both get a notice.
+  [[nodiscard]] const std::filesystem::path& path() const { return folder_; }
+
+  /// The newest savefile, ours or gpuOwL's, that is whole and that `confirm` accepts. A damaged
+  /// one is renamed; one that is not confirmed stays, since the device may be at fault.
   [[nodiscard]] std::optional<Savefile> load(
       const Job& job, const std::function<bool(const Savefile&)>& confirm) const;
 
   /// Writes one, then drops all but the latest few up to it.
   void save(const Savefile& savefile) const;
 
-  /// A PRP savefile can stand only at a whole block, so a run that is told to stop between two
-  /// notes where, for the next to count on from. 0 if none has.
-  [[nodiscard]] u64 last_stop() const;
-  void note_stop(u64 iteration) const;
+  /// A number kept beside the savefiles, whose format has no room for it. Losing it is harmless.
+  enum class Note { stopped_at, checked_res64 };
+  [[nodiscard]] std::optional<u64> read_note(Note note) const;
+  void write_note(Note note, u64 value) const;
 
+  /// Deletes the savefiles, notes and proof residues.
   void clear() const;
 
  private:
+  struct Entry {
+    std::filesystem::path path;
+    std::optional<u64> iteration;  // if its name tells
+  };
+
   [[nodiscard]] std::filesystem::path path_of(u64 iteration) const;
-  [[nodiscard]] std::filesystem::path stop_path() const;
+  [[nodiscard]] std::filesystem::path path_of(Note note) const;
 
-  /// The savefiles by iteration, newest first.
-  [[nodiscard]] std::map<u64, std::filesystem::path, std::greater<>> list() const;
+  /// The numbered savefiles, newest first, then gpuOwL's.
+  [[nodiscard]] std::vector<Entry> list() const;
 
-  Method method_;
-  u64 exponent_;
+  TestId test_;
+  unsigned kept_;
   std::filesystem::path folder_;
   Descriptor lock_;
 };

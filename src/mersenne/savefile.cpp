@@ -1,8 +1,9 @@
 #include "mersenne/savefile.hpp"
 
+#include <blake2.h>
+
 #include <array>
 #include <charconv>
-#include <cstring>
 #include <map>
 
 #include "core/errors.hpp"
@@ -13,80 +14,136 @@
 namespace surewarp::mersenne {
 namespace {
 
-std::string header_start(Method method, u64 exponent) {
-  return fmt::format("OWL {} 13 N=1*2^{}-1 ", method == Method::prp ? "PRP" : "LL", exponent);
+constexpr u64 kWordBytes = 4;
+
+/// The headers that a test's savefiles may have, ours first. Names stand in angle brackets.
+std::vector<std::string> header_forms(const TestId& test) {
+  const u64 p = test.exponent;
+  if (test.method == Method::p_minus_1) {
+    return {fmt::format("SUREWARP P1 1 N=1*2^{}-1 B1={} k=<k> time=<time>", p, test.b1)};
+  }
+  if (test.method == Method::lucas_lehmer) {
+    return {fmt::format("OWL LL 13 N=1*2^{}-1 k=<k> time=<time>", p),
+            fmt::format("OWL LL 1 E={} k=<k> CRC=<crc>", p),
+            fmt::format("OWL LL 1 {} <k> 0 <hash>", p)};
+  }
+  return {fmt::format(
+              "OWL PRP 13 N=1*2^{}-1 k=<k> block=<block> res64=<res64> err=<err> time=<time>", p),
+          fmt::format("OWL PRP 12 {} <k> <block> <res64> <err> <crc>", p),
+          fmt::format("OWL PRP 10 {} <k> <block> <res64> <err>", p),
+          fmt::format("OWL PRP 9 {} <k> <block> <res64>", p)};
 }
 
-u64 body_bytes(u64 exponent) { return 4 * divide_up(exponent, 32); }
-
-/// The header's KEY=VALUE words.
+/// The values in a header, by name.
 class Fields {
  public:
-  explicit Fields(std::string_view header) {
-    for (const std::string_view word : split(header)) {
-      const auto parts = split(word, "=");
-      if (parts.size() == 2) values_[parts[0]] = parts[1];
+  Fields(const TestId& test, std::string_view header) {
+    for (const std::string& form : header_forms(test)) {
+      if (match(split(form), split(header))) return;
     }
+    throw input_error("its header is not that of a savefile of this test");
   }
 
+  [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
+
+  /// Zero if this form of header lacks it.
   template <class Number, class... Base>
-  Number get(std::string_view key, Base... base) {
-    const std::string_view text = values_[key];
+  [[nodiscard]] Number get(const std::string& name, Base... base) const {
+    const std::string_view text = has(name) ? values_.at(name) : "0";
     Number value{};
     const auto [end, fault] = std::from_chars(text.begin(), text.end(), value, base...);
-    if (fault != std::errc{} || end != text.end()) throw input_error("it has no valid {}=", key);
+    if (fault != std::errc{} || end != text.end()) throw input_error("it has no valid {}", name);
     return value;
   }
 
  private:
-  std::map<std::string_view, std::string_view> values_;
+  bool match(const std::vector<std::string_view>& form,
+             const std::vector<std::string_view>& words) {
+    values_.clear();
+    if (form.size() != words.size()) return false;
+    for (std::size_t i = 0; i < form.size(); ++i) {
+      const auto open = form[i].find('<');
+      if (words[i].substr(0, open) != form[i].substr(0, open)) return false;
+      if (open == std::string_view::npos) continue;
+      values_.emplace(form[i].substr(open + 1, form[i].size() - open - 2), words[i].substr(open));
+    }
+    return true;
+  }
+
+  std::map<std::string, std::string_view> values_;
 };
+
+Residue decode_body(std::string_view body, u64 exponent, u32 crc) {
+  if (body.size() != kWordBytes * divide_up(exponent, 32))
+    throw input_error("it has the wrong length");
+  if (crc32(body) != crc) throw input_error("its CRC does not match");
+  return from_bytes(body, exponent);
+}
+
+/// gpuOwL 6's checksum of an LL savefile.
+u64 blake2b_of(u64 exponent, u64 iteration, std::string_view body) {
+  std::string message(
+      bytes_of(std::array{static_cast<u32>(exponent), static_cast<u32>(iteration)}));
+  message += body;
+  u64 hash = 0;
+  blake2b(reinterpret_cast<u8*>(&hash), message.data(), nullptr, sizeof hash, message.size(), 0);
+  return hash;
+}
 
 }  // namespace
 
-std::string encode(Method method, u64 exponent, const Savefile& savefile) {
-  std::string header = fmt::format("{}k={} ", header_start(method, exponent), savefile.iteration);
-  if (method == Method::prp) {
-    header += fmt::format("block={} res64={:016x} err={} ", savefile.block, savefile.res64,
-                          savefile.errors);
-  }
-  header += fmt::format("time={:f}\n", savefile.seconds);
-  std::string body(body_bytes(exponent), '\0');
-  mpz_export(body.data(), nullptr, -1, 4, -1, 0, savefile.body.get_mpz_t());
-  return header.append(bytes_of(std::array{crc32(body)})) + body;
+std::string encode_with_crc(const Residue& residue, u64 exponent) {
+  const std::string body = to_bytes(residue, exponent, kWordBytes);
+  return std::string(bytes_of(std::array{crc32(body)})) + body;
 }
 
-Savefile decode(Method method, u64 exponent, std::string_view bytes) {
-  const auto header_end = bytes.find('\n');
-  if (!bytes.starts_with(header_start(method, exponent))) {
-    throw input_error("it is not a version 13 savefile of this test");
-  }
+Residue decode_with_crc(std::string_view bytes, u64 exponent) {
   u32 crc = 0;
-  if (header_end == std::string_view::npos ||
-      bytes.size() != header_end + 1 + sizeof crc + body_bytes(exponent)) {
-    throw input_error("it has the wrong length");
-  }
-  std::memcpy(&crc, bytes.data() + header_end + 1, sizeof crc);
-  const std::string_view body = bytes.substr(header_end + 1 + sizeof crc);
-  if (crc32(body) != crc) throw input_error("its CRC does not match");
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&crc), sizeof crc));
+  return decode_body(bytes, exponent, crc);
+}
 
-  Fields fields(bytes.substr(0, header_end));
-  Savefile savefile{.iteration = fields.get<u64>("k"), .seconds = fields.get<double>("time")};
+std::string encode(const TestId& test, const Savefile& savefile) {
+  std::string header = header_forms(test)[0];
+  const auto fill = [&](std::string_view name, const std::string& value) {
+    if (const auto at = header.find(name); at != std::string::npos)
+      header.replace(at, name.size(), value);
+  };
+  fill("<k>", std::to_string(savefile.iteration));
+  fill("<block>", std::to_string(savefile.block));
+  fill("<res64>", fmt::format("{:016x}", savefile.res64));
+  fill("<err>", std::to_string(savefile.errors));
+  fill("<time>", fmt::format("{:f}", savefile.seconds));
+  return header + '\n' + encode_with_crc(savefile.body, test.exponent);
+}
+
+Savefile decode(const TestId& test, std::string_view bytes) {
+  const auto header_end = bytes.substr(0, kKiB).find('\n');
+  if (header_end == std::string_view::npos) throw input_error("it has no header");
+  const Fields fields(test, bytes.substr(0, header_end));
+  const std::string_view rest = bytes.substr(header_end + 1);
+  const u32 crc = fields.has("crc") ? fields.get<u32>("crc") : crc32(rest);  // the oldest have none
+  Savefile savefile{.iteration = fields.get<u64>("k"),
+                    .body = fields.has("time") ? decode_with_crc(rest, test.exponent)
+                                               : decode_body(rest, test.exponent, crc),
+                    .seconds = fields.get<double>("time"),
+                    .block = fields.get<u64>("block"),
+                    .res64 = fields.get<u64>("res64", 16),
+                    .errors = fields.get<u64>("err")};
+  if (fields.has("hash") &&
+      fields.get<u64>("hash", 16) != blake2b_of(test.exponent, savefile.iteration, rest)) {
+    throw input_error("its hash does not match");
+  }
+  if (savefile.body == 0) throw input_error("it holds only zeros");
   // An LL state at the very end would be believed with no check at all.
-  if (savefile.iteration + (method == Method::prp ? 0 : 1) > last_iteration(method, exponent)) {
+  const u64 last = test.method == Method::prp ? test.exponent : test.exponent - 3;
+  if (test.method != Method::p_minus_1 && savefile.iteration > last) {
     throw input_error("it lies beyond the end of the test");
   }
-  if (method == Method::prp) {
-    savefile.block = fields.get<u64>("block");
-    savefile.res64 = fields.get<u64>("res64", 16);
-    savefile.errors = fields.get<u64>("err");
-    if (savefile.block == 0 || savefile.block > kMaxBlock ||
-        savefile.iteration % savefile.block != 0) {
-      throw input_error("its block does not divide its iteration");
-    }
+  if (test.method == Method::prp && (savefile.block == 0 || savefile.block > kMaxBlock ||
+                                     savefile.iteration % savefile.block != 0)) {
+    throw input_error("its block does not divide its iteration");
   }
-  mpz_import(savefile.body.get_mpz_t(), body.size() / 4, -1, 4, -1, 0, body.data());
-  savefile.body = reduce(savefile.body, exponent);
   return savefile;
 }
 

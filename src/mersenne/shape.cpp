@@ -6,10 +6,16 @@
 #include <array>
 #include <cmath>
 
+#include "surewarp/mersenne.hpp"
+
 namespace surewarp::mersenne {
 namespace {
 
 constexpr u32 kMaxRadix = 16;
+
+/// Those beyond 16 take very many registers, but let 32 KiB of local memory reach 1.2 billion.
+constexpr std::array<u32, 22> kPieces{1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
+                                      12, 13, 14, 15, 16, 20, 24, 28, 36, 40, 48};
 
 /// Floating-point operations a point, beyond the 2.3 a level that a power of two takes.
 constexpr std::array<double, kMaxRadix + 1> kExtraOperations{
@@ -18,8 +24,12 @@ constexpr std::array<double, kMaxRadix + 1> kExtraOperations{
 /// In proportion to the time of a squaring.
 double cost(const Shape& shape) {
   double per_point = shape.pieces > 1 ? 1.7 + 0.001 * shape.pieces : 1.0;
+  if (shape.pieces > kMaxRadix) per_point += 0.01 * shape.pieces;
   for (const Line& line : {shape.column, shape.row}) {
     per_point += 0.008 * kExtraOperations.at(line.outer);
+    // Four passes wait on memory, which more and smaller groups hide best: at 18M words on an
+    // H100, lines of 1024 take 488 us and the longest 540.
+    if (shape.pieces > 1) per_point += 0.12 * std::max(0.0, std::log2(line.points() / 800.0));
     // Short lines leave threads idle, and a short second stage costs two more barriers.
     per_point += 4.0 / line.inner_items() + (line.second < kMaxRadix ? 0.03 : 0);
   }
@@ -68,7 +78,7 @@ std::vector<Shape> useful_shapes(const compute::Limits& limits) {
   std::vector<std::pair<double, Shape>> by_cost;
   for (const Line& column : lines) {
     for (const Line& row : lines) {
-      for (u32 pieces = 1; pieces <= kMaxRadix; ++pieces) {
+      for (const u32 pieces : kPieces) {
         const Shape shape{column, row, pieces};
         by_cost.emplace_back(cost(shape), shape);
       }
@@ -77,6 +87,7 @@ std::vector<Shape> useful_shapes(const compute::Limits& limits) {
   std::ranges::stable_sort(by_cost, {}, &std::pair<double, Shape>::first);
   std::vector<Shape> shapes;
   for (const auto& [unused, shape] : by_cost) {
+    if (!shapes.empty() && shapes.back().max_exponent() >= kMaxExponent) break;
     if (shapes.empty() || shape.words() > shapes.back().words()) shapes.push_back(shape);
   }
   return shapes;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 
+#include "core/parallel.hpp"
 #include "mersenne/digits.hpp"
 #include "mersenne/kernels/butterflies.cl.hpp"
 #include "mersenne/kernels/columns.cl.hpp"
@@ -29,6 +30,10 @@ u64 register_bytes(const Shape& shape) {
 
 u64 spectrum_bytes(const Shape& shape) { return 2 * shape.slots() * shape.width() * kPointBytes; }
 
+u64 registers_within(u64 bytes, const Shape& shape) {
+  return (bytes - std::min(bytes, transform_bytes(shape, 0))) / register_bytes(shape);
+}
+
 /// The kernels need words of many bits. 2^p - 1 divides 2^(k p) - 1, so an exponent too small for
 /// the shortest transform is worked on modulo such a multiple.
 u64 working_exponent(const Shape& shape, u64 exponent) {
@@ -37,8 +42,10 @@ u64 working_exponent(const Shape& shape, u64 exponent) {
 
 class TransformArithmetic final : public Arithmetic {
  public:
-  TransformArithmetic(compute::Device& device, const Shape& shape, u64 exponent)
+  TransformArithmetic(compute::Device& device, const Shape& shape, u64 exponent, unsigned threads)
       : device_(device),
+        threads_(threads),
+        max_registers_(registers_within(device.limits().memory_bytes, shape)),
         shape_(shape),
         exponent_(exponent),
         bits_(working_exponent(shape, exponent)),
@@ -54,36 +61,76 @@ class TransformArithmetic final : public Arithmetic {
         split_twiddles_(device.upload(split_twiddles(shape))),
         weight_factors_(device.upload(weight_factors(shape, bits_))),
         word_flags_(device.upload(word_flags(shape, bits_))) {
-    for (Buffer& buffer : registers_) buffer = device.allocate(register_bytes(shape));
     const auto sources = transform_sources(shape, exponent);
-    columns_ = device.compile(sources[0]);
-    rows_ = device.compile(sources[1]);
-    if (shape.pieces > 1) split_ = device.compile(sources[2]);
+    std::array programs{&columns_[1], &rows_, &split_};
+    parallel_tasks(threads, sources.size(),
+                   [&](u64 i) { *programs.at(i) = device.compile(sources[i]); });
   }
 
   void write(Register to, const Residue& residue) override {
-    to_digits(residue, bits_, host_digits_);
+    flush();
+    to_digits(residue, bits_, host_digits_, threads_);
     device_.write(digits_, bytes_of(host_digits_));
     convert("from_digits", to);
   }
 
   std::optional<Residue> read(Register from) override {
+    flush();
     convert("to_digits", from);
     device_.read(writable_bytes_of(host_digits_), digits_);
-    auto sum = from_digits(host_digits_, bits_);
+    auto sum = from_digits(host_digits_, bits_, threads_);
     return sum ? std::optional(reduce(*std::move(sum), exponent_)) : std::nullopt;
   }
 
-  void square(Register x, i32 addend) override { step("square", x, addend); }
-
-  void multiply_and_square(Register product, Register x, i32 addend) override {
-    step("square_and_keep_spectrum", x, addend);
-    step("multiply_by_spectrum", product, 0);
+  u64 glance(Register from) override {
+    flush();
+    convert("to_digits", from);
+    std::array<i32, 8> low{};
+    i32 top = 0;
+    device_.read(writable_bytes_of(low), digits_);
+    device_.read_at(writable_bytes_of(std::span(&top, 1)), digits_,
+                    sizeof top * (shape_.words() - 1));
+    // The top digit tells whether the sum is negative, and so lacks one modulus.
+    if (bits_ != exponent_ || std::abs(top) < 8) return low_64_bits(read(from).value_or(0));
+    const DigitLayout layout{bits_, shape_.words()};
+    u64 sum = top < 0 ? ~u64{0} : 0;
+    for (u64 j = 0; layout.start(j) < 64; ++j)
+      sum += static_cast<u64>(low.at(j)) << layout.start(j);
+    return sum;
   }
 
-  void finish() override { device_.finish(); }
+  void square(Register x, Affine then) override { enqueue({x, then, x}); }
+
+  void multiply_and_square(Register product, Register x, Affine then) override {
+    enqueue({x, then, product});
+  }
+
+  void multiply(Register product, Register x) override {
+    flush();
+    row_pass("square_and_keep_spectrum", x);
+    multiply_by_spectrum(product);
+  }
+
+  void subtract(Register to, Register a, Register b) override {
+    flush();
+    rows_->launch("difference", {static_cast<u32>(shape_.width() / 2), shape_.row.threads},
+                  {at(to), at(a), at(b)});
+  }
+
+  void copy(Register to, Register from) override {
+    flush();
+    device_.copy(at(to), at(from), register_bytes(shape_));
+  }
+
+  [[nodiscard]] u64 max_registers() const override { return max_registers_; }
+
+  void finish() override {
+    flush();
+    device_.finish();
+  }
 
   double take_round_off() override {
+    flush();
     std::vector<u32> high_words(shape_.column.inner_items());
     device_.read(writable_bytes_of(high_words), round_off_);
     device_.write(round_off_, bytes_of(std::vector(high_words.size(), 0)));
@@ -94,15 +141,60 @@ class TransformArithmetic final : public Arithmetic {
   [[nodiscard]] u64 transform_words() const override { return shape_.words(); }
 
  private:
-  const Buffer& at(Register which) const { return registers_.at(static_cast<std::size_t>(which)); }
+  /// A squaring of `x`, which first multiplies `product` unless that is `x` too.
+  struct Step {
+    Register x;
+    Affine then;
+    Register product;
+
+    auto operator<=>(const Step&) const = default;
+  };
+
+  const Buffer& at(Register which) {
+    Buffer& buffer = registers_[which];
+    if (!buffer) buffer = device_.allocate(register_bytes(shape_));
+    return buffer;
+  }
+
+  /// Runs of one step are replayed from a recording, which spares the host most of the launching.
+  void enqueue(const Step& step) {
+    constexpr u32 kRecordedSteps = 32;
+    if (step != waiting_step_) {
+      flush();
+      launch(waiting_step_ = step);  // this also makes its registers and programs
+    } else if (++waiting_ == kRecordedSteps) {
+      std::function<void()>& replay = recordings_[step];
+      if (!replay)
+        replay = device_.record([this, step] {
+          for (u32 i = 0; i < kRecordedSteps; ++i) launch(step);
+        });
+      replay();
+      waiting_ = 0;
+    }
+  }
+
+  void flush() {
+    for (; waiting_ > 0; --waiting_) launch(waiting_step_);
+  }
+
+  void launch(const Step& step) {
+    row_pass(step.product == step.x ? "square" : "square_and_keep_spectrum", step.x);
+    carry(step.x, step.then);
+    if (step.product != step.x) multiply_by_spectrum(step.product);
+  }
+
+  void multiply_by_spectrum(Register product) {
+    row_pass("multiply_by_spectrum", product);
+    carry(product, {});
+  }
 
   static compute::Grid grid(const Line& line, u64 groups) {
     return {static_cast<u32>(groups), line.threads, line.local_bytes()};
   }
 
   void convert(const char* kernel, Register which) {
-    columns_->launch(kernel, grid(shape_.column, shape_.width() / 2),
-                     {at(which), column_roots_, weight_factors_, word_flags_, digits_});
+    columns_[1]->launch(kernel, grid(shape_.column, shape_.width() / 2),
+                        {at(which), column_roots_, weight_factors_, word_flags_, digits_});
   }
 
   void split_stage(const char* kernel, Register which) {
@@ -111,25 +203,40 @@ class TransformArithmetic final : public Arithmetic {
     split_->launch(kernel, {static_cast<u32>(groups), kSplitThreads}, {at(which), split_twiddles_});
   }
 
-  void step(const char* row_kernel, Register which, i32 addend) {
+  void row_pass(const char* row_kernel, Register which) {
     split_stage("split_rows", which);
     rows_->launch(row_kernel, grid(shape_.row, shape_.slots() * shape_.pieces),
                   {at(which), spectrum_, row_roots_, row_twists_});
     split_stage("join_rows", which);
-    columns_->launch("carry", grid(shape_.column, shape_.width() / 2 + 1),
-                     {at(which), column_roots_, weight_factors_, word_flags_, mailboxes_,
-                      next_turn_, round_off_, addend});
+  }
+
+  void carry(Register which, Affine then) {
+    auto& program = columns_[then.times];
+    if (!program) {
+      compute::Source source = transform_sources(shape_, exponent_)[0];
+      source.defines["MULTIPLIER"] = then.times;
+      program = device_.compile(source);
+    }
+    program->launch("carry", grid(shape_.column, shape_.width() / 2 + 1),
+                    {at(which), column_roots_, weight_factors_, word_flags_, mailboxes_, next_turn_,
+                     round_off_, then.plus});
   }
 
   compute::Device& device_;
+  unsigned threads_;
+  u64 max_registers_;
   Shape shape_;
   u64 exponent_;
   u64 bits_;
   std::vector<i32> host_digits_;
   Buffer digits_, spectrum_, mailboxes_, next_turn_, round_off_;
   Buffer column_roots_, row_roots_, row_twists_, split_twiddles_, weight_factors_, word_flags_;
-  std::array<Buffer, kRegisters> registers_;
-  std::unique_ptr<compute::Program> columns_, rows_, split_;
+  std::map<Register, Buffer> registers_;
+  std::map<i32, std::unique_ptr<compute::Program>> columns_;  // by multiplier
+  std::unique_ptr<compute::Program> rows_, split_;
+  std::map<Step, std::function<void()>> recordings_;
+  Step waiting_step_{.then = {.times = 0}};
+  u32 waiting_ = 0;
 };
 
 compute::Source program(const Shape& shape, std::initializer_list<std::string_view> parts,
@@ -151,17 +258,17 @@ std::map<std::string, i64> line_defines(const Line& line) {
 }  // namespace
 
 std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const Shape& shape,
-                                                 u64 exponent) {
-  return std::make_unique<TransformArithmetic>(device, shape, exponent);
+                                                 u64 exponent, unsigned threads) {
+  return std::make_unique<TransformArithmetic>(device, shape, exponent, threads);
 }
 
-u64 transform_bytes(const Shape& shape) {
+u64 transform_bytes(const Shape& shape, u64 registers) {
   const u64 digits_mailboxes_and_flags =
       sizeof(i32) * (shape.words() + shape.points() / 2) + shape.words() / 4;
   const u64 twists = shape.row.outer + shape.row.second + 8;
   const u64 tables =
       (twists + 1) * shape.slots() * shape.pieces + 3 * (shape.width() + shape.height());
-  return kRegisters * register_bytes(shape) + spectrum_bytes(shape) + digits_mailboxes_and_flags +
+  return registers * register_bytes(shape) + spectrum_bytes(shape) + digits_mailboxes_and_flags +
          tables * kPointBytes;
 }
 
@@ -171,6 +278,7 @@ std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent)
                       program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
   sources[0].defines["SMALL_BITS"] =
       static_cast<i64>(working_exponent(shape, exponent) / shape.words());
+  sources[0].defines["MULTIPLIER"] = 1;
   if (shape.pieces > 1) {
     sources.push_back(
         program(shape, {embedded::kSplit}, {{"PIECES", shape.pieces}, {"THREADS", kSplitThreads}}));

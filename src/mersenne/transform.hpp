@@ -11,10 +11,11 @@ namespace surewarp::mersenne {
 
 /// Arithmetic by a weighted fp64 transform on `device`, which must outlive it.
 [[nodiscard]] std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device,
-                                                               const Shape& shape, u64 exponent);
+                                                               const Shape& shape, u64 exponent,
+                                                               unsigned threads = 1);
 
-/// The device memory that it takes.
-[[nodiscard]] u64 transform_bytes(const Shape& shape);
+/// The device memory that it takes with so many registers.
+[[nodiscard]] u64 transform_bytes(const Shape& shape, u64 registers);
 
 /// Its programs: the pass along columns, the pass along rows and, if any, the split of rows.
 [[nodiscard]] std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent);

@@ -8,6 +8,10 @@ import pytest
 from conftest import DATA, PROGRAM, run, run_json
 
 
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def test_a_result_is_printed_and_filed_and_its_savefiles_go(tmp_path, portable_device):
     common = ("mersenne", "-dir", tmp_path, "--device", portable_device)
     prp = run_json(*common, "-prp", 1279)
@@ -17,7 +21,7 @@ def test_a_result_is_printed_and_filed_and_its_savefiles_go(tmp_path, portable_d
     assert "M1279 is prime" in run(*common, "-ll", 1279).stdout
     filed = [json.loads(line) for line in (tmp_path / "results.txt").read_text().splitlines()]
     assert [result["worktype"] for result in filed] == ["PRP-3", "LL"]
-    assert [path.name for path in tmp_path.iterdir()] == ["results.txt"]
+    assert names(tmp_path) == ["gpuowl.log", "proof", "results.txt"]
 
 
 def test_iters_counts_on_from_the_last_run(tmp_path):
@@ -29,11 +33,21 @@ def test_iters_counts_on_from_the_last_run(tmp_path):
     assert not (tmp_path / "results.txt").exists()
 
 
-def test_resumes_from_a_savefile_of_prpll(tmp_path):
-    (tmp_path / "800011").mkdir()
-    shutil.copy(DATA / "mersenne" / "800011-000020000.prp", tmp_path / "800011")
-    result = run_json("mersenne", "-prp", 800011, "-iters", 0, "-d", "cpu", cwd=tmp_path)
-    assert (result["iteration"], result["res64"]) == (20000, "a70144265893274d")
+@pytest.mark.parametrize(
+    ("test", "savefile", "res64"),
+    [
+        ("-prp", "800011/800011-000020000.prp", "a70144265893274d"),
+        ("-prp", "800011/800011.owl", "a70144265893274d"),
+        ("-ll", "ll-800011/800011-000020000.ll", "dfab0e796578595b"),
+        ("-ll", "800011/800011.ll.owl", "dfab0e796578595b"),
+    ],
+)
+def test_resumes_from_prpll_and_gpuowl(tmp_path, test, savefile, res64):
+    path = tmp_path / savefile
+    path.parent.mkdir()
+    shutil.copy(DATA / "mersenne" / path.name, path)
+    result = run_json("mersenne", test, 800011, "-iters", 0, "-d", "cpu", cwd=tmp_path)
+    assert (result["iteration"], result["res64"]) == (20000, res64)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -51,10 +65,10 @@ def test_a_stopped_test_resumes(tmp_path, stop):
 
 def test_a_full_disk_leaves_no_part_of_a_savefile_or_result(tmp_path):
     full = {resource.RLIMIT_FSIZE: 600}
-    done = run("mersenne", "-prp", 9941, cwd=tmp_path, limits=full, status=3)
+    done = run("mersenne", "-prp", 9941, "-proof", 0, cwd=tmp_path, limits=full, status=3)
     assert "cannot write" in done.stderr
-    assert list(tmp_path.iterdir()) == []
-    run("mersenne", "-prp", 1279, cwd=tmp_path, limits=full, status=3)
+    assert set(names(tmp_path)) <= {"gpuowl.log"}
+    run("mersenne", "-prp", 1279, "-proof", 0, cwd=tmp_path, limits=full, status=3)
     assert (tmp_path / "results.txt").read_text() == ""
     assert "resuming from" in run("mersenne", "-prp", 1279, cwd=tmp_path).stderr
 
@@ -78,4 +92,21 @@ def test_too_little_memory_is_refused_at_once(tmp_path):
 )
 def test_bad_requests_leave_nothing(tmp_path, arguments, status, words):
     assert words in run("mersenne", *arguments, cwd=tmp_path, status=status).stderr
-    assert list(tmp_path.iterdir()) == []
+    assert set(names(tmp_path)) <= {"gpuowl.log"}
+
+
+def test_verify_gives_the_result_that_prpll_reported(tmp_path, device):
+    if device == "cpu":
+        pytest.skip("a minute on the CPU, where smaller proofs are verified")
+    theirs = json.loads((DATA / "mersenne" / "results-prpll.txt").read_text().splitlines()[0])
+    proof = DATA / "mersenne" / "800011-6.proof"
+    ours = run_json("mersenne", "-verify", proof, "--device", device, cwd=tmp_path)
+    assert [ours[key] for key in ("status", "res2048")] == [theirs["status"], theirs["res2048"]]
+
+
+def test_verify_tells_a_true_proof_from_a_false_one(tmp_path):
+    proof = (DATA / "mersenne" / "4423-3.proof").read_bytes()
+    (tmp_path / "true").write_bytes(proof)
+    (tmp_path / "false").write_bytes(proof[:-9] + b"x" + proof[-8:])
+    assert "M4423 is a probable prime" in run("mersenne", "-verify", "true", cwd=tmp_path).stdout
+    assert "not a valid" in run("mersenne", "-verify", "false", cwd=tmp_path, status=4).stderr

@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "device/select.hpp"
-#include "mersenne/primality.hpp"
+#include "mersenne/methods.hpp"
+#include "mersenne/stage_two.hpp"
 #include "mersenne/transform.hpp"
 #include "support/support.hpp"
 
@@ -35,16 +36,27 @@ class FaultyArithmetic final : public Arithmetic {
     return std::exchange(unreadable_, false) ? std::nullopt : sound_->read(from);
   }
 
-  void square(Register x, i32 addend) override {
-    sound_->square(x, addend);
+  void square(Register x, Affine then) override {
+    sound_->square(x, then);
     tick(x);
   }
 
-  void multiply_and_square(Register product, Register x, i32 addend) override {
-    sound_->multiply_and_square(product, x, addend);
+  void multiply_and_square(Register product, Register x, Affine then) override {
+    sound_->multiply_and_square(product, x, then);
     tick(scramble(operations_) % 2 == 0 ? product : x);
   }
 
+  u64 glance(Register from) override { return sound_->glance(from); }
+
+  void multiply(Register product, Register x) override {
+    sound_->multiply(product, x);
+    sound_->write(x, 1);  // spoiled, but a fault may yet want to read it
+    tick(product);
+  }
+
+  void subtract(Register to, Register a, Register b) override { sound_->subtract(to, a, b); }
+  void copy(Register to, Register from) override { sound_->copy(to, from); }
+  [[nodiscard]] u64 max_registers() const override { return sound_->max_registers(); }
   void finish() override { sound_->finish(); }
   double take_round_off() override { return sound_->take_round_off(); }
   [[nodiscard]] u64 transform_words() const override { return sound_->transform_words(); }
@@ -73,18 +85,31 @@ class FaultyArithmetic final : public Arithmetic {
   bool unreadable_ = false;
 };
 
+std::vector<std::string> notices;
+
 Result run_with_faults(Method method, Fault fault, const std::function<bool(u64)>& strikes,
                        const ArithmeticFactory& sound, const SaveFolder* folder = nullptr) {
-  return run_test(Job({}), kExponent, {.method = method, .block = 100}, folder, [&](u64 min_words) {
+  notices.clear();
+  const Job job({.on_notice = [](std::string_view line) { notices.emplace_back(line); }});
+  CheckedRun run(job, kExponent, [&](u64 min_words) {
     return std::make_unique<FaultyArithmetic>(sound(min_words), fault, strikes);
   });
+  const Options options{.method = method, .block = 100, .b1 = 500};
+  if (method == Method::p_minus_1) return run_p_minus_1(run, options, folder);
+  return (method == Method::prp ? run_prp : run_lucas_lehmer)(run, options, folder);
 }
 
 std::unique_ptr<Arithmetic> exact(u64 /*min_words*/) { return exact_arithmetic(kExponent); }
 
 TEST(Faults, OneAtEveryOperationOfATestIsSurvived) {
-  for (const auto& [method, res64] :
-       {std::pair{Method::prp, kPrpRes64}, std::pair{Method::lucas_lehmer, kLucasLehmerRes64}}) {
+  mpz_class power = 1;
+  for (u64 k = 2; k <= 500; ++k) power = lcm(power, k);
+  power *= 2 * kExponent;
+  mpz_powm(power.get_mpz_t(), mpz_class(3).get_mpz_t(), power.get_mpz_t(),
+           mersenne_number(kExponent).get_mpz_t());
+  for (const auto& [method, res64] : {std::pair{Method::prp, kPrpRes64},
+                                      {Method::lucas_lehmer, kLucasLehmerRes64},
+                                      {Method::p_minus_1, low_64_bits(power)}}) {
     u64 operations = 0;
     const auto count = [&](u64 number) { return operations = number + 1, false; };
     ASSERT_EQ(run_with_faults(method, Fault::flipped_bit, count, exact).errors, 0);
@@ -110,11 +135,31 @@ TEST(Faults, OneInTheCheckItselfCostsNoWork) {
   EXPECT_LT(operations, 1700);  // redoing the span would take 1200 more
 }
 
+TEST(Faults, AreTracedToTheResidueOrTheProduct) {
+  // Operations 0 and 1 write the first value and the first product.
+  for (const auto& [victim, side] : {std::pair{0U, "the residue"}, {1U, "the check's product"}}) {
+    run_with_faults(Method::prp, Fault::flipped_bit, [&](u64 n) { return n == victim; }, exact);
+    EXPECT_THAT(notices, testing::Contains(testing::HasSubstr(side)));
+  }
+}
+
+TEST(Faults, InTheStepsOfStageTwoMakeItStartAgain) {
+  const Job job({});
+  const auto product = [&](u64 victim) {
+    CheckedRun run(job, kExponent, [&](u64) {
+      return std::make_unique<FaultyArithmetic>(exact(0), Fault::flipped_bit,
+                                                [&](u64 n) { return n == victim; });
+    });
+    return std::pair(stage_two(run, 12345, 100, 2000, [] { return true; }).value(), run.errors());
+  };
+  EXPECT_EQ(product(0), std::pair(product(~u64{0}).first, u64{1}));
+}
+
 TEST(Faults, ThatNeverStopGiveNoResultAndNoSavefile) {
   const ::surewarp::test::TemporaryFolder parent;
   for (const Method method : {Method::prp, Method::lucas_lehmer}) {
     for (const Fault fault : {Fault::flipped_bit, Fault::zeroed_memory}) {
-      const SaveFolder folder(parent.path(), method, kExponent);
+      const SaveFolder folder(kExponent, {.method = method, .folder = parent.path()});
       const u64 period = fault == Fault::flipped_bit ? 500 : 1;
       EXPECT_TRUE(::surewarp::test::fails_with(ErrorKind::check, "computes wrongly", [&] {
         run_with_faults(method, fault, [&](u64 n) { return n % period == 0; }, exact, &folder);
@@ -145,14 +190,24 @@ TEST_P(FaultsOnDevice, RollBackToTheVerifiedState) {
   EXPECT_EQ(prp.errors + ll.errors, 2);
 }
 
+TEST_P(FaultsOnDevice, ThatShowInTheSelfTestStopTheWorkBeforeItStarts) {
+  const auto device = open();
+  const Shape shape = choose_shape(kExponent, 0, device->limits()).value();
+  const auto sound = [&](u64) { return transform_arithmetic(*device, shape, kExponent); };
+  EXPECT_TRUE(::surewarp::test::fails_with(ErrorKind::check, "at the start", [&] {
+    run_with_faults(Method::prp, Fault::flipped_bit, [](u64 n) { return n % 3 == 0; }, sound);
+  }));
+}
+
 TEST_P(FaultsOnDevice, ATransformTooShortIsReplaced) {
   constexpr u64 kTooLarge = 47161;  // 23 bits a word in the shortest
   const auto device = open();
-  const Options options{.iterations = 100};
-  const Result result = run_test(Job({}), kTooLarge, options, nullptr, [&](u64 min_words) {
+  const Job job({});
+  CheckedRun run(job, kTooLarge, [&](u64 min_words) {
     return transform_arithmetic(*device, choose_shape(2, min_words, device->limits()).value(),
                                 kTooLarge);
   });
+  const Result result = run_prp(run, {.iterations = 100}, nullptr);
   EXPECT_EQ(result.res64, test(kTooLarge, {.run = {.device = "cpu"}, .iterations = 100}).res64);
   EXPECT_EQ(result.errors, 2);
   EXPECT_GT(result.transform_words, 2048);

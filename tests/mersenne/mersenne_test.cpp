@@ -4,7 +4,12 @@
 #include <gmock/gmock.h>
 
 #include "core/file.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+#include "device/select.hpp"
 #include "mersenne/savefile.hpp"
+#include "mersenne/stage_two.hpp"
+#include "mersenne/transform.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::mersenne {
@@ -87,6 +92,33 @@ TEST_P(Mersenne, ResumesFromAnyStopAndAnyDevice) {
   EXPECT_EQ(test(1279, {.run = run_options(), .folder = folder.path()}).prime, true);
 }
 
+TEST_P(Mersenne, PMinus1FindsWhatItsBoundsPromise) {
+  for (const auto& row : read_table(data_file("mersenne/pminus1.tsv"))) {
+    const u64 exponent = std::stoull(row[0]);
+    if (GetParam() == "opencl_cpu" && exponent != 20021) continue;
+    const Result result = test(exponent, {.run = run_options(),
+                                          .method = Method::p_minus_1,
+                                          .b1 = std::stoull(row[1]),
+                                          .b2 = std::stoull(row[2])});
+    EXPECT_EQ(result.factor, row[4] == "1" ? "" : row[4]) << exponent;
+    EXPECT_EQ(result.ran_stage_2, row[3] == "1");
+    EXPECT_EQ(result.errors, 0);
+  }
+}
+
+TEST_P(Mersenne, StageTwoStaysWithinAMemoryCap) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "the cap is on GPU memory";
+  const Job job(run_options());
+  const auto limits = compute::open(job, select_device(job, KernelKind::portable, true))->limits();
+  Options options{.run = run_options(), .method = Method::p_minus_1, .b1 = 1000, .b2 = 20000};
+  options.run.device_memory =
+      transform_bytes(choose_shape(20023, 0, limits).value(), kStageTwoMinRegisters);
+  EXPECT_EQ(test(20023, options).factor, "1235434157297");
+  --options.run.device_memory;
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "needs at least",
+                         [&] { std::ignore = test(20023, options); }));
+}
+
 TEST_P(Mersenne, RefusesADeviceWithTooLittleMemory) {
   if (GetParam() == "cpu") GTEST_SKIP() << "the cap is on GPU memory";
   Options options{.run = run_options()};
@@ -111,15 +143,95 @@ TEST(MersenneExponents, CompositeAndOutOfRangeAreRefused) {
   }
 }
 
+TEST(Cofactors, MatchKnownVerdicts) {
+  for (const auto& row : read_table(data_file("mersenne/cofactor.tsv"))) {
+    const auto factors = split(row[1], ",");
+    const Result result =
+        test(std::stoull(row[0]), {.known_factors = {factors.begin(), factors.end()}});
+    EXPECT_EQ(result.prime, row[2] == "P") << row[0];
+    EXPECT_EQ(hex(result.res64), row[3]);
+  }
+}
+
+TEST(Cofactors, NeedFactorsThatDivideAndLeaveSomething) {
+  const auto refused = [](const std::vector<std::string>& factors, std::string_view words) {
+    return fails_with(ErrorKind::input, words,
+                      [&] { std::ignore = test(11, {.known_factors = factors}); });
+  };
+  EXPECT_TRUE(refused({"47"}, "does not divide"));
+  EXPECT_TRUE(refused({"23", "23"}, "twice"));
+  EXPECT_TRUE(refused({"23", "89"}, "all of M11"));
+  EXPECT_TRUE(refused({"0"}, "not a factor"));
+}
+
+TEST(PMinus1, LeavesOutKnownFactorsAndRefusesToFindAll) {
+  Options options{.method = Method::p_minus_1, .b1 = 1000};
+  EXPECT_TRUE(
+      fails_with(ErrorKind::input, "every factor", [&] { std::ignore = test(11, options); }));
+  options.known_factors = {"40127"};
+  EXPECT_EQ(test(20063, options).factor, "");
+}
+
+TEST(PMinus1, ResumesStageOne) {
+  const TemporaryFolder folder;
+  const Options options{
+      .method = Method::p_minus_1, .folder = folder.path(), .iterations = 500, .b1 = 1000};
+  EXPECT_EQ(test(20029, options).iteration, 500);
+  EXPECT_FALSE(test(20029, options).finished);
+  EXPECT_EQ(test(20029, options).factor, "38295449");
+}
+
+TEST(Savefiles, GpuowlsOlderFormsDecode) {
+  const std::string v10 = contents(data_file("mersenne/800011.owl"));
+  const std::string body = v10.substr(v10.find('\n') + 1);
+  const Savefile saved = decode({Method::prp, 800011}, v10);
+  EXPECT_EQ(std::tuple(saved.iteration, saved.block, saved.res64),
+            std::tuple(20000, 400, 0xa70144265893274d));
+  const auto v12 = [&](u32 crc) {
+    return fmt::format("OWL PRP 12 800011 20000 400 a70144265893274d 3 {}\n{}", crc, body);
+  };
+  EXPECT_EQ(decode({Method::prp, 800011}, v12(crc32(body))).errors, 3);
+  EXPECT_TRUE(fails_with(ErrorKind::input, "CRC",
+                         [&] { std::ignore = decode({Method::prp, 800011}, v12(1)); }));
+  EXPECT_TRUE(
+      decode({Method::prp, 800011}, "OWL PRP 9 800011 20000 400 a70144265893274d\n" + body).body ==
+      saved.body);
+  const TestId ll{Method::lucas_lehmer, 800011};
+  EXPECT_TRUE(decode(ll, fmt::format("OWL LL 1 E=800011 k=7 CRC={}\n{}", crc32(body), body)).body ==
+              saved.body);
+
+  std::string v6_ll = contents(data_file("mersenne/800011.ll.owl"));
+  EXPECT_EQ(hex(low_64_bits(decode(ll, v6_ll).body)), "dfab0e796578595b");
+  v6_ll[1000] ^= 1;
+  EXPECT_TRUE(fails_with(ErrorKind::input, "hash", [&] { std::ignore = decode(ll, v6_ll); }));
+}
+
+TEST(Savefiles, AForeignLucasLehmerStateMustPassJacobi) {
+  const TemporaryFolder folder;
+  make_folder(folder / "ll-127");
+  std::string notices;
+  Options options{.method = Method::lucas_lehmer, .folder = folder.path()};
+  options.run.on_notice = [&](std::string_view line) { notices += line; };
+  const auto plant = [&](u64 value) {
+    folder.write("ll-127/127-000000002.ll", encode({Method::lucas_lehmer, 127}, {2, value}));
+  };
+  plant(198);  // 196 is a square
+  EXPECT_TRUE(
+      fails_with(ErrorKind::check, "every savefile", [&] { std::ignore = test(127, options); }));
+  plant(194);
+  EXPECT_EQ(test(127, options).prime, true);
+  EXPECT_THAT(notices, HasSubstr("otherwise unchecked"));
+}
+
 TEST(Savefiles, PrpllsOwnDecodeAndEncodeToTheSameBytes) {
   const std::string prp = contents(data_file("mersenne/800011-000020000.prp"));
-  const Savefile saved = decode(Method::prp, 800011, prp);
+  const Savefile saved = decode({Method::prp, 800011}, prp);
   EXPECT_EQ(hex(saved.res64), "a70144265893274d");
-  EXPECT_TRUE(encode(Method::prp, 800011, saved) == prp);
+  EXPECT_TRUE(encode({Method::prp, 800011}, saved) == prp);
   const std::string ll = contents(data_file("mersenne/800011-000020000.ll"));
-  const Savefile value = decode(Method::lucas_lehmer, 800011, ll);
+  const Savefile value = decode({Method::lucas_lehmer, 800011}, ll);
   EXPECT_EQ(hex(low_64_bits(value.body)), "dfab0e796578595b");
-  EXPECT_TRUE(encode(Method::lucas_lehmer, 800011, value) == ll);
+  EXPECT_TRUE(encode({Method::lucas_lehmer, 800011}, value) == ll);
 }
 
 /// A test of M4423 on the CPU, with savefiles at iterations 200 and 400.

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "core/parallel.hpp"
+#include "core/system.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "device/select.hpp"
 #include "mersenne/digits.hpp"
@@ -41,12 +43,28 @@ class Transform : public test::OnDevice {
     const auto arithmetic = transform_arithmetic(*device, shape, exponent);
     arithmetic->write(Register::value, x);
     arithmetic->write(Register::product, y);
-    arithmetic->square(Register::value, -2);
-    arithmetic->multiply_and_square(Register::product, Register::value, 0);
+    arithmetic->square(Register::value, {.plus = -2});
+    arithmetic->multiply_and_square(Register::product, Register::value, {});
     const Residue squared = reduce(x * x - 2, exponent);
     EXPECT_TRUE(arithmetic->read(Register::value) == reduce(squared * squared, exponent));
     EXPECT_TRUE(arithmetic->read(Register::product) == reduce(squared * y, exponent));
+    EXPECT_EQ(arithmetic->glance(Register::product), low_64_bits(reduce(squared * y, exponent)));
     EXPECT_LT(arithmetic->take_round_off(), 0.35);
+  }
+
+  /// The further kernels of P-1, which need a bit to spare in each word.
+  void expect_exact_with_headroom(const Shape& shape) const {
+    const u64 exponent = shape.max_exponent() * 15 / 16;
+    const Residue x = dense_number(exponent - 1, 1);
+    const Residue y = dense_number(exponent - 1, 2);
+    const auto arithmetic = transform_arithmetic(*device, shape, exponent);
+    arithmetic->write(Register::value, x);
+    arithmetic->write(Register::product, y);
+    arithmetic->square(Register::value, {.times = 3});
+    arithmetic->copy(Register::first_spare, Register::value);
+    arithmetic->subtract(Register::scratch, Register::product, Register::first_spare);
+    arithmetic->multiply(Register::product, Register::scratch);
+    EXPECT_TRUE(arithmetic->read(Register::product) == reduce(y * (y - 3 * x * x), exponent));
   }
 
   std::unique_ptr<compute::Device> device;
@@ -56,7 +74,8 @@ RUN_ON_DEVICES(Transform, test::portable_kernel_devices());
 TEST_P(Transform, EveryRadixMatchesGmpAtTheMostBitsAWord) {
   for (const Shape& shape :
        {Shape{line(16, 2), line(15, 4), 14}, Shape{line(13, 2), line(12, 8), 11},
-        Shape{line(7, 16), line(10, 2), 9}, Shape{line(8, 4), line(6, 16), 5}}) {
+        Shape{line(2, 2), line(2, 2), 48}, Shape{line(7, 16), line(10, 2), 9},
+        Shape{line(8, 4), line(6, 16), 5}}) {
     expect_exact(shape, shape.max_exponent());
   }
 }
@@ -68,6 +87,7 @@ TEST_P(Transform, WorksOnAnExponentFarTooSmallForItsShape) {
 TEST_P(Transform, HasNoRaces) {
   const Shape shape{line(3, 2), line(2, 2), 2};
   expect_exact(shape, shape.max_exponent());
+  expect_exact_with_headroom(shape);
 }
 
 TEST_P(Transform, ShowsTheRoundOffOfOverfullWords) {
@@ -75,17 +95,55 @@ TEST_P(Transform, ShowsTheRoundOffOfOverfullWords) {
   const u64 exponent = shape.max_exponent() + 3 * shape.words() / 2;
   const auto arithmetic = transform_arithmetic(*device, shape, exponent);
   arithmetic->write(Register::value, dense_number(exponent - 1, 3));
-  arithmetic->square(Register::value, 0);
+  arithmetic->square(Register::value, {});
   EXPECT_GT(arithmetic->take_round_off(), 0.45);
   EXPECT_EQ(arithmetic->take_round_off(), 0);
 }
 
 TEST_P(Transform, LongShapesMatchGmp) {
   if (!on_real_gpu()) GTEST_SKIP() << "too slow without a GPU";
-  for (const u64 exponent : {20000003, 57234283, 150000001}) {
+  for (const u64 exponent : {57234283, 150000001}) {
     const Shape shape = choose_shape(exponent, 0, device->limits()).value();
     expect_exact(shape, shape.max_exponent());
+    if (exponent < 100000000) expect_exact_with_headroom(shape);
   }
+}
+
+/// 2^127 - 1 divides the modulus when 127 divides the exponent, so GMP can confirm even the
+/// longest squarings in linear time.
+testing::AssertionResult squares_rightly(compute::Device& device, const Shape& shape,
+                                         u64 exponent) {
+  constexpr u64 kSmall = 127;
+  exponent -= exponent % kSmall;
+  const auto arithmetic = transform_arithmetic(device, shape, exponent);
+  mpz_class value = dense_number(exponent - 1, exponent);
+  arithmetic->write(Register::value, value);
+  for (int i = 0; i < 8; ++i) {
+    arithmetic->square(Register::value, {.plus = -2});
+    value = reduce(value, kSmall);
+    value = reduce(value * value - 2, kSmall);
+  }
+  const auto result = arithmetic->read(Register::value);
+  const double round_off = arithmetic->take_round_off();
+  if (result && reduce(*result, kSmall) == value && round_off < 0.35)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << shape.name() << " at " << exponent << ", round-off " << round_off;
+}
+
+TEST_P(Transform, EveryLengthWorksAtItsFewestAndMostBits) {
+  if (!on_real_gpu()) GTEST_SKIP() << "too slow without a GPU";
+  const std::vector<Shape> shapes = useful_shapes(device->limits());
+  const u64 step = GetParam() == "cuda" ? 1 : 4;
+  parallel_tasks(usable_cores(), divide_up(shapes.size(), step), [&](u64 task) {
+    const u64 i = shapes.size() - 1 - task * step;
+    const Job job(run_options());
+    const auto own_device = compute::open(job, select_device(job, KernelKind::portable, true));
+    const u64 most = shapes[i].max_exponent();
+    EXPECT_TRUE(squares_rightly(*own_device, shapes[i], most));
+    EXPECT_TRUE(
+        squares_rightly(*own_device, shapes[i], i > 0 ? shapes[i - 1].max_exponent() : most / 2));
+  });
 }
 
 TEST(TransformKernels, CompileAsCuda) {
@@ -108,7 +166,7 @@ TEST(Shapes, FitTheDeviceAndStepGently) {
       EXPECT_TRUE(previous < kMiB || shape.words() <= previous * 5 / 4) << shape.name();
       previous = shape.words();
     }
-    EXPECT_TRUE(choose_shape(400'000'000, 0, limits));
+    EXPECT_TRUE(choose_shape(1'200'000'000, 0, limits));
   }
 }
 
@@ -117,16 +175,30 @@ RC_GTEST_PROP(Digits, AreBalancedAndKeepTheValue, (u64 seed, bool all_ones)) {
   const u64 bits = 8 * count + seed % (14 * count);
   const mpz_class value = all_ones ? mersenne_number(bits) : dense_number(bits, seed);
   std::vector<i32> digits(count);
-  to_digits(value, bits, digits);
+  to_digits(value, bits, digits, 1);
   mpz_class sum;
   for (u64 j = 0; j < count; ++j) {
     RC_ASSERT(std::abs(digits[j]) <= 1 << (bits / count));
     sum += mpz_class(digits[j]) << divide_up(bits * j, count);
   }
   RC_ASSERT((sum - value) % mersenne_number(bits) == 0);
-  RC_ASSERT(reduce(from_digits(digits, bits).value(), bits) == value % mersenne_number(bits));
+  RC_ASSERT(reduce(from_digits(digits, bits, 1).value(), bits) == value % mersenne_number(bits));
   digits[seed % count] = 1 << 28;
-  RC_ASSERT(!from_digits(digits, bits));
+  RC_ASSERT(!from_digits(digits, bits, 1));
+}
+
+TEST(Digits, JoinUpAcrossThreads) {
+  for (const u64 count : {65537, 300000}) {
+    const u64 bits = 18 * count + 12345;
+    for (const mpz_class& value :
+         {dense_number(bits - 1, count), mpz_class(mersenne_number(bits) - 1), mpz_class(1)}) {
+      std::vector<i32> digits(count);
+      to_digits(value, bits, digits, 3);
+      EXPECT_TRUE(reduce(from_digits(digits, bits, 3).value(), bits) == value);
+      for (i32& digit : digits) digit *= -3;
+      EXPECT_TRUE(reduce(from_digits(digits, bits, 3).value(), bits) == reduce(-3 * value, bits));
+    }
+  }
 }
 
 RC_GTEST_PROP(Reduce, AgreesWithDivision, (u64 seed, bool negative)) {

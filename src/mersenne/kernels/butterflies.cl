@@ -1,4 +1,4 @@
-// Complex arithmetic, and discrete Fourier transforms of up to 16 points in registers.
+// Complex arithmetic, and discrete Fourier transforms of up to 48 points in registers.
 // All are forward transforms, by exp(-2 pi i / radix); `swap_parts` before and after inverts one.
 
 typedef double2 Complex;
@@ -165,6 +165,12 @@ DEFINE_COPRIME_DFT(dft_10, 2, 5)
 DEFINE_COPRIME_DFT(dft_12, 4, 3)
 DEFINE_COPRIME_DFT(dft_14, 2, 7)
 DEFINE_COPRIME_DFT(dft_15, 3, 5)
+DEFINE_COPRIME_DFT(dft_20, 4, 5)
+DEFINE_COPRIME_DFT(dft_24, 8, 3)
+DEFINE_COPRIME_DFT(dft_28, 4, 7)
+DEFINE_COPRIME_DFT(dft_36, 4, 9)
+DEFINE_COPRIME_DFT(dft_40, 8, 5)
+DEFINE_COPRIME_DFT(dft_48, 16, 3)
 
 #define DFT_NAMED(radix) dft_##radix
 #define DFT(radix, v) DFT_NAMED(radix)(v)

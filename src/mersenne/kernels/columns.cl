@@ -24,7 +24,7 @@ FUNCTION void load_columns(LOCAL Complex* points, GLOBAL const Complex* data, u3
   Complex v[ROUNDS(OUTER_ITEMS)][OUTER];
   FOR_ROUNDS(round, item, OUTER_ITEMS) {
     UNROLLED for (int t = 0; t < OUTER; ++t) {
-      v[round][t] = LOAD_ONCE(data + outer_cell(stored_pair, item, t));
+      v[round][t] = load_point(data + outer_cell(stored_pair, item, t));
     }
   }
   FOR_ROUNDS(round, item, OUTER_ITEMS) {
@@ -43,7 +43,8 @@ FUNCTION void store_columns(LOCAL Complex* points, GLOBAL Complex* data, u32 sto
     get_outer(points, item, v);
     INVERSE_DFT(OUTER, v);
     UNROLLED for (int t = 0; t < OUTER; ++t) {
-      data[outer_cell(stored_pair, item, t)] = is_upper(item, t) ? conjugate(v[t]) : v[t];
+      store_point(data + outer_cell(stored_pair, item, t),
+                  is_upper(item, t) ? conjugate(v[t]) : v[t]);
     }
     // The first and the last slot are their own mirrors, and fill both sides.
     if (item / 2 == 0) data[cell(stored_pair, 0, 1, item % 2)] = conjugate(v[0]);

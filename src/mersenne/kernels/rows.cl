@@ -102,3 +102,12 @@ FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Compl
 DEFINE_ROW_KERNEL(square, SQUARE)
 DEFINE_ROW_KERNEL(square_and_keep_spectrum, SQUARE_AND_KEEP_SPECTRUM)
 DEFINE_ROW_KERNEL(multiply_by_spectrum, MULTIPLY_BY_SPECTRUM)
+
+// A stored residue is linear in its digits.
+KERNEL(THREADS, 1)
+difference(GLOBAL Complex* to, GLOBAL const Complex* a, GLOBAL const Complex* b) {
+  FOR_ITEMS(item, 4 * SLOTS) {
+    const u32 at = (GROUP_ID + 1) * PAIR_STRIDE + item;
+    to[at] = subtract(a[at], b[at]);
+  }
+}

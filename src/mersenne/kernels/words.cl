@@ -47,8 +47,8 @@ FUNCTION i32 split_word(i64 value, bool big, i32* carry) {
   return digit;
 }
 
-// Finishes the transform of both lines, then unweights, rounds and carries through each height's
-// four words. Returns the high word of the greatest rounding error.
+// Finishes the transform of both lines, then unweights, rounds, multiplies by MULTIPLIER and
+// carries through each height's four words. Returns the high word of the greatest rounding error.
 FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const Complex* roots,
                              Weights weights, i32 digits[8][4], i32* carries) {
   float worst = 0;  // the high word of a double, read as a float, keeps its order
@@ -64,8 +64,8 @@ FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const
         const double rounded = fma(word, unweight, ROUNDER);
         worst = fmax(worst, fabs(as_float(high_word(fma(word, unweight, ROUNDER - rounded)))));
         const i64 whole = as_long(rounded) - ((i64)ROUNDER_HIGH_WORD << 32);
-        digits[u][i] =
-            split_word(whole + (i > 0 ? carries[u] : 0), flag(weights.big, u, i), carries + u);
+        const i64 sum = MULTIPLIER * whole + (i > 0 ? carries[u] : 0);
+        digits[u][i] = split_word(sum, flag(weights.big, u, i), carries + u);
       }
     }
   }

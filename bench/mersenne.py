@@ -1,0 +1,74 @@
+"""Times PRP tests as a user runs them, with checks, saves and proof residues, beside PRPLL."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import harness
+
+# PRPLL's best options on an H100.
+PRPLL_OPTIONS = {
+    57234283: "-fft 512:6:512:202 -use INPLACE=1,LOADS=4",
+    94741139: "-fft 512:10:512:202 -use INPLACE=1,NOREG=1",
+    136279841: "-fft 51:512:8:512:202 -use INPLACE=1,ZEROHACK_W=0,ZEROHACK_H=0,MODM31=1",
+}
+ITERATIONS = 20000
+
+
+def known_res64(test: str, exponent: int, iteration: int) -> str | None:
+    for line in (harness.ROOT / "tests/data/mersenne/interim.tsv").read_text().splitlines():
+        if line.startswith(f"{test}\t{exponent}\t{iteration}\t"):
+            return line.split("\t")[3]
+    return None
+
+
+def ours(folder: Path, test: str, exponent: int, iterations: int, device: str) -> harness.Timing:
+    place = folder / f"{test}-{exponent}-{iterations}-{device}"
+    arguments = [f"-{test.lower()}", exponent, "-iters", iterations, "-dir", place, "-d", device]
+    timing = harness.timed([harness.PROGRAM, "mersenne", *arguments, "--json", "--quiet"])
+    if known_res64(test, exponent, iterations) not in (None, timing.json()["res64"]):
+        raise SystemExit(f"wrong residue: {timing.stdout}")
+    return timing
+
+
+def microseconds(timing: harness.Timing) -> str:
+    return f"{timing.json()['us_per_iteration']:.1f}"
+
+
+def prpll(program: Path | None, folder: Path, exponent: int) -> str:
+    """The time an iteration on its last checked line."""
+    if program is None or exponent not in PRPLL_OPTIONS:
+        return ""
+    command = f"-prp {exponent} -iters {ITERATIONS} -log 1000000 {PRPLL_OPTIONS[exponent]}"
+    log = subprocess.check_output([program.resolve(), *command.split()], cwd=folder, text=True)
+    return str(re.findall(r" OK +\d+ [0-9a-f]{16} +([\d.]+)", log)[-1])
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("--prpll", type=Path, help="PRPLL built for CUDA")
+    options = parser.parse_args()
+    harness.print_machine()
+    opencl = harness.opencl_gpu()
+    with harness.scratch_folder(options) as name:
+        folder = Path(name)
+
+        def rows() -> Iterator[list[object]]:
+            for exponent in (20000003, *PRPLL_OPTIONS, 332200007):
+                iterations = ITERATIONS if exponent in PRPLL_OPTIONS else 4000
+                yield [
+                    exponent,
+                    microseconds(ours(folder, "PRP", exponent, iterations, "gpu")),
+                    prpll(options.prpll, folder, exponent),
+                    microseconds(ours(folder, "PRP", exponent, 2000, opencl)),
+                    microseconds(ours(folder, "LL", exponent, 2000, "gpu")),
+                ]
+
+        header = ["Exponent", "PRP, µs", "PRPLL, tuned", "PRP by OpenCL", "LL, checked"]
+        harness.print_table(header, rows())
+        print("CPU, 1257787:", microseconds(ours(folder, "PRP", 1257787, 100, "cpu")), "µs")
+
+
+if __name__ == "__main__":
+    main()

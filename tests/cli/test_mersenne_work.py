@@ -1,0 +1,218 @@
+"""Work files, configuration, logs and results, as gpuOwL's and PRPLL's users have them."""
+
+import hashlib
+import json
+import random
+import re
+import shutil
+import subprocess
+import time
+
+import pytest
+from conftest import DATA, PROGRAM, device_flag, run
+
+FILES = DATA / "mersenne"
+AID = "0123456789ABCDEF0123456789ABCDEF"
+
+
+def results(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def work(folder, lines, *arguments, status=0):
+    (folder / "worktodo.txt").write_text("".join(f"{line}\n" for line in lines))
+    return run("mersenne", "-d", "cpu", *arguments, cwd=folder, status=status)
+
+
+@pytest.mark.parametrize(
+    ("line", "fields"),
+    [
+        (f"PRP={AID},1,2,1277,-1,60,0", {"status": "C", "aid": AID, "residue-type": 1}),
+        ("PRPDC=N/A,1,2,1279,-1,60,0,3,1", {"status": "P", "worktype": "PRP-3"}),
+        ('PRP=1,2,29,-1,"233,1103"', {"status": "P", "known-factors": ["233", "1103"]}),
+        ('PRP=0,1,2,29,-1,60,0,3,5,"233"', {"status": "C", "residue-type": 5}),
+        ("PRP=521", {"status": "P"}),
+        (f" prp = {AID}, 523  # typed by hand", {"status": "C", "exponent": 523}),
+        ("Test=607,60,1", {"status": "P", "worktype": "LL", "shift-count": 0}),
+        (f"DoubleCheck={AID},1277", {"res64": "5613a480590e78ba", "error-code": "00000000"}),
+        ("Pminus1=1,2,20023,-1,1000,20000", {"factors": ["1235434157297"], "B2": 20000}),
+        ('PMinus1=1,2,20063,-1,1000,1000,60,"40127"', {"status": "NF", "B1": 1000}),
+        ("B1=1000,B2=20000;Pfactor=0,1,2,20029,-1,14,2", {"status": "F", "worktype": "PM1"}),
+        ("PFactor=20063", {"status": "F", "B1": 250}),
+    ],
+)
+def test_each_kind_of_line_is_run_filed_and_struck(tmp_path, line, fields):
+    work(tmp_path, ["# mine", line, ""])
+    (result,) = results(tmp_path / "results.txt")
+    assert fields.items() <= result.items()
+    assert (tmp_path / "worktodo.txt").read_text() == "# mine\n\n"
+
+
+def test_a_certificate_goes_first_and_its_start_value_is_deleted(tmp_path):
+    (tmp_path / "M1279.cert").write_bytes((7**400).to_bytes(160, "little"))
+    done = work(tmp_path, ["PRP=521", f"Cert={AID},1,2,1279,-1,777"])
+    end = pow(7**400, 2**777, 2**1279 - 1).to_bytes(160, "little")
+    assert (
+        results(tmp_path / "results.txt")[0]["sha3-hash"]
+        == hashlib.sha3_256(end).digest()[::-1].hex()
+    )
+    assert not (tmp_path / "M1279.cert").exists()
+    assert done.stderr.count("AutoPrimeNet") == 1
+
+
+def test_a_prp_line_that_wants_p_minus_1_gets_it_first(tmp_path):
+    work(tmp_path, ["PRP=1,2,20029,-1,60,1.5", "PRP=1,2,11213,-1,60,2"], "-B1", 1000, "-rB2", 2)
+    filed = [(r["exponent"], r["status"]) for r in results(tmp_path / "results.txt")]
+    assert filed == [(20029, "F"), (11213, "NF"), (11213, "P")]
+    assert (tmp_path / "worktodo.txt").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("PRP=1,2,1001,-1", "factor 7"),
+        ("PRP=3,2,127,1", "only Mersenne"),
+        ("PRP=1,2,127,-1,60,0,5,1", "only base 3"),
+        ('PRP=1,2,29,-1,"47"', "does not divide"),
+        ("Test=12x", "'12x' is not a valid exponent"),
+        ("Cert=1,2,127,-1,9", "M127.cert"),
+        ("please test 127", "not a kind of work"),
+    ],
+)
+def test_a_line_that_cannot_be_run_is_kept_and_explained(tmp_path, line, words):
+    done = work(tmp_path, ["Factor=N/A,127,60,61", line, "PRP=521"], status=2)
+    assert re.search(f"error: .*worktodo.txt:2: .*{words}", done.stderr)
+    assert (tmp_path / "worktodo.txt").read_text() == f"Factor=N/A,127,60,61\n{line}\n"
+    assert len(results(tmp_path / "results.txt")) == 1
+
+
+def test_files_saved_on_windows_are_read(tmp_path):
+    (tmp_path / "config.txt").write_bytes(b"\xef\xbb\xbf-user me\r\n\r\n-smallest\r\n")
+    (tmp_path / "worktodo.txt").write_bytes(b"\xef\xbb\xbfPRP=607\r\n\r\nTest=521")
+    run("mersenne", cwd=tmp_path)
+    filed = [(r["exponent"], r["user"]) for r in results(tmp_path / "results.txt")]
+    assert filed == [(521, "me"), (607, "me")]
+
+
+def test_the_pool_feeds_the_folder_and_later_settings_win(tmp_path):
+    pool, own = tmp_path / "pool", tmp_path / "own"
+    pool.mkdir()
+    own.mkdir()
+    (pool / "worktodo.txt").write_text("PRP=1279\nTest=521\n")
+    (pool / "config.txt").write_text("-user pool -cpu pool -proof 1\n")
+    (own / "config.txt").write_text(f"-pool {pool} -user own -cpu own # mine\n! 1K:1:256 A=1\n")
+    tuning = [
+        "-use",
+        "NO_ASM,B=1",
+        "-yield",
+        "-carry",
+        "long",
+        "-fft",
+        "1K:10:256",
+        "-maxAlloc",
+        99,
+    ]
+    done = run("mersenne", "-dir", own, "-cpu", "typed", *tuning)
+    first, second = results(pool / "results.txt")
+    assert (first["user"], first["computer"], second["worktype"]) == ("own", "typed", "LL")
+    proof = (pool / "proof" / "1279-1.proof").read_bytes()
+    assert first["proof"]["md5"] == hashlib.md5(proof).hexdigest()
+    assert (pool / "worktodo.txt").read_text() == ""
+    assert done.stderr.count("without effect") == 1
+
+
+def test_a_fault_in_the_configuration_has_its_file_and_line(tmp_path):
+    (tmp_path / "config.txt").write_text("-user me\n-block many\n")
+    assert "config.txt:2: -block" in run("mersenne", "-prp", 7, cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix", "line"),
+    [
+        (
+            "gpuowl",
+            "",
+            r"\d{4}-\d\d-\d\d [\d:]{8} surewarp 4423 (OK|  ) +2000 .*%; +\d+ us/it; .*; RES",
+        ),
+        ("prpll", "-0", r"\d{8} [\d:]{8} 4423 (OK|  ) +2000 RES"),
+    ],
+)
+def test_under_a_replaced_name_it_takes_that_programs_files(tmp_path, name, suffix, line):
+    (tmp_path / name).symlink_to(PROGRAM)
+    (tmp_path / f"worktodo{suffix}.txt").write_text("PRP=4423\n")
+    shown = subprocess.check_output([tmp_path / name, "-log", "1000"], cwd=tmp_path, text=True)
+    line = line.replace("RES", f"{pow(3, 2**2000, 2**4423 - 1) % 2**64:016x}")
+    for log in (shown, (tmp_path / f"gpuowl{suffix}.log").read_text()):
+        assert re.findall(line, log) == ["  ", "OK"]
+    assert results(tmp_path / f"results{suffix}.txt")[0]["program"]["name"] == "surewarp"
+
+
+def test_workers_have_files_of_their_own(tmp_path, portable_device):
+    for worker, exponent in enumerate((1277, 1279)):
+        (tmp_path / f"worktodo-{worker}.txt").write_text(f"PRP={exponent}\n")
+    run("mersenne", "-workers", 2, "-d", portable_device, cwd=tmp_path)
+    assert [results(tmp_path / f"results-{i}.txt")[0]["status"] for i in range(2)] == ["C", "P"]
+
+
+def test_a_lock_of_autoprimenet_is_waited_for(tmp_path):
+    lock = tmp_path / "worktodo.txt.lck"
+    lock.touch()
+    (tmp_path / "worktodo.txt").write_text("PRP=521\n")
+    with subprocess.Popen([PROGRAM, "mersenne"], cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        assert b"waiting for" in process.stderr.readline()
+        (tmp_path / "worktodo.txt").write_text("PRP=607\n")
+        lock.unlink()
+        process.communicate()
+    assert [r["exponent"] for r in results(tmp_path / "results.txt")] == [607]
+
+
+def test_a_result_is_not_filed_twice(tmp_path):
+    work(tmp_path, ["PRP=1279"])
+    assert "already" in work(tmp_path, ["PRP=1279"]).stderr
+    assert len(results(tmp_path / "results.txt")) == 1
+
+
+def test_killed_again_and_again_it_files_each_result_once(tmp_path):
+    exponents = [2203, 2281, 3217, 4253, 4423, 9689]
+    (tmp_path / "worktodo.txt").write_text("".join(f"PRP={p}\nTest={p}\n" for p in exponents))
+    delays = random.Random(4)
+    for kills in range(1000):
+        with subprocess.Popen([PROGRAM, "mersenne", "--quiet"], cwd=tmp_path) as process:
+            time.sleep(delays.uniform(0, 0.01 + kills / 500))
+            process.kill()
+        if process.returncode == 0:
+            break
+    filed = [(r["exponent"], r["worktype"], r["status"]) for r in results(tmp_path / "results.txt")]
+    assert filed == [(p, kind, "P") for p in exponents for kind in ("PRP-3", "LL")]
+
+
+def test_the_sample_work_file_gives_prplls_results_and_proof(tmp_path):
+    device = device_flag("cuda")
+    shutil.copy(FILES / "worktodo-sample.txt", tmp_path / "worktodo-0.txt")
+    shutil.copy(FILES / "M800011.cert", tmp_path)
+    run("mersenne", "-d", device, "-proof", 6, "-user", "tester", cwd=tmp_path)
+    ours = {(r["exponent"], r["worktype"]): r for r in results(tmp_path / "results-0.txt")}
+    for theirs in results(FILES / "results-prpll.txt"):
+        for own in ("program", "timestamp", "fft-length"):
+            del theirs[own]
+        assert theirs.items() <= ours[theirs["exponent"], theirs["worktype"]].items()
+    assert (tmp_path / "worktodo-0.txt").read_text() == ""
+
+
+def test_large_known_primes_run_to_the_end(tmp_path):
+    device = device_flag("cuda")
+    lines = [f"{kind}={exponent}" for exponent in (1398269, 3021377) for kind in ("PRP", "Test")]
+    for worker, line in enumerate(lines):
+        (tmp_path / f"worktodo-{worker}.txt").write_text(line)
+    done = run("mersenne", "-workers", 4, "-d", device, cwd=tmp_path)
+    assert [results(tmp_path / f"results-{i}.txt")[0]["status"] for i in range(4)] == ["P"] * 4
+    assert " EE " not in done.stderr
+
+
+def test_p_minus_1_finds_a_large_exponents_factor_in_stage_2(tmp_path):
+    rows = (FILES / "pminus1-large.tsv").read_text().splitlines()
+    exponent, factor, b1, b2, stage, _ = rows[-1].split("\t")
+    bounds = ["-B1", b1, "-B2", b2, "-maxAlloc", 2000]
+    run("mersenne", "-pm1", exponent, *bounds, "-d", device_flag("cuda"), cwd=tmp_path)
+    (result,) = results(tmp_path / "results.txt")
+    assert (stage, result["B2"], int(result["factors"][0]) % int(factor)) == ("2", int(b2), 0)
