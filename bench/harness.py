@@ -21,6 +21,7 @@ class Timing:
     seconds: float
     peak_bytes: int
     stdout: str
+    cpu_seconds: float
 
     def json(self) -> Any:
         return json.loads(self.stdout)
@@ -38,7 +39,9 @@ def timed(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -> 
             seconds = time.perf_counter() - start
         if status != 0:
             raise SystemExit(f"failed: {' '.join(words)}")
-        timings.append(Timing(seconds, usage.ru_maxrss * 1024, stdout))
+        timings.append(
+            Timing(seconds, usage.ru_maxrss * 1024, stdout, usage.ru_utime + usage.ru_stime)
+        )
     return sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
 
 

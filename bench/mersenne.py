@@ -45,6 +45,18 @@ def prpll(program: Path | None, folder: Path, exponent: int) -> str:
     return str(re.findall(r" OK +\d+ [0-9a-f]{16} +([\d.]+)", log)[-1])
 
 
+def print_costs(folder: Path) -> None:
+    """What a long run spends outside its iterations; a short run's time is taken as start-up."""
+    short, long = (ours(folder, "PRP", 57234283, count, "gpu") for count in (1000, 1_102_000))
+    seconds = long.seconds - short.seconds
+    iterating = 1_101_000 * long.json()["us_per_iteration"] / 1e6
+    print(f"57234283, to iteration 1000 with cached kernels: {short.seconds:.2f} s")
+    print(
+        f"to 1,102,000: {microseconds(long)} µs an iteration, {1 - iterating / seconds:.1%} in pauses,"
+    )
+    print(f"{(long.cpu_seconds - short.cpu_seconds) / seconds:.1%} of a core")
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--prpll", type=Path, help="PRPLL built for CUDA")
@@ -67,6 +79,7 @@ def main() -> None:
 
         header = ["Exponent", "PRP, µs", "PRPLL, tuned", "PRP by OpenCL", "LL, checked"]
         harness.print_table(header, rows())
+        print_costs(folder)
         print("CPU, 1257787:", microseconds(ours(folder, "PRP", 1257787, 100, "cpu")), "µs")
 
 

@@ -17,6 +17,7 @@ bool same_card(const DeviceInfo& a, const DeviceInfo& b) {
 
 std::vector<Card> list_cards(const Inventory& inventory) {
   std::vector<Card> cards;
+  cards.reserve(inventory.cuda.size());
   for (int ordinal = 0; const DeviceInfo& info : inventory.cuda) {
     cards.push_back({info, {{Api::cuda, 0, ordinal++}}});
   }

@@ -85,9 +85,8 @@ std::vector<double> weight_factors(const Shape& shape, u64 bits) {
     }
   };
   const std::vector<u64> heights = height_phases(shape, bits);
-  std::vector<u64> columns;
-  for (u64 word = 0; word < 2 * shape.width(); ++word)
-    columns.push_back(phase_of(word, shape, bits));
+  std::vector<u64> columns(2 * shape.width());
+  for (u64 word = 0; word < columns.size(); ++word) columns[word] = phase_of(word, shape, bits);
   append(heights, 1, 1);
   append(heights, -1, 1);
   append(columns, 1, 1);

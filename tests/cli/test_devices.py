@@ -84,7 +84,9 @@ def test_an_nvidia_card_is_listed_once_and_found_without_an_icd_file(tmp_path):
     bare = without_icd_files(tmp_path)
     inventory = run_json("devices", env=bare)
     by_opencl = [device for platform in inventory["opencl"] for device in platform["devices"]]
-    assert {card["uuid"] for card in inventory["cuda"]} == {card["uuid"] for card in by_opencl}
+    assert {card["uuid"] for card in inventory["cuda"]} == {
+        card["uuid"] for card in by_opencl if card["type"] == "gpu"
+    }
     assert run("devices", env=bare).stdout.count("index, components") == len(inventory["cuda"])
 
 

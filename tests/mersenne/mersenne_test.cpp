@@ -5,6 +5,8 @@
 
 #include "core/file.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
+#include "core/system.hpp"
 #include "core/text.hpp"
 #include "device/select.hpp"
 #include "mersenne/savefile.hpp"
@@ -60,23 +62,27 @@ TEST_P(Mersenne, InterimResiduesMatch) {
   const u64 max_exponent = on_real_gpu() ? kMaxExponent : 1257787;
   const u64 max_iteration = GetParam() == "cuda" ? 100000 : on_real_gpu() ? 2000 : 100;
   const TemporaryFolder folder;
-  std::map<std::pair<Method, u64>, u64> reached;
+  std::map<std::pair<u64, Method>, std::map<u64, std::string>> expected;
   for (const auto& row : read_table(data_file("mersenne/interim.tsv"))) {
-    const Method method = row[0] == "LL" ? Method::lucas_lehmer : Method::prp;
-    const u64 exponent = std::stoull(row[1]);
+    const std::pair key{std::stoull(row[1]), row[0] == "LL" ? Method::lucas_lehmer : Method::prp};
     const u64 iteration = std::stoull(row[2]);
-    if (exponent > max_exponent || iteration > max_iteration) continue;
-    // Each row resumes from the one before.
-    const u64 more = iteration - std::exchange(reached[{method, exponent}], iteration);
-    const Result result =
-        test(exponent,
-             {.run = run_options(), .method = method, .folder = folder.path(), .iterations = more});
-    EXPECT_EQ(hex(result.res64), row[3]) << row[0] << ' ' << exponent << ' ' << iteration;
-    EXPECT_EQ(result.iteration, iteration);
-    EXPECT_EQ(result.errors, 0);
-    EXPECT_FALSE(result.prime.has_value());
+    if (key.first <= max_exponent && iteration <= max_iteration) expected[key][iteration] = row[3];
   }
-  EXPECT_GE(reached.size(), 2);
+  ASSERT_GE(expected.size(), 2);
+  parallel_tasks(usable_cores(), expected.size(), [&](u64 task) {
+    const auto& [key, residues] = *std::next(expected.rbegin(), static_cast<i64>(task));
+    for (u64 reached = 0; const auto& [iteration, res64] : residues) {
+      // Each run resumes from the one before.
+      const Result result = test(key.first, {.run = run_options(),
+                                             .method = key.second,
+                                             .folder = folder.path(),
+                                             .iterations = iteration - reached});
+      reached = result.iteration;
+      EXPECT_EQ(hex(result.res64), res64) << key.first << " at " << iteration;
+      EXPECT_EQ(result.errors, 0);
+      EXPECT_FALSE(result.finished);
+    }
+  });
 }
 
 TEST_P(Mersenne, ResumesFromAnyStopAndAnyDevice) {

@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -25,11 +26,10 @@ void check(cl_int status, std::string_view purpose);
 /// Zero if the driver does not know the property.
 template <class Value>
 [[nodiscard]] Value device_property(cl_device_id device, cl_device_info property) {
-  Value value{};
-  // NOLINTNEXTLINE(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion)
+  std::array<Value, 1> value{};
   const cl_int status =
       api_of(device).clGetDeviceInfo(device, property, sizeof value, &value, nullptr);
-  return status == CL_SUCCESS ? value : Value{};
+  return status == CL_SUCCESS ? value[0] : Value{};
 }
 
 /// The text that `query(size, buffer, size_out)` gives; empty if it fails.
