@@ -20,6 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kUnfinished = ".surewarp-";
+
 Error system_error(std::string_view action, std::string_view name, int code) {
   const bool bad_path = code == ENOENT || code == ENOTDIR || code == EISDIR || code == EACCES ||
                         code == ENAMETOOLONG || code == EEXIST || code == ELOOP;
@@ -99,7 +101,7 @@ OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard out
     if (!target_.has_filename())
       throw system_error("create", name_, fault ? fault.value() : EISDIR);
     const auto temporary =
-        target_.parent_path() / fmt::format(".surewarp-{:08x}.tmp", std::random_device()());
+        target_.parent_path() / fmt::format("{}{:08x}.tmp", kUnfinished, std::random_device()());
     const mode_t mode = exists ? status.st_mode & ACCESSPERMS : DEFFILEMODE;
     descriptor_ =
         Descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
@@ -153,6 +155,13 @@ void OutputFile::commit() {
 }
 
 void OutputFile::fail(std::string_view action) const { throw system_error(action, name_, errno); }
+
+void remove_unfinished_outputs(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(kUnfinished)) fs::remove(entry, ignored);
+  }
+}
 
 void write_file(const fs::path& path, std::string_view bytes) {
   OutputFile file(path);

@@ -97,6 +97,9 @@ class OutputFile {
   Descriptor descriptor_;
 };
 
+/// Deletes what killed processes were writing, in a folder that no living one writes to.
+void remove_unfinished_outputs(const std::filesystem::path& folder);
+
 /// Replaces a file's content durably.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -12,6 +12,7 @@
 
 #include "core/file.hpp"
 #include "core/integers.hpp"
+#include "core/interface.hpp"
 #include "core/job.hpp"
 #include "surewarp/devices.hpp"
 
@@ -49,16 +50,7 @@ struct Grid {
   u32 local_bytes = 0;  ///< the size of the kernel's LOCAL_ARRAY
 };
 
-/// A base for what holds a driver's handles.
-class Uncopyable {
- public:
-  Uncopyable() = default;
-  Uncopyable(const Uncopyable&) = delete;
-  Uncopyable& operator=(const Uncopyable&) = delete;
-  virtual ~Uncopyable() = default;
-};
-
-class Program : public Uncopyable {
+class Program : public Interface {
  public:
   /// Queues a kernel behind all earlier work on the device.
   virtual void launch(const std::string& kernel, const Grid& grid,
@@ -71,7 +63,7 @@ struct Limits {
   u32 group_size = 0;
 };
 
-class Device : public Uncopyable {
+class Device : public Interface {
  public:
   [[nodiscard]] virtual Limits limits() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Program> compile(const Source& source) = 0;

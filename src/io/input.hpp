@@ -10,17 +10,13 @@
 
 #include "core/file.hpp"
 #include "core/integers.hpp"
+#include "core/interface.hpp"
 
 namespace surewarp::io {
 
 /// Turns the bytes of one stream into those of another.
-class Decoder {
+class Decoder : public Interface {
  public:
-  Decoder() = default;
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  virtual ~Decoder() = default;
-
   /// Fills `buffer` unless the stream ends first. A damaged or cut stream throws.
   virtual u64 read(std::span<char> buffer) = 0;
 };

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/integers.hpp"
+#include "core/interface.hpp"
 
 namespace surewarp::mersenne {
 
@@ -37,13 +38,8 @@ struct Affine {
 
 /// Arithmetic modulo 2^p - 1 on residues that stay where the work is done. The tests and their
 /// checks use nothing else, and trust none of it.
-class Arithmetic {
+class Arithmetic : public Interface {
  public:
-  Arithmetic() = default;
-  Arithmetic(const Arithmetic&) = delete;
-  Arithmetic& operator=(const Arithmetic&) = delete;
-  virtual ~Arithmetic() = default;
-
   virtual void write(Register to, const Residue& residue) = 0;
 
   /// Nothing if the register holds what no residue could be.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/interface.hpp"
 #include "mersenne/arithmetic.hpp"
 
 namespace surewarp::mersenne {
@@ -14,13 +15,8 @@ struct State {
 };
 
 /// The iteration of a test, and the invariant that shows a span of it to be right.
-class Recurrence {
+class Recurrence : public Interface {
  public:
-  Recurrence() = default;
-  Recurrence(const Recurrence&) = delete;
-  Recurrence& operator=(const Recurrence&) = delete;
-  virtual ~Recurrence() = default;
-
   /// A span can be checked if its length is a multiple of this.
   [[nodiscard]] virtual u64 block() const = 0;
 

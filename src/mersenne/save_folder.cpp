@@ -36,6 +36,7 @@ SaveFolder::SaveFolder(u64 exponent, const Options& options)
   auto lock = try_lock_folder(folder_);
   if (!lock) throw input_error("another process is running this test in {}", folder_.string());
   lock_ = *std::move(lock);
+  for (const fs::path& each : {folder_, folder_ / "proof"}) remove_unfinished_outputs(each);
 }
 
 SaveFolder::~SaveFolder() { discard(folder_); }  // only if it is empty

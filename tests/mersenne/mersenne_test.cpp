@@ -296,6 +296,7 @@ TEST_P(Resuming, ASecondRunOfTheSameTestIsRefused) {
 
 TEST_P(Resuming, OnlyTheLatestSavefilesAreKept) {
   options.iterations = 200;
+  write_file(savefile(200).replace_filename(".surewarp-0badf00d.tmp"), "left by a kill");
   for (int i = 0; i < 3; ++i) ASSERT_EQ(test(4423, options).errors, 0);
   EXPECT_FALSE(std::filesystem::exists(savefile(200)));
   EXPECT_TRUE(std::filesystem::exists(savefile(400)));

@@ -162,7 +162,11 @@ void Worker::work_through_file() {
   for (;;) {
     const auto line = pick(path, SharedFile(job_, path).lines());
     if (!line && take_from_pool()) continue;
-    if (!line) break;
+    if (!line) {
+      log_.set_exponent(0);
+      log_.line(fmt::format("nothing more to run in {}", path.string()));
+      break;
+    }
     const auto strike_line = [&](const mersenne::Result& result) {
       SharedFile(job_, path)
           .replace(line->text, result.factor.empty() ? line->task.line_after : "");
