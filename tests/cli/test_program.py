@@ -38,6 +38,12 @@ def test_bad_usage_is_status_2(arguments, words):
     assert done.stdout == ""
 
 
+def test_under_the_originals_name_it_is_separation(tmp_path):
+    link = tmp_path / "milkyway_separation_1.46_x86_64"
+    link.symlink_to(PROGRAM)
+    assert b"surewarp separation" in subprocess.check_output([link, "--help"])
+
+
 def test_version():
     assert re.fullmatch(r"surewarp \d+\.\d+\.\d+\n", run("--version").stdout)
 
