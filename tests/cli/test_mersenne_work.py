@@ -195,6 +195,8 @@ def test_the_sample_work_file_gives_prplls_results_and_proof(tmp_path):
     for theirs in results(FILES / "results-prpll.txt"):
         for own in ("program", "timestamp", "fft-length"):
             del theirs[own]
+        if theirs["worktype"] == "LL":  # PRPLL's is wrong: see the data's README
+            theirs["res64"] = "62d0274abcba9e0d"
         assert theirs.items() <= ours[theirs["exponent"], theirs["worktype"]].items()
     assert (tmp_path / "worktodo-0.txt").read_text() == ""
 
