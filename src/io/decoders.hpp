@@ -9,6 +9,9 @@ namespace surewarp::io {
 /// gzip of any number of members. ISA-L, unlike libarchive, checks their CRCs.
 [[nodiscard]] std::unique_ptr<Decoder> decode_gzip(Input source);
 
+/// The same, but for as long as the members are bgzip's, `threads` inflate them side by side.
+[[nodiscard]] std::unique_ptr<Decoder> decode_bgzip(Input source, unsigned threads);
+
 /// bzip2, xz or zstd.
 [[nodiscard]] std::unique_ptr<Decoder> decode_compressed(Input source);
 

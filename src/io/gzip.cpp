@@ -1,14 +1,21 @@
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/parallel.hpp"
 #include "io/decoders.hpp"
 
 namespace surewarp::io {
 namespace {
+
+Error damage(const Input& source, int status) {
+  return input_error("{}: the gzip data is damaged{}", source.name(),
+                     status == ISAL_INCORRECT_CHECKSUM ? ": its CRC does not match" : "");
+}
 
 class GzipDecoder final : public Decoder {
  public:
@@ -22,8 +29,7 @@ class GzipDecoder final : public Decoder {
       state_.next_out = reinterpret_cast<u8*>(buffer.data() + done);
       state_.avail_out = room;
       if (const int status = isal_inflate(&state_); status < 0) {
-        throw input_error("{}: the gzip data is damaged{}", source_.name(),
-                          status == ISAL_INCORRECT_CHECKSUM ? ": its CRC does not match" : "");
+        throw damage(source_, status);
       }
       done += room - state_.avail_out;
       in_member_ = state_.block_state != ISAL_BLOCK_FINISH;
@@ -69,7 +75,107 @@ class GzipDecoder final : public Decoder {
   bool in_member_ = false;
 };
 
+/// A bgzip member states its own size, so members can be found without inflating them. One group
+/// of them is inflated while the one before it is read.
+class BgzipDecoder final : public Decoder {
+ public:
+  BgzipDecoder(Input source, unsigned threads) : source_(std::move(source)), threads_(threads) {
+    start_group();
+  }
+
+  u64 read(std::span<char> buffer) override {
+    u64 done = 0;
+    while (done < buffer.size()) {
+      if (!unread_.empty()) {
+        const u64 size = unread_.copy(buffer.data() + done, buffer.size() - done);
+        unread_.remove_prefix(size);
+        done += size;
+      } else if (inflating_.valid()) {
+        const u64 size = inflating_.get();
+        std::swap(ready_, next_);
+        unread_ = {ready_.data(), size};
+        start_group();
+      } else {
+        if (!rest_) rest_ = decode_gzip(std::move(source_));
+        return done + rest_->read(buffer.subspan(done));
+      }
+    }
+    return done;
+  }
+
+ private:
+  static constexpr u64 kHeaderBytes = 18;
+  static constexpr u64 kTrailerBytes = 8;
+
+  /// Where a member starts in the group, packed and inflated.
+  struct Offsets {
+    u64 packed;
+    u64 inflated;
+  };
+
+  /// The sizes of the whole bgzip member that `bytes` start with, if they do.
+  static std::optional<Offsets> measure_member(std::string_view bytes) {
+    using namespace std::string_view_literals;
+    if (bytes.size() < kHeaderBytes || !bytes.starts_with("\x1f\x8b\x08\x04") ||
+        bytes.substr(10, 6) != "\6\0BC\2\0"sv) {
+      return std::nullopt;
+    }
+    const u64 packed = 1 + static_cast<u8>(bytes[16]) + u64{256} * static_cast<u8>(bytes[17]);
+    if (packed < kHeaderBytes + kTrailerBytes || packed > bytes.size()) return std::nullopt;
+    u32 inflated = 0;
+    std::memcpy(&inflated, &bytes[packed - sizeof inflated], sizeof inflated);
+    return inflated <= 64 * kKiB ? std::optional(Offsets{packed, inflated}) : std::nullopt;
+  }
+
+  void start_group() {
+    const std::string_view window = source_.peek(2 * kMiB);
+    std::vector<Offsets> starts{{0, 0}};
+    while (starts.back().inflated < 16 * kMiB) {
+      const Offsets start = starts.back();
+      const auto sizes = measure_member(window.substr(start.packed));
+      if (!sizes) break;
+      starts.push_back({start.packed + sizes->packed, start.inflated + sizes->inflated});
+    }
+    if (starts.size() == 1) return;
+    packed_.resize(starts.back().packed);
+    source_.read(writable_bytes_of(packed_));
+    inflating_ = start_thread([this, starts = std::move(starts)] {
+      next_.resize(std::max<u64>(next_.size(), starts.back().inflated));
+      parallel_tasks(threads_, starts.size() - 1,
+                     [&](u64 i) { inflate(starts[i], starts[i + 1]); });
+      return starts.back().inflated;
+    });
+  }
+
+  void inflate(Offsets begin, Offsets end) {
+    inflate_state state;  // NOLINT(cppcoreguidelines-pro-type-member-init): 85 KB, set next
+    isal_inflate_init(&state);
+    state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    state.next_in = packed_.data() + begin.packed + kHeaderBytes;
+    state.avail_in = static_cast<u32>(end.packed - begin.packed - kHeaderBytes);
+    state.next_out = reinterpret_cast<u8*>(next_.data() + begin.inflated);
+    state.avail_out = static_cast<u32>(end.inflated - begin.inflated);
+    const int status = isal_inflate_stateless(&state);
+    if (status != ISAL_DECOMP_OK || state.avail_in != 0 || state.avail_out != 0) {
+      throw damage(source_, status);
+    }
+  }
+
+  Input source_;
+  unsigned threads_;
+  std::vector<u8> packed_;
+  std::string next_;
+  std::string ready_;
+  std::string_view unread_;        // of `ready_`
+  std::unique_ptr<Decoder> rest_;  // from the first byte that is not in a whole bgzip member
+  std::future<u64> inflating_;     // last, as it uses the others until it is destroyed
+};
+
 }  // namespace
+
+std::unique_ptr<Decoder> decode_bgzip(Input source, unsigned threads) {
+  return std::make_unique<BgzipDecoder>(std::move(source), threads);
+}
 
 std::unique_ptr<Decoder> decode_gzip(Input source) {
   return std::make_unique<GzipDecoder>(std::move(source));

@@ -38,11 +38,13 @@ Input::Input(const std::filesystem::path& path)
 Input::Input(std::string name, std::unique_ptr<Decoder> decoder)
     : decoder_(std::move(decoder)), name_(std::move(name)) {}
 
-Input Input::open(const std::filesystem::path& path, const std::optional<MemberRule>& member) {
+Input Input::open(const std::filesystem::path& path, const std::optional<MemberRule>& member,
+                  unsigned threads) {
   Input input(path);
   const std::string name = input.name();
   if (is_gzip(input)) {
-    input = Input(name, decode_gzip(std::move(input)));
+    input = Input(name, threads > 1 ? decode_bgzip(std::move(input), threads)
+                                    : decode_gzip(std::move(input)));
   } else if (is_otherwise_compressed(input)) {
     input = Input(name, decode_compressed(std::move(input)));
   }

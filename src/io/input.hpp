@@ -31,9 +31,10 @@ struct MemberRule {
 class Input {
  public:
   /// Opens `path` ("-" is standard input) and, going by content, undoes gzip, bzip2, xz or zstd.
-  /// With a rule it also looks inside tar and zip archives.
+  /// With a rule it also looks inside tar and zip archives. `threads` unpack bgzip.
   [[nodiscard]] static Input open(const std::filesystem::path& path,
-                                  const std::optional<MemberRule>& member = std::nullopt);
+                                  const std::optional<MemberRule>& member = std::nullopt,
+                                  unsigned threads = 1);
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
