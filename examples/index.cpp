@@ -1,4 +1,4 @@
-// Indexes a small genome for bwa, and checks the files.
+// Indexes a small genome for bwa, and checks the files; then takes the BWT of a text in memory.
 
 #include <filesystem>
 #include <fstream>
@@ -20,7 +20,11 @@ int main() {
     surewarp::index::verify(folder / "ref");  // throws if the files are wrong
     std::cout << result.bases << " bases in " << result.records << " records, indexed on "
               << result.device << '\n';
-    right = result.bases == 9 && result.records == 2;
+
+    std::string bwt(7, ' ');
+    const auto transform = surewarp::index::burrows_wheeler("GATTACA", bwt);
+    std::cout << "the BWT of GATTACA is " << bwt << ", without row " << transform.primary << '\n';
+    right = result.bases == 9 && result.records == 2 && bwt == "ACTGATA" && transform.primary == 5;
   } catch (const surewarp::Error& error) {
     std::cerr << error.what() << '\n';
   }

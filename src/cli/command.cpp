@@ -75,9 +75,11 @@ void Command::accept(const std::string& names, const std::function<void()>& on_g
   parser_->add_option(declare(names), note)->expected(0, 1)->take_last()->group("");
 }
 
-void Command::job_options(RunOptions& run, const std::string& device_names) {
+void Command::job_options(RunOptions& run, const std::string& device_names,
+                          const std::string& more_devices) {
   option(device_names, "DEVICE", text(run.device),
-         "auto (the default), cpu, gpu, a number from `surewarp devices`, or opencl:P:D");
+         "auto (the default), cpu, gpu, a number from `surewarp devices`, or opencl:P:D" +
+             more_devices);
   const auto set_memory = [&run](const std::string& word) {
     run.device_memory = parse_bytes(word).value_or(0);
     if (run.device_memory == 0) throw input_error("{} is not a size such as 4G", quote(word));

@@ -69,8 +69,10 @@ class Command {
   }
 
   /// Declares the options that every job takes, and points `run`'s callbacks at the console.
-  /// `device_names` lets a job add the replaced tool's spellings of --device.
-  void job_options(RunOptions& run, const std::string& device_names = "--device");
+  /// `device_names` lets a job add the replaced tool's spellings of --device, and `more_devices`
+  /// ends that option's help.
+  void job_options(RunOptions& run, const std::string& device_names = "--device",
+                   const std::string& more_devices = "");
   void json_option();
 
   /// Reads the command line, or other words such as a line of a configuration file. Each call

@@ -1,19 +1,24 @@
 #include "surewarp/index.hpp"
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "core/system.hpp"
 
 namespace surewarp::cli {
 namespace {
 
 std::vector<index::Format> parse_formats(const std::string& list) {
+  const std::map<std::string, index::Format> known{{"bwa", index::Format::bwa},
+                                                   {"bwa-mem2", index::Format::bwa_mem2},
+                                                   {"nvbwt", index::Format::nvbwt}};
   std::vector<index::Format> formats;
   for (const std::string_view name : split(list, ",")) {
-    if (name != "bwa" && name != "bwa-mem2") {
-      throw input_error("this version writes the formats bwa and bwa-mem2, not {}", quote(name));
-    }
-    formats.push_back(name == "bwa" ? index::Format::bwa : index::Format::bwa_mem2);
+    const auto found = known.find(to_lower(name));
+    if (found == known.end())
+      throw input_error("the formats are bwa, bwa-mem2 and nvbwt, not {}", quote(name));
+    formats.push_back(found->second);
   }
   return formats;
 }
@@ -28,33 +33,117 @@ void check_block_size(const std::string& size) {
   if (!parse_bytes(size)) throw input_error("{} is not a size such as 10M", quote(size));
 }
 
+/// nvBWT's options. Their letters are taken only under its name, as -b means another thing to bwa.
+class NvbwtFlags {
+ public:
+  NvbwtFlags(Command& command, index::Options& options, bool with_letters) : options_(options) {
+    const auto names = [=](const char* letter, const char* name) {
+      return with_letters ? fmt::format("{},{}", letter, name) : name;
+    };
+    command.option(names("-m", "--max-length"), "N", Command::number<u64>(options.nvbwt.max_length),
+                   "nvbwt: keep the first N bases");
+    command.flag(names("-w", "--word-packing"), options.nvbwt.word_packing,
+                 "nvbwt: write .wpac and .rwpac, not .pac and .rpac");
+    command.flag(names("-b", "--byte-packing"), byte_packing_, "nvbwt: the default packing");
+    command.flag(names("-c", "--crc"), options.nvbwt.crc,
+                 "nvbwt: print the CRC-32 of the bases and of each BWT");
+    command.option(names("-v", "--verbosity"), "0-6", Command::number<unsigned>(verbosity_),
+                   "Below 3, print results and errors only");
+    command.job_options(options.run, names("-d", "--device"), "; also all, or a list such as 0,2");
+  }
+
+  /// After parsing.
+  void apply() const {
+    if (byte_packing_ && options_.nvbwt.word_packing) {
+      throw input_error("--byte-packing and --word-packing exclude each other");
+    }
+    if (verbosity_ > 6) throw input_error("--verbosity: {} is not from 0 to 6", verbosity_);
+    if (verbosity_ >= 3) return;
+    options_.run.on_notice = nullptr;
+    options_.run.on_progress = [](const Progress& /*progress*/) { return !stop_requested(); };
+  }
+
+ private:
+  index::Options& options_;
+  bool byte_packing_ = false;
+  unsigned verbosity_ = 6;
+};
+
+void report(Command& command, const index::Result& result, std::string_view verb,
+            std::string_view remark) {
+  const std::vector<std::string> files(result.files.begin(), result.files.end());
+  Json fields{{"bases", result.bases}, {"records", result.records}, {"files", files}};
+  std::string text = fmt::format("{} {} bases in {} record{}{}\n", verb, result.bases,
+                                 result.records, result.records == 1 ? "" : "s", remark);
+  if (!result.crcs.empty()) {
+    fields["crcs"] = result.crcs;
+    text += fmt::format("crc: bases {}, BWT {}, reversed BWT {}\n", result.crcs[0], result.crcs[1],
+                        result.crcs[2]);
+  }
+  for (const std::string& file : files) text += file + '\n';
+  command.report(result.device, fields, text);
+}
+
+void build(Command& command, const std::string& input, const index::Options& options) {
+  report(command, index::build(input, options), "indexed", options.verify ? ", verified" : "");
+}
+
+constexpr const char* kVerifyHelp = "Prove the new files right before installing them";
+
+void run_as_nvbwt(Command& command) {
+  std::string pattern;
+  std::string prefix;
+  index::Options options{.formats = {index::Format::nvbwt}};
+  command.positional("INPUT", pattern, "FASTA, plain or compressed, or a quoted pattern");
+  command.positional("PREFIX", prefix, "Names the files");
+  command.flag("--verify", options.verify, kVerifyHelp);
+  NvbwtFlags flags(command, options, true);  // NOLINT(misc-const-correctness): parsing sets it
+  command.parse();
+  flags.apply();
+  options.prefix = prefix;
+  build(command, pattern, options);
+}
+
 }  // namespace
 
 void run_index(Command& command) {
+  if (command.program_name() == "nvBWT") {
+    run_as_nvbwt(command);
+    return;
+  }
   std::string input;
   std::string prefix;
   bool name_64 = false;
+  bool verify_only = false;
   index::Options options;
-  command.positional("IN", input, "FASTA or FASTQ, plain or compressed; - is standard input");
+  command.option("IN", "", Command::text(input),
+                 "FASTA or FASTQ, plain or compressed; - is standard input");
   command.option("-p,--prefix", "PREFIX", Command::text(prefix), "Names the files (default: IN)");
   command.flag("-6", name_64, "Make the default prefix IN.64");
   command.option("-a", "NAME", check_algorithm, "bwa's algorithm; accepted, and changes nothing");
   command.option("-b", "SIZE", check_block_size, "bwa's block size; accepted, and changes nothing");
   const auto set_formats = [&](const std::string& list) { options.formats = parse_formats(list); };
-  command.option("--format", "LIST", set_formats, "bwa (the default), bwa-mem2, or bwa,bwa-mem2");
-  command.flag("--verify", options.verify, "Prove the new files right before installing them");
-  command.job_options(options.run);
+  command.option("--format", "LIST", set_formats,
+                 "bwa (the default), bwa-mem2, bwa,bwa-mem2 or nvbwt");
+  command.flag("--verify", options.verify,
+               fmt::format("{}; with no IN, those under -p", kVerifyHelp));
+  command.flag("--verify-only", verify_only, "Write nothing; prove that the index is that of IN");
+  NvbwtFlags flags(command, options, false);  // NOLINT(misc-const-correctness): parsing sets it
   command.parse();
+  flags.apply();
   options.prefix = prefix.empty() && name_64 && input != "-" ? input + ".64" : prefix;
 
-  const index::Result result = index::build(input, options);
-  const std::vector<std::string> files(result.files.begin(), result.files.end());
-  std::string text =
-      fmt::format("indexed {} bases in {} record{}{}\n", result.bases, result.records,
-                  result.records == 1 ? "" : "s", options.verify ? ", verified" : "");
-  for (const std::string& file : files) text += file + '\n';
-  command.report(result.device,
-                 {{"bases", result.bases}, {"records", result.records}, {"files", files}}, text);
+  if (input.empty()) {
+    if (prefix.empty() || !(options.verify || verify_only)) {
+      throw input_error("IN is required; see `surewarp index --help`");
+    }
+    index::verify(prefix, options.run);
+    command.report("cpu", {{"prefix", prefix}}, fmt::format("verified {}\n", prefix));
+  } else if (verify_only) {
+    report(command, index::verify_against(input, options), "verified", "");
+  } else {
+    build(command, input, options);
+  }
 }
 
 }  // namespace surewarp::cli

@@ -35,6 +35,7 @@ std::string usage() {
 
 /// Started under a replaced tool's name, the program takes that tool's command line.
 void dispatch(const std::string& program, std::vector<std::string> words) {
+  if (program == "nvBWT") words.emplace(words.begin(), "index");
   if (program == "gpuowl" || program == "prpll") words.emplace(words.begin(), "mersenne");
   if (program.starts_with("milkyway_separation")) words.emplace(words.begin(), "separation");
   if (words.empty()) throw input_error("no command was given\n{}", usage());

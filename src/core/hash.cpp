@@ -20,8 +20,8 @@ std::string digest(const nettle_hash& hash, std::string_view bytes) {
 
 }  // namespace
 
-u32 crc32(std::string_view bytes) {
-  return crc32_gzip_refl(0, reinterpret_cast<const u8*>(bytes.data()), bytes.size());
+u32 crc32(std::string_view bytes, u32 earlier) {
+  return crc32_gzip_refl(earlier, reinterpret_cast<const u8*>(bytes.data()), bytes.size());
 }
 
 std::string to_hex(std::string_view bytes) {

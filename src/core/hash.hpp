@@ -7,8 +7,8 @@
 
 namespace surewarp {
 
-/// zlib's CRC-32.
-[[nodiscard]] u32 crc32(std::string_view bytes);
+/// zlib's CRC-32. `earlier` is that of the bytes before these.
+[[nodiscard]] u32 crc32(std::string_view bytes, u32 earlier = 0);
 
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 

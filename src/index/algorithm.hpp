@@ -6,8 +6,7 @@
 
 #include "core/memory.hpp"
 #include "index/anchors.hpp"
-#include "index/transform.hpp"
-#include "surewarp/error.hpp"
+#include "index/batch_queue.hpp"
 
 namespace surewarp::index {
 
@@ -56,8 +55,9 @@ void read_slice(const Executor& executor, const Batch& batch, u32 interval, Slic
   if (slice.symbols.back() != kNoBound) slice.primary = slice.first_row + slice.symbols.back();
 }
 
+/// Each worker ranks the anchors of its own plan, so workers exchange nothing but rows.
 template <class Executor>
-void transform(const Job& job, const Executor& executor, const TransformTask& task) {
+void sort_claims(const Job& job, const Executor& executor, const TransformTask& task) {
   const u64 length = task.text.length;
   const Plan& plan = task.plan;
   const std::vector<u32> tables = cover_tables(plan.period);
@@ -77,18 +77,25 @@ void transform(const Job& job, const Executor& executor, const TransformTask& ta
 
   Batch batch(workspace, plan.batch_size);
   Slice slice;
-  u64 rows_done = 0;
-  sort_in_batches(executor, order, task.text, batch, length + 1, task.sample_interval,
-                  [&](u64 first_row, u64 rows) {
-                    slice.first_row = first_row;
-                    slice.rows = rows;
-                    read_slice(executor, batch, task.sample_interval, slice);
-                    task.sink(slice);
-                    rows_done += rows;
-                    job.progress("sorting", rows_done, length + 1);
-                  });
-  if (rows_done != length + 1) {
-    throw Error(ErrorKind::internal, "the batches did not hold every suffix once");
+  const u32 interval = task.sample_interval;
+  const auto cut = [&](u64 part_size) {
+    return split_range(executor, order, task.text, batch, {}, length + 1, part_size, 0);
+  };
+  const auto deliver = [&](u64 first_row, u64 rows) {
+    slice.first_row = first_row;
+    slice.rows = rows;
+    read_slice(executor, batch, interval, slice);
+    task.queue->deliver(slice);
+  };
+  while (const auto claim = task.queue->claim(batch.capacity, cut)) {
+    const u64 rows = collect_batch(executor, order.text, {order, task.text, claim->range}, batch);
+    const ExactRows exact{task.queue->place(*claim, rows), interval};
+    if (rows > batch.capacity) {
+      sort_in_batches(executor, order, task.text, batch, claim->range, rows, exact, deliver);
+    } else if (rows > 0) {
+      sort_batch(executor, order, batch, rows, exact);
+      deliver(exact.first_row, rows);
+    }
   }
 }
 

@@ -96,10 +96,11 @@ void rank_anchors(const Job& job, const Executor& executor, const SuffixOrder& o
   pairs.values = workspace.take<u32>(count);
   pairs.spare_values = workspace.take<u32>(count);
   Batch batch(workspace, std::min(batch_size, batch_size_within(workspace.bytes)));
-  sort_in_batches(executor, order, host_text, batch, count, 1, [&](u64 first_row, u64 rows) {
-    store_anchors(executor, order.cover, batch, rows, pairs.values + first_row);
-    job.progress("sorting anchors", first_row + rows, count);
-  });
+  sort_in_batches(executor, order, host_text, batch, {}, count, {0, 1},
+                  [&](u64 first_row, u64 rows) {
+                    store_anchors(executor, order.cover, batch, rows, pairs.values + first_row);
+                    job.progress("sorting anchors", first_row + rows, count);
+                  });
 
   pairs.keys = workspace.take<u64>(count);
   pairs.spare_keys = workspace.take<u64>(count);

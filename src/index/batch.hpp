@@ -128,14 +128,14 @@ void sort_batch(const Executor& executor, const SuffixOrder& order, Batch& batch
   });
 }
 
-/// Cuts a range of `count` members into ranges that probably fit the batch, at members drawn by
+/// Cuts a range of `count` members into ranges that probably fit `part_size`, at members drawn by
 /// `seed`. As the cuts are whole suffixes, not prefixes, no repeat is too long to be cut.
 template <class Executor>
 std::vector<SuffixRange> split_range(const Executor& executor, const SuffixOrder& order,
                                      const Text& host_text, Batch& batch, SuffixRange range,
-                                     u64 count, u64 seed) {
+                                     u64 count, u64 part_size, u64 seed) {
   constexpr u64 kDrawsPerPart = 4096;  // a part's size then varies by 1.6%
-  const u64 wanted_parts = divide_up(count, batch.capacity - batch.capacity / 16);
+  const u64 wanted_parts = divide_up(count, part_size - part_size / 16);
   const u64 draws =
       std::min({wanted_parts * kDrawsPerPart, batch.capacity / 2, count / kWordBases});
   RangeFilter filter(order, host_text, range);
@@ -158,32 +158,33 @@ std::vector<SuffixRange> split_range(const Executor& executor, const SuffixOrder
   return parts;
 }
 
-/// Sorts all `total` suffixes that a `RangeFilter` admits under `order`. Each batch in turn, from
+/// Sorts all `total` suffixes that a `RangeFilter` admits in `whole`. Each batch in turn, from
 /// the lowest, is left in `batch` for `use(first_row, count)`.
 template <class Executor, class Use>
 void sort_in_batches(const Executor& executor, const SuffixOrder& order, const Text& host_text,
-                     Batch& batch, u64 total, u32 exact_interval, Use use) {
+                     Batch& batch, SuffixRange whole, u64 total, ExactRows exact, Use use) {
   std::vector<SuffixRange> pending;  // the lowest last
   u64 seed = 0;
   const auto split = [&](SuffixRange range, u64 count) {
-    const auto parts = split_range(executor, order, host_text, batch, range, count, ++seed);
+    const auto parts =
+        split_range(executor, order, host_text, batch, range, count, batch.capacity, ++seed);
     pending.insert(pending.end(), parts.rbegin(), parts.rend());
   };
   if (total > batch.capacity) {
-    split({}, total);
+    split(whole, total);
   } else {
-    pending.emplace_back();
+    pending.push_back(whole);
   }
-  for (u64 first_row = 0; !pending.empty();) {
+  while (!pending.empty()) {
     const SuffixRange range = pending.back();
     pending.pop_back();
     const u64 count = collect_batch(executor, order.text, {order, host_text, range}, batch);
     if (count > batch.capacity) {
       split(range, count);
     } else if (count > 0) {
-      sort_batch(executor, order, batch, count, {first_row, exact_interval});
-      use(first_row, count);
-      first_row += count;
+      sort_batch(executor, order, batch, count, exact);
+      use(exact.first_row, count);
+      exact.first_row += count;
     }
   }
 }

@@ -4,7 +4,7 @@
 namespace surewarp::index {
 
 void transform_on_cpu(const Job& job, const TransformTask& task) {
-  transform(job, CpuExecutor(job.threads()), task);
+  sort_claims(job, CpuExecutor(job.threads()), task);
 }
 
 }  // namespace surewarp::index

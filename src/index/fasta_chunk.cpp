@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace surewarp::index {
 namespace {
@@ -29,6 +30,21 @@ Encoded encode_letters(Letters letters) {
   };
   return {static_cast<u32>((codes[0] << 16) | codes[1]),
           static_cast<u32>((gather(is_base[1]) << 8) | gather(is_base[0]))};
+}
+
+/// The packed codes of 32 letters, and a bit for each that is not a base. They are loaded whole,
+/// so what follows a shorter `text` must be readable.
+inline std::pair<u64, u32> encode_32_letters(std::string_view text) {
+  u64 packed = 0;
+  u32 known = 0;
+  for (const u32 half : {0, 16}) {
+    Letters letters;
+    std::memcpy(&letters, text.data() + half, sizeof letters);
+    const auto [codes, bases] = encode_letters(letters);
+    packed = (packed << 32) | codes;
+    known |= bases << half;
+  }
+  return {packed, ~known};
 }
 
 bool is_trailing_blank(char byte) { return byte == '\r' || byte == ' ' || byte == '\t'; }
@@ -73,18 +89,10 @@ class Encoder {
     chunk_.segments.back().length += line.size();
   }
 
-  /// Packs up to 32 letters. They are loaded whole, so what follows them must be readable.
+  /// Packs up to 32 letters.
   u64 encode_word(std::string_view text, u64 position) {
-    u64 packed = 0;
-    u32 known = 0;
-    for (const u32 half : {0, 16}) {
-      Letters letters;
-      std::memcpy(&letters, text.data() + half, sizeof letters);
-      const auto [codes, bases] = encode_letters(letters);
-      packed = (packed << 32) | codes;
-      known |= bases << half;
-    }
-    for (u32 rest = ~known & (~0U >> (kWordBases - text.size())); rest != 0; rest &= rest - 1) {
+    const auto [packed, unknown] = encode_32_letters(text);
+    for (u32 rest = unknown & (~0U >> (kWordBases - text.size())); rest != 0; rest &= rest - 1) {
       add_hole(text[std::countr_zero(rest)], position + std::countr_zero(rest));
     }
     return first_bases(packed, text.size());
@@ -118,6 +126,18 @@ FastaChunk encode_chunk(std::string_view text) {
     text.remove_prefix(end + 1);
   }
   return encoder.finish();
+}
+
+bool pack_letters(std::string_view letters, u64* words) {
+  u32 faults = 0;
+  const auto pack = [&](std::string_view text) {
+    const auto [packed, unknown] = encode_32_letters(text);
+    *words++ = packed;
+    faults |= unknown;
+  };
+  for (; letters.size() >= kWordBases; letters.remove_prefix(kWordBases)) pack(letters);
+  if (!letters.empty()) pack(std::string(letters).append(kWordBases, 'A'));
+  return faults == 0;
 }
 
 }  // namespace surewarp::index

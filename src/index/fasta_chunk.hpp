@@ -36,4 +36,7 @@ struct FastaChunk {
 /// `text` is whole lines, with `io::kChunkPadding` readable bytes after them.
 [[nodiscard]] FastaChunk encode_chunk(std::string_view text);
 
+/// Packs letters into `words`. False unless all are A, C, G or T, in either case.
+[[nodiscard]] bool pack_letters(std::string_view letters, u64* words);
+
 }  // namespace surewarp::index

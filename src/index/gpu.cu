@@ -5,7 +5,7 @@
 namespace surewarp::index {
 
 void transform_on_gpu(const Job& job, cuda::Gpu& gpu, const TransformTask& task) {
-  transform(job, cuda::CudaExecutor(gpu), task);
+  sort_claims(job, cuda::CudaExecutor(gpu), task);
 }
 
 }  // namespace surewarp::index

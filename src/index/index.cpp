@@ -8,8 +8,7 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
-#include "device/cuda/gpu.hpp"
-#include "device/select.hpp"
+#include "index/input_files.hpp"
 #include "index/verify.hpp"
 #include "index/writer.hpp"
 
@@ -18,11 +17,56 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path prefix_of(const fs::path& input, const Options& options) {
+  if (input == "-" && options.prefix.empty()) {
+    throw input_error("standard input gives the index no name; pass -p PREFIX");
+  }
+  return options.prefix.empty() ? input : options.prefix;
+}
+
+/// The input's files, of which the first is open, and the rules to read them by.
+class Source {
+ public:
+  Source(const Job& job, const fs::path& path, const Options& options, Dialect dialect)
+      : rules_{dialect, options.nvbwt.max_length.value_or(ReadingRules{}.max_bases)},
+        paths_(dialect == Dialect::nvbwt ? expand_pattern(path) : std::vector{path}),
+        input_(io::Input::open(paths_[0], std::nullopt, job.threads())) {
+    if (rules_.max_bases == 0) throw input_error("--max-length 0 leaves no bases to index");
+    if (paths_[0] != path && options.prefix.empty()) {
+      throw input_error("a pattern gives the index no name; pass -p PREFIX");
+    }
+  }
+
+  [[nodiscard]] const std::string& name() const { return input_.name(); }
+
+  /// About how many suffixes there will be to sort; nothing for a pipe.
+  [[nodiscard]] std::optional<u64> estimate_suffixes() const {
+    constexpr u64 kBasesPerCompressedByte = 3;
+    u64 bytes = 0;
+    for (const fs::path& path : paths_) {
+      std::error_code not_a_file;
+      bytes += fs::file_size(path, not_a_file);
+      if (not_a_file || path == "-") return std::nullopt;
+    }
+    if (input_.plain_file() == nullptr) bytes *= kBasesPerCompressedByte;
+    return 2 * std::min(bytes, rules_.max_bases);
+  }
+
+  Reference read(const Job& job) {
+    return read_reference(job, input_, rules_, std::span(paths_).subspan(1));
+  }
+
+ private:
+  ReadingRules rules_;
+  std::vector<fs::path> paths_;
+  io::Input input_;
+};
+
 /// Reads on other threads, so that a GPU can start meanwhile.
 class BackgroundReading {
  public:
   /// A pipe may never end, so it is not read until the result is asked for.
-  BackgroundReading(const Job& job, io::Input& input, bool is_pipe)
+  BackgroundReading(const Job& job, Source& source, bool is_pipe)
       : job_({.threads = job.threads(),
               .on_notice = [&job](std::string_view message) { job.notice(message); },
               .on_progress =
@@ -30,39 +74,35 @@ class BackgroundReading {
                     return !abandoned_ &&
                            job.keep_going(progress.stage, progress.done, progress.total);
                   }}),
-        input_(input) {
-    if (!is_pipe) result_ = start_thread([this] { return read_reference(job_, input_); });
+        source_(source) {
+    if (!is_pipe) result_ = start_thread([this] { return source_.read(job_); });
   }
   BackgroundReading(const BackgroundReading&) = delete;
   BackgroundReading& operator=(const BackgroundReading&) = delete;
   ~BackgroundReading() { abandoned_ = true; }
 
-  Reference get() { return result_.valid() ? result_.get() : read_reference(job_, input_); }
+  Reference get() { return result_.valid() ? result_.get() : source_.read(job_); }
 
  private:
   std::atomic<bool> abandoned_{false};
   Job job_;
-  io::Input& input_;
+  Source& source_;
   std::future<Reference> result_;
 };
 
-/// Nothing for a pipe.
-std::optional<u64> estimate_bases(const fs::path& path, const io::Input& input) {
-  constexpr u64 kBasesPerCompressedByte = 3;
-  if (const InputFile* file = input.plain_file()) return file->size();
-  std::error_code not_a_file;
-  const u64 bytes = fs::file_size(path, not_a_file);
-  if (not_a_file || path == "-") return std::nullopt;
-  return bytes * kBasesPerCompressedByte;
-}
-
-/// What the CPU indexes in the time that a GPU takes to start.
-u64 break_even_bases(unsigned threads) { return u64{2'000'000} * std::min(threads, 16U); }
-
-/// The fastest plan that leaves room for the writer's buffers and the threads' stacks.
-Plan plan_for_cpu(u64 length) {
-  return make_plan(length, Processor::cpu, available_host_memory() / 4 * 3)
-      .value_or(smallest_plan(length, Processor::cpu));
+/// Throws unless the file holds just what `write` gives its sink.
+void require_content(const fs::path& path, const std::string& input,
+                     const std::function<void(const ByteSink&)>& write) {
+  InputFile file(path);
+  std::string found;
+  const auto expect = [&](std::string_view bytes, u64 size) {
+    found.resize(size);
+    found.resize(file.read(found));
+    if (found != bytes)
+      throw check_error("the index is wrong: {} was not made from {}", path.string(), input);
+  };
+  write([&](std::string_view bytes) { expect(bytes, bytes.size()); });
+  expect("", 1);
 }
 
 void warn_of_shadowing_index(const Job& job, fs::path prefix) {
@@ -77,66 +117,55 @@ void warn_of_shadowing_index(const Job& job, fs::path prefix) {
 
 Result build(const fs::path& input_path, const Options& options) {
   const Job job(options.run);
-  if (input_path == "-" && options.prefix.empty()) {
-    throw input_error("standard input gives the index no name; pass -p PREFIX");
-  }
-  const fs::path& prefix = options.prefix.empty() ? input_path : options.prefix;
-  io::Input input = io::Input::open(input_path);
-  const std::optional<u64> estimate = estimate_bases(input_path, input);
+  const fs::path prefix = prefix_of(input_path, options);
+  const auto wants = [&](Format format) { return std::ranges::count(options.formats, format) > 0; };
+  Source source(job, input_path, options, wants(Format::nvbwt) ? Dialect::nvbwt : Dialect::bwa);
+  const std::optional<u64> estimate = source.estimate_suffixes();
 
-  Reference reference;
-  IndexWriter writer(job, prefix, options.formats);
-  BackgroundReading reading(job, input, !estimate);
-  DeviceChoice device = select_device(job, KernelKind::cuda,
-                                      !estimate || *estimate > break_even_bases(job.threads()));
-  std::optional<cuda::Gpu> gpu;
-  if (device.route.api == Api::cuda) gpu.emplace(device.route.device, job.options().device_memory);
-  reference = reading.get();
+  IndexWriter writer(job, prefix, options);
+  BackgroundReading reading(job, source, !estimate);
+  Sorters sorters(job, estimate);
+  const Reference reference = reading.get();
 
-  const u64 length = reference.both_strands().length;
-  std::optional<Plan> plan;
-  if (gpu) plan = make_plan(length, Processor::gpu, gpu->available_bytes());
-  if (gpu && !plan) {
-    const u64 least = planned_bytes(smallest_plan(length, Processor::gpu), length, Processor::gpu);
-    device = retreat_to_cpu(job, device, least, gpu->available_bytes());
-    gpu.reset();
-  }
-  if (!plan) plan = plan_for_cpu(length);
-  const bool with_mem2 = std::ranges::count(options.formats, Format::bwa_mem2) > 0;
-  const u64 sorting_bytes = writer.buffer_bytes(plan->batch_size) +
-                            (gpu ? 0 : planned_bytes(*plan, length, Processor::cpu));
-  require_host_memory(
-      std::max(sorting_bytes, options.verify ? verify_bytes(reference.bases, with_mem2) : 0),
-      fmt::format("indexing {}", input.name()));
-  job.notice(describe(*plan, length, gpu ? Processor::gpu : Processor::cpu));
+  sorters.plan(reference.text().length);
+  const u64 sorting_bytes =
+      writer.buffer_bytes(sorters.largest_batch()) + sorters.host_bytes(writer.sample_interval());
+  const u64 verifying_bytes =
+      options.verify ? verify_bytes(reference.bases, wants(Format::bwa_mem2)) : 0;
+  require_host_memory(std::max(sorting_bytes, verifying_bytes),
+                      fmt::format("indexing {}", source.name()));
+  sorters.announce_plans();
 
-  writer.start(reference);
-  const TransformTask task{reference.both_strands(), *plan, writer.sample_interval(),
-                           [&](Slice& slice) { writer.add(slice); }};
-  if (gpu) {
-    transform_on_gpu(job, *gpu, task);
-  } else {
-    transform_on_cpu(job, task);
-  }
-  const auto written = writer.finish();
+  const IndexPaths written = writer.write(reference, sorters);
   if (options.verify) verify_files(job, written);
   job.progress("writing", 1, 1);  // the last chance to cancel
-  warn_of_shadowing_index(job, prefix);
-  return {reference.bases, reference.records.size(), writer.install(), device.name};
+  if (!wants(Format::nvbwt)) warn_of_shadowing_index(job, prefix);
+  return {reference.bases, reference.records.size(), writer.install(), sorters.names(),
+          writer.crcs()};
 }
 
 void verify(const fs::path& prefix, const RunOptions& run) {
-  std::map<std::string_view, fs::path> paths;
-  for (const char* extension : {".pac", ".ann", ".amb", ".sa", ".bwt", ".0123", ".bwt.2bit.64"}) {
-    paths[extension] = fs::path(prefix) += extension;
-  }
-  std::error_code unreadable;
-  if (!fs::exists(paths[".bwt.2bit.64"], unreadable)) {
-    paths.erase(".bwt.2bit.64");
-  } else if (!fs::exists(paths[".bwt"], unreadable)) {
-    paths.erase(".bwt");
-  }
-  verify_files(Job(run), paths);
+  verify_files(Job(run), find_index(prefix));
+}
+
+Result verify_against(const fs::path& input_path, const Options& options) {
+  const Job job(options.run);
+  const IndexPaths paths = find_index(prefix_of(input_path, options));
+  Source source(job, input_path, options, paths.contains(".rbwt") ? Dialect::nvbwt : Dialect::bwa);
+  verify_files(job, paths);
+
+  const Reference reference = source.read(job);
+  const Text forward{reference.words.data(), reference.bases};
+  const auto check = [&](std::string_view extension, const auto& write) {
+    if (paths.contains(extension)) require_content(paths.at(extension), input_path.string(), write);
+  };
+  check(".ann", [&](const ByteSink& sink) { write_ann(reference, sink); });
+  check(".amb", [&](const ByteSink& sink) { write_amb(reference, sink); });
+  check(".pac", [&](const ByteSink& sink) { write_pac(forward, sink); });
+  check(".wpac", [&](const ByteSink& sink) { write_wpac(forward, 0, sink); });
+  Result result{.bases = reference.bases, .records = reference.records.size(), .device = "cpu"};
+  for (const auto& [extension, path] : paths) result.files.push_back(path);
+  return result;
 }
 
 }  // namespace surewarp::index

@@ -44,6 +44,13 @@ HOST_DEVICE Word pack_bytes(Word bytes) {
   return ((packed << 8) | (packed >> 32)) & 0xFFFF;
 }
 
+/// The reverse of `pack_bytes`, for the first eight of 32 bases.
+inline u64 unpack_bytes(u64 bases) {
+  u64 bytes = (bases >> 56) | ((bases >> 16) & 0x0000'00FF'0000'0000);
+  bytes = ((bytes >> 4) | (bytes << 16)) & 0x000F'000F'000F'000F;
+  return ((bytes >> 2) | (bytes << 8)) & 0x0303'0303'0303'0303;
+}
+
 /// Copies bases into places that hold zero, touching no other word of `to`.
 inline void copy_bases(const u64* from, u64 from_position, u64 count, u64* to, u64 to_position) {
   for (u64 done = 0; done < count;) {

@@ -13,6 +13,7 @@ namespace {
 
 constexpr auto kNotFound = std::string_view::npos;
 constexpr u64 kMaxNameBytes = 8191;  // bwa loads a name into a buffer of fixed size
+constexpr u64 kMaxNvbwtBases = (u64{1} << 32) - 1;
 constexpr std::string_view kBareCr = "the lines end in CR alone; save the file with LF or CRLF";
 
 std::string describe_bad_byte(char byte) {
@@ -25,13 +26,38 @@ std::string describe_bad_byte(char byte) {
 /// Takes the file's segments in order and decides what each one is.
 class RecordReader {
  public:
-  RecordReader(const Job& job, io::Input& input) : job_(job), name_(input.name()) {
-    skip_preamble(input);
-    lines_before_ = input.line_number();
+  RecordReader(const Job& job, const ReadingRules& rules) : job_(job), rules_(rules) {
+    reference_.dialect = rules.dialect;
   }
 
+  void read(io::Input& input) {
+    name_ = input.name();
+    const u64 earlier_records = reference_.records.size();
+    skip_preamble(input);
+    lines_before_ = input.line_number();
+    // A whole chromosome may stand on one line.
+    io::parse_chunks(job_, input, {rules_.chunk_bytes, kMaxBwaCount + 1}, encode_chunk,
+                     [&](FastaChunk chunk) { add(std::move(chunk)); });
+    if (missing_qualities_ > 0) throw quality_fault();
+    if (reference_.records.size() == earlier_records) {
+      throw fault(1, "no line starts with '>' or '@', so this is neither FASTA nor FASTQ");
+    }
+  }
+
+  [[nodiscard]] bool is_full() const { return reference_.bases == rules_.max_bases; }
+
+  Reference finish() {
+    if (reference_.bases == 0) throw fault(header_line_, "the file has no bases to index");
+    require_host_memory(reference_.bases / 2, fmt::format("indexing {}", name_));
+    join_strands(job_.threads(), pieces_, reference_);
+    return std::move(reference_);
+  }
+
+ private:
   void add(FastaChunk chunk) {
+    if (is_full()) return;
     for (const Segment& segment : chunk.segments) {
+      if (is_full()) break;
       const u64 line = lines_before_ + segment.line + 1;
       if (missing_qualities_ > 0) {
         add_qualities(segment.length);
@@ -49,18 +75,6 @@ class RecordReader {
     watch_memory();
   }
 
-  Reference finish() {
-    if (missing_qualities_ > 0) throw quality_fault();
-    if (reference_.records.empty()) {
-      throw fault(1, "no line starts with '>' or '@', so this is neither FASTA nor FASTQ");
-    }
-    if (reference_.bases == 0) throw fault(header_line_, "the file has no bases to index");
-    require_host_memory(reference_.bases / 2, fmt::format("indexing {}", name_));
-    reference_.words = join_strands(job_.threads(), pieces_, reference_.holes, reference_.bases);
-    return std::move(reference_);
-  }
-
- private:
   [[nodiscard]] Error fault(u64 line, std::string_view message) const {
     return input_error("{}:{}: {}", name_, line, message);
   }
@@ -97,11 +111,12 @@ class RecordReader {
   void add_header(std::string_view header, u64 line) {
     if (trim(header).find('\r') != kNotFound) throw fault(line, kBareCr);
     if (header.find('\0') != kNotFound) throw fault(line, "a NUL byte in a header");
-    const u64 name_end = std::min(header.find_first_of(kBlanks), header.size());
+    const std::string_view name_ends = rules_.dialect == Dialect::nvbwt ? " \r" : kBlanks;
+    const u64 name_end = std::min(header.find_first_of(name_ends), header.size());
     const std::string_view name = header.substr(1, name_end - 1);
     std::string_view comment = header.substr(std::min(name_end + 1, header.size()));
     if (comment.size() >= 2 && comment.ends_with('\r')) comment.remove_suffix(1);
-    if (name.empty()) {
+    if (trim(name).empty()) {
       throw fault(line, fmt::format("the record has no name; it must follow '{}' with no blank",
                                     header[0]));
     }
@@ -123,9 +138,12 @@ class RecordReader {
     }
     Record& record = reference_.records.back();
     std::vector<Hole>& holes = reference_.holes;
+    const u64 length = std::min(segment.length, rules_.max_bases - reference_.bases);
     for (u64 i = segment.first_hole; i < segment.end_hole; ++i) {
       Hole hole = chunk.holes[i];
       hole.offset += reference_.bases - segment.first_base;
+      if (hole.offset >= rules_.max_bases) break;
+      hole.length = std::min(hole.length, rules_.max_bases - hole.offset);
       if (record.holes > 0 && holes.back().letter == hole.letter &&
           holes.back().offset + holes.back().length == hole.offset) {
         holes.back().length += hole.length;
@@ -134,15 +152,20 @@ class RecordReader {
         ++record.holes;
       }
     }
-    pieces_.push_back({reference_.bases, segment.length, chunk.words.data(), segment.first_base});
-    record.length += segment.length;
-    reference_.bases += segment.length;
+    pieces_.push_back({reference_.bases, length, chunk.words.data(), segment.first_base});
+    record.length += length;
+    reference_.bases += length;
     if (record.length > kMaxBwaCount) {
       throw fault(header_line_, fmt::format("record {} has more than {} bases, which bwa cannot "
                                             "load; split it",
                                             quote(record.name), kMaxBwaCount));
     }
     if (holes.size() > kMaxBwaCount) throw fault(line, "too many ambiguous runs for bwa");
+    if (rules_.dialect == Dialect::nvbwt && reference_.bases > kMaxNvbwtBases) {
+      throw fault(line, fmt::format("nvBWT's format holds at most {} bases; write another format, "
+                                    "or keep the first ones with --max-length",
+                                    kMaxNvbwtBases));
+    }
     if (reference_.bases > kMaxTextLength / 2) {
       throw fault(line, fmt::format("the limit of {} bases is passed", kMaxTextLength / 2));
     }
@@ -172,6 +195,7 @@ class RecordReader {
   }
 
   const Job& job_;
+  ReadingRules rules_;
   std::string name_;
   Reference reference_;
   std::vector<std::vector<u64>> packed_chunks_;
@@ -187,11 +211,15 @@ class RecordReader {
 
 }  // namespace
 
-Reference read_reference(const Job& job, io::Input& input, u64 chunk_bytes) {
-  RecordReader reader(job, input);
-  // A whole chromosome may stand on one line.
-  io::parse_chunks(job, input, {chunk_bytes, kMaxBwaCount + 1}, encode_chunk,
-                   [&](FastaChunk chunk) { reader.add(std::move(chunk)); });
+Reference read_reference(const Job& job, io::Input& input, const ReadingRules& rules,
+                         std::span<const std::filesystem::path> more_files) {
+  RecordReader reader(job, rules);
+  reader.read(input);
+  for (const std::filesystem::path& path : more_files) {
+    if (reader.is_full()) break;
+    io::Input next = io::Input::open(path, std::nullopt, job.threads());
+    reader.read(next);
+  }
   return reader.finish();
 }
 

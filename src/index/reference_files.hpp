@@ -2,21 +2,29 @@
 
 // The files that need no sorting.
 
-#include "core/file.hpp"
+#include <functional>
+#include <string_view>
+
 #include "index/reference.hpp"
 
 namespace surewarp::index {
 
-/// The forward strand, four bases a byte.
-void write_pac(const Reference& reference, OutputFile& file);
+/// Receives a file's bytes in order.
+using ByteSink = std::function<void(std::string_view)>;
+
+/// Four bases a byte.
+void write_pac(const Text& text, const ByteSink& write);
+
+/// nvBWT's 16 bases a word. `spare` goes in the first free place of the last one.
+void write_wpac(const Text& text, u32 spare, const ByteSink& write);
 
 /// The records.
-void write_ann(const Reference& reference, OutputFile& file);
+void write_ann(const Reference& reference, const ByteSink& write);
 
 /// The holes.
-void write_amb(const Reference& reference, OutputFile& file);
+void write_amb(const Reference& reference, const ByteSink& write);
 
-/// Both strands, one base a byte.
-void write_0123(const Reference& reference, OutputFile& file);
+/// One base a byte, from `first` on.
+void write_codes(const u64* words, u64 first, u64 count, const ByteSink& write);
 
 }  // namespace surewarp::index

@@ -46,11 +46,19 @@ struct Mem2Layout {
   }
 };
 
-std::string bwa_header(const Summary& summary) {
-  return std::string(bytes_of(std::array{summary.primary})) += bytes_of(summary.at_most);
+/// bwa's numbers have 64 bits, and nvBWT's 32.
+template <class Number>
+std::string numbers(std::initializer_list<u64> values) {
+  return std::string(bytes_of(std::vector<Number>(values.begin(), values.end())));
 }
 
-constexpr u64 kBwaHeaderBytes = 5 * sizeof(u64);
+template <class Number>
+std::string header(const Summary& summary) {
+  const auto [a, c, g, t] = summary.at_most;
+  return numbers<Number>({summary.primary, a, c, g, t});
+}
+
+constexpr u64 kHeaderNumbers = 5;
 
 /// A part of a file that is written from its start to its end.
 class Section {
@@ -71,7 +79,8 @@ class Section {
 
 class BwaBwt final : public RowFile {
  public:
-  BwaBwt(OutputFile& file, unsigned threads) : body_(file, kBwaHeaderBytes), cutter_(threads) {}
+  BwaBwt(OutputFile& file, unsigned threads)
+      : body_(file, kHeaderNumbers * sizeof(u64)), cutter_(threads) {}
 
   void add(const Slice& slice) override { body_.write(bytes_of(cutter_.add(slice))); }
 
@@ -82,7 +91,7 @@ class BwaBwt final : public RowFile {
       body_.write(bytes_of(rest.block.symbols).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
     }
     body_.write(bytes_of(rest.totals));
-    body_.header().write(bwa_header(summary));
+    body_.header().write(header<u64>(summary));
   }
 
  private:
@@ -90,30 +99,60 @@ class BwaBwt final : public RowFile {
   BlockCutter<BwaLayout> cutter_;
 };
 
-class BwaSa final : public RowFile {
+/// bwa's symbols without the counts.
+class NvbwtBwt final : public RowFile {
  public:
-  BwaSa(OutputFile& file, u32 slice_interval)
-      : body_(file, kBwaHeaderBytes + 2 * sizeof(u64)),
-        stride_(kBwaSampleInterval / slice_interval),
+  NvbwtBwt(OutputFile& file, unsigned threads)
+      : body_(file, kHeaderNumbers * sizeof(u32)), cutter_(threads) {}
+
+  void add(const Slice& slice) override {
+    symbols_.clear();
+    for (const Block& block : cutter_.add(slice)) symbols_.push_back(block.symbols);
+    body_.write(bytes_of(symbols_));
+  }
+
+  void finish(const Summary& summary) override {
+    const auto rest = cutter_.rest();
+    auto words = std::bit_cast<std::array<u32, 8>>(rest.block.symbols);
+    // nvBWT closes the primary row's gap in place, which leaves the last row behind the end.
+    words[rest.size / 16] |= summary.last_base << (30 - 2 * (rest.size % 16));
+    body_.write(bytes_of(words).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
+    body_.header().write(header<u32>(summary));
+  }
+
+ private:
+  Section body_;
+  BlockCutter<BwaLayout> cutter_;
+  std::vector<std::array<u64, 4>> symbols_;
+};
+
+/// The .sa of bwa and of nvBWT.
+template <class Number, u32 Interval>
+class Samples final : public RowFile {
+ public:
+  Samples(OutputFile& file, u32 slice_interval)
+      : body_(file, (kHeaderNumbers + 2) * sizeof(Number)),
+        stride_(Interval / slice_interval),
         next_(stride_) {}
 
   void add(const Slice& slice) override {
     kept_.clear();
-    for (; next_ < slice.samples.size(); next_ += stride_) kept_.push_back(slice.samples[next_]);
+    for (; next_ < slice.samples.size(); next_ += stride_) {
+      kept_.push_back(static_cast<Number>(slice.samples[next_]));
+    }
     next_ -= slice.samples.size();
     body_.write(bytes_of(kept_));
   }
 
   void finish(const Summary& summary) override {
-    const std::array<u64, 2> sampling{kBwaSampleInterval, summary.at_most[3]};
-    body_.header().write(bwa_header(summary) += bytes_of(sampling));
+    body_.header().write(header<Number>(summary) + numbers<Number>({Interval, summary.at_most[3]}));
   }
 
  private:
   Section body_;
   u64 stride_;
   u64 next_;  // counted from the next slice's first sample; that of row 0 is left out
-  std::vector<u64> kept_;
+  std::vector<Number> kept_;
 };
 
 class Mem2Bwt final : public RowFile {
@@ -168,11 +207,19 @@ std::unique_ptr<RowFile> bwa_bwt(OutputFile& file, unsigned threads) {
 }
 
 std::unique_ptr<RowFile> bwa_sa(OutputFile& file, u32 slice_interval) {
-  return std::make_unique<BwaSa>(file, slice_interval);
+  return std::make_unique<Samples<u64, kBwaSampleInterval>>(file, slice_interval);
 }
 
 std::unique_ptr<RowFile> mem2_bwt(OutputFile& file, u64 length, unsigned threads) {
   return std::make_unique<Mem2Bwt>(file, length, threads);
+}
+
+std::unique_ptr<RowFile> nvbwt_bwt(OutputFile& file, unsigned threads) {
+  return std::make_unique<NvbwtBwt>(file, threads);
+}
+
+std::unique_ptr<RowFile> nvbwt_sa(OutputFile& file) {
+  return std::make_unique<Samples<u32, kNvbwtSampleInterval>>(file, kNvbwtSampleInterval);
 }
 
 }  // namespace surewarp::index

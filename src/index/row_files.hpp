@@ -11,11 +11,13 @@ namespace surewarp::index {
 
 inline constexpr u32 kBwaSampleInterval = 32;
 inline constexpr u32 kMem2SampleInterval = 8;
+inline constexpr u32 kNvbwtSampleInterval = 16;
 
 /// What the headers say, known only once all rows are sorted.
 struct Summary {
   u64 primary = 0;
-  Counts at_most{};  ///< how many bases of the text are A; A or C; and so on
+  Counts at_most{};   ///< how many bases of the text are A; A or C; and so on
+  u32 last_base = 0;  ///< in the last row; T if that is the primary one
 };
 
 class RowFile {
@@ -36,5 +38,9 @@ class RowFile {
 
 /// For a text of `length` bases, sampled every `kMem2SampleInterval` rows.
 [[nodiscard]] std::unique_ptr<RowFile> mem2_bwt(OutputFile& file, u64 length, unsigned threads);
+
+/// Both are for slices that are sampled every `kNvbwtSampleInterval` rows.
+[[nodiscard]] std::unique_ptr<RowFile> nvbwt_bwt(OutputFile& file, unsigned threads);
+[[nodiscard]] std::unique_ptr<RowFile> nvbwt_sa(OutputFile& file);
 
 }  // namespace surewarp::index

@@ -22,6 +22,11 @@ inline void require(bool holds, std::string_view fault) {
   if (!holds) throw check_error("the index is wrong: {}", fault);
 }
 
+inline void fetch_line(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // or GCC finds that a caller has no effect, and drops the call
+}
+
 /// The bytes of a file, placed so that byte `aligned` starts a cache line, and 64 zeros.
 class Loaded {
  public:
@@ -51,33 +56,47 @@ class Loaded {
   Array<char> memory_;
 };
 
-/// Both strands, from .pac.
+/// A text, from the file of its packed bases.
 class Bases {
  public:
-  Bases(const Job& job, const fs::path& pac, u64 count)
-      : length_(2 * count), pac_(job, pac, count / 4 + 2, ".pac") {
-    require(pac_.byte(count / 4 + 1) == count % 4 &&
-                (pac_.byte(count / 4) & (0xFF >> (2 * (count % 4)))) == 0,
-            "the end of .pac does not fit .ann");
+  enum class Strands { one = 1, both = 2 };
+
+  /// `extension` tells bytes (.pac, .rpac) from nvBWT's words (.wpac, .rwpac).
+  Bases(const Job& job, const fs::path& path, std::string_view extension, u64 count,
+        Strands strands)
+      : count_(count),
+        length_(count * static_cast<u64>(strands)),
+        in_words_(extension.ends_with("wpac")),
+        file_(job, path, in_words_ ? 8 + 4 * divide_up(count, 16) : count / 4 + 2, extension) {
+    require(in_words_ ? file_.number(0) == count
+                      : file_.byte(count / 4 + 1) == count % 4 &&
+                            (file_.byte(count / 4) & (0xFF >> (2 * (count % 4)))) == 0,
+            fmt::format("the length in {} does not fit .ann", extension));
   }
 
   [[nodiscard]] u64 length() const { return length_; }
 
   [[nodiscard]] u64 at(u64 position) const {
     const u64 forward = on_forward_strand(position);
-    const u64 base = (pac_.byte(forward / 4) >> (6 - 2 * (forward % 4))) & 3;
+    const u64 base = (file_.byte(offset_of(forward)) >> (6 - 2 * (forward % 4))) & 3;
     return forward == position ? base : 3 - base;
   }
 
-  void fetch(u64 position) const { __builtin_prefetch(pac_.at(on_forward_strand(position) / 4)); }
+  void fetch(u64 position) const { fetch_line(file_.at(offset_of(on_forward_strand(position)))); }
 
  private:
   [[nodiscard]] u64 on_forward_strand(u64 position) const {
-    return std::min(position, length_ - 1 - position);
+    return std::min(position, 2 * count_ - 1 - position);
   }
 
+  [[nodiscard]] u64 offset_of(u64 forward) const {
+    return in_words_ ? 8 + ((forward / 4) ^ 3) : forward / 4;
+  }
+
+  u64 count_;
   u64 length_;
-  Loaded pac_;
+  bool in_words_;
+  Loaded file_;
 };
 
 inline constexpr std::string_view kBadCount =
@@ -129,8 +148,8 @@ class BwaRows {
     return index > 0 ? sa_.number(48 + 8 * index) : length_;
   }
 
-  void fetch_row(u64 row) const { __builtin_prefetch(bwt_.at(block_at(symbol_of(row)))); }
-  void fetch_sample(u64 index) const { __builtin_prefetch(sa_.at(48 + 8 * index)); }
+  void fetch_row(u64 row) const { fetch_line(bwt_.at(block_at(symbol_of(row)))); }
+  void fetch_sample(u64 index) const { fetch_line(sa_.at(48 + 8 * index)); }
 
  private:
   [[nodiscard]] u64 symbol_of(u64 row) const { return row > primary() ? row - 1 : row; }
@@ -210,10 +229,10 @@ class Mem2Rows {
            static_cast<u32>(file_.number(low_at_ + 4 * index));
   }
 
-  void fetch_row(u64 row) const { __builtin_prefetch(file_.at(block_at(row))); }
+  void fetch_row(u64 row) const { fetch_line(file_.at(block_at(row))); }
   void fetch_sample(u64 index) const {
-    __builtin_prefetch(file_.at(high_at_ + index));
-    __builtin_prefetch(file_.at(low_at_ + 4 * index));
+    fetch_line(file_.at(high_at_ + index));
+    fetch_line(file_.at(low_at_ + 4 * index));
   }
 
  private:

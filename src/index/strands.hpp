@@ -14,8 +14,7 @@ struct Piece {
   u64 first_base;
 };
 
-/// `Reference::words` from pieces that follow one another and hold zeros in the holes.
-[[nodiscard]] Array<u64> join_strands(unsigned threads, std::span<const Piece> pieces,
-                                      std::span<const Hole> holes, u64 bases);
+/// Makes the reference's words from pieces that follow one another and hold zeros in the holes.
+void join_strands(unsigned threads, std::span<const Piece> pieces, Reference& reference);
 
 }  // namespace surewarp::index

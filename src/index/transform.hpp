@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/job.hpp"
@@ -29,14 +30,31 @@ struct Slice {
 /// Receives the slices in order. It may swap a slice for a used one, whose memory is then reused.
 using SliceSink = std::function<void(Slice&)>;
 
-struct TransformTask {
-  Text text;  ///< in host memory; not empty
+/// The memory of a slice.
+constexpr u64 slice_bytes(u64 rows, u32 sample_interval) {
+  return rows / 4 + rows / sample_interval * sizeof(u64);
+}
+
+struct Worker {
+  cuda::Gpu* gpu;  ///< null for the CPU
   Plan plan;
-  u32 sample_interval;  ///< a power of two
-  SliceSink sink;
 };
 
-/// The Burrows-Wheeler transform and the sampled suffix array.
+/// The Burrows-Wheeler transform and the sampled suffix array of a text that is not empty.
+/// `sample_interval` is a power of two.
+void transform(const Job& job, std::span<const Worker> workers, const Text& text,
+               u32 sample_interval, const SliceSink& sink);
+
+class BatchQueue;
+
+/// One worker's part in that.
+struct TransformTask {
+  Text text;  ///< in host memory
+  Plan plan;
+  u32 sample_interval;
+  BatchQueue* queue;
+};
+
 void transform_on_cpu(const Job& job, const TransformTask& task);
 void transform_on_gpu(const Job& job, cuda::Gpu& gpu, const TransformTask& task);
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/text.hpp"
-#include "index/stored.hpp"
+#include "index/stored_nvbwt.hpp"
 #include "io/input.hpp"
 
 namespace surewarp::index {
@@ -76,7 +76,7 @@ Walker step(const stored::Bases& bases, const Rows& rows, const Walker& from) {
   if (from.position == 0) return {0, bases.length(), true};
   const u64 base = rows.base_in(from.row);
   require(base == bases.at(from.position - 1),
-          "the BWT and its samples do not spell the bases in .pac");
+          "the BWT and its samples do not spell the packed bases");
   const u64 row = rows.smaller(base) + rows.count_through(base, from.row);
   return {row, from.position - 1, row % Rows::kInterval == 0};
 }
@@ -133,11 +133,54 @@ void check_0123(const Job& job, const stored::Bases& bases, const fs::path& path
   });
 }
 
+void check_nvbwt(const Job& job, const IndexPaths& paths, u64 count) {
+  const auto load = [&](std::string_view extension) {
+    return stored::Bases(job, paths.at(extension), extension, count, stored::Bases::Strands::one);
+  };
+  const bool in_words = paths.contains(".wpac");
+  const stored::Bases forward = load(in_words ? ".wpac" : ".pac");
+  const stored::Bases reversed = load(in_words ? ".rwpac" : ".rpac");
+  parallel_ranges(job.threads(), count, kMiB, [&](u64 begin, u64 end) {
+    for (u64 i = begin; i < end; ++i) {
+      require(forward.at(i) == reversed.at(count - 1 - i),
+              "the reversed bases differ from the forward ones");
+    }
+  });
+  check_rows(job, forward, stored::NvbwtRows(job, paths.at(".bwt"), paths.at(".sa"), count));
+  check_rows(job, reversed, stored::NvbwtRows(job, paths.at(".rbwt"), paths.at(".rsa"), count));
+}
+
 }  // namespace
 
-void verify_files(const Job& job, const std::map<std::string_view, fs::path>& paths) {
-  const stored::Bases bases(job, paths.at(".pac"),
-                            check_tables(paths.at(".ann"), paths.at(".amb")));
+IndexPaths find_index(const fs::path& prefix) {
+  IndexPaths paths;
+  const auto add = [&](std::initializer_list<std::string_view> extensions) {
+    for (const std::string_view extension : extensions)
+      paths[extension] = fs::path(prefix) += extension;
+  };
+  const auto has = [&](std::string_view extension) {
+    std::error_code unreadable;
+    return fs::exists(fs::path(prefix) += extension, unreadable);
+  };
+  add({".ann", ".amb"});
+  if (has(".rbwt")) {
+    add({".sa", ".bwt", ".rsa", ".rbwt"});
+    has(".wpac") ? add({".wpac", ".rwpac"}) : add({".pac", ".rpac"});
+    return paths;
+  }
+  add({".pac"});
+  if (has(".bwt.2bit.64")) add({".0123", ".bwt.2bit.64"});
+  if (has(".bwt") || !has(".bwt.2bit.64")) add({".sa", ".bwt"});
+  return paths;
+}
+
+void verify_files(const Job& job, const IndexPaths& paths) {
+  const u64 count = check_tables(paths.at(".ann"), paths.at(".amb"));
+  if (paths.contains(".rbwt")) {
+    check_nvbwt(job, paths, count);
+    return;
+  }
+  const stored::Bases bases(job, paths.at(".pac"), ".pac", count, stored::Bases::Strands::both);
   if (paths.contains(".bwt")) {
     check_rows(job, bases, stored::BwaRows(job, paths.at(".bwt"), paths.at(".sa"), bases.length()));
   }

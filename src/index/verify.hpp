@@ -11,7 +11,13 @@ namespace surewarp::index {
 /// The host memory that `verify_files` takes for a genome of this many bases.
 constexpr u64 verify_bytes(u64 bases, bool with_mem2) { return bases / 4 * (with_mem2 ? 14 : 7); }
 
-/// `verify` for the files at these paths, by extension. A format is checked if its BWT is named.
-void verify_files(const Job& job, const std::map<std::string_view, std::filesystem::path>& paths);
+/// The files of an index, by extension.
+using IndexPaths = std::map<std::string_view, std::filesystem::path>;
+
+/// The files that each format with a BWT under the prefix should have; bwa's if there is none.
+[[nodiscard]] IndexPaths find_index(const std::filesystem::path& prefix);
+
+/// `verify` for these files. A format is checked if its BWT is named.
+void verify_files(const Job& job, const IndexPaths& paths);
 
 }  // namespace surewarp::index

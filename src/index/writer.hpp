@@ -7,8 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "index/reference.hpp"
+#include "index/reference_files.hpp"
 #include "index/row_files.hpp"
+#include "index/sorters.hpp"
 #include "surewarp/index.hpp"
 
 namespace surewarp::index {
@@ -16,7 +17,7 @@ namespace surewarp::index {
 /// Writes the files of an index under temporary names, on threads of its own.
 class IndexWriter {
  public:
-  IndexWriter(const Job& job, std::filesystem::path prefix, const std::vector<Format>& formats);
+  IndexWriter(const Job& job, std::filesystem::path prefix, const Options& options);
   IndexWriter(const IndexWriter&) = delete;
   IndexWriter& operator=(const IndexWriter&) = delete;
   ~IndexWriter();
@@ -26,14 +27,13 @@ class IndexWriter {
   /// The host memory that it takes for slices of this many rows.
   [[nodiscard]] u64 buffer_bytes(u64 rows) const;
 
-  /// Refuses if the disk cannot take the whole index. `reference` must outlive the writer.
-  void start(const Reference& reference);
+  /// Sorts and writes, and returns the files' temporary paths by extension. Refuses at once if
+  /// the disk cannot take them all.
+  std::map<std::string_view, std::filesystem::path> write(const Reference& reference,
+                                                          Sorters& sorters);
 
-  /// A `SliceSink`.
-  void add(Slice& slice);
-
-  /// Completes the files, and returns their temporary paths by extension.
-  std::map<std::string_view, std::filesystem::path> finish();
+  /// `Result::crcs`.
+  [[nodiscard]] const std::vector<u32>& crcs() const { return crcs_; }
 
   /// Replaces an earlier index, and returns the files' paths. No aligner loads an index without
   /// its BWT, so that goes first and comes last: a mixture of old and new files never loads.
@@ -47,17 +47,28 @@ class IndexWriter {
   };
 
   [[nodiscard]] std::filesystem::path path_of(std::string_view extension) const;
-  void remove_if_stale(std::string_view extension);
+  [[nodiscard]] ByteSink sink_of(std::string_view extension);
+  void write_reference(const Reference& reference);
+  void write_for_nvbwt(const Reference& reference, Sorters& sorters);
+
+  /// Fills and finishes `row_files_`.
+  Summary write_rows(const Text& text, Sorters& sorters);
+  void add(Slice& slice);
+  void add_to_crc(const u64* words, u64 first, u64 count);
+
+  [[nodiscard]] bool keeps_pac() const;
+  void remove_stale(std::string_view extension);
 
   const Job& job_;
   std::filesystem::path prefix_;
   bool bwa_;
   bool mem2_;
+  bool nvbwt_;
+  NvbwtOptions nvbwt_options_;
+  std::vector<u32> crcs_;
   std::vector<std::string_view> extensions_;  // in the order of installing
   std::map<std::string_view, OutputFile> files_;
   std::vector<std::unique_ptr<RowFile>> row_files_;
-  Summary summary_;
-  std::future<Counts> reference_written_;
   std::deque<Delivery> deliveries_;
 };
 

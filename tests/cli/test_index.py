@@ -5,7 +5,9 @@ import os
 import random
 import resource
 import signal
+import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -15,17 +17,18 @@ CASES = DATA / "index" / "cases"
 ODD = DATA / "index" / "odd"
 E_COLI = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
 EXTENSIONS = ["pac", "ann", "amb", "sa", "bwt"]
+NVBWT_EXTENSIONS = [*EXTENSIONS, "rpac", "rsa", "rbwt"]
 
 
-def hashes(prefix):
-    return {e: hashlib.sha256(Path(f"{prefix}.{e}").read_bytes()).hexdigest() for e in EXTENSIONS}
+def hashes(prefix, extensions=EXTENSIONS):
+    return {e: hashlib.sha256(Path(f"{prefix}.{e}").read_bytes()).hexdigest() for e in extensions}
 
 
-def expected(table, name):
+def expected(table, name, kind="bwa"):
     with (DATA / "index" / table).open() as file:
         rows = csv.DictReader(file, delimiter="\t")
         return {
-            r["extension"]: r["sha256"] for r in rows if (r["input"], r["format"]) == (name, "bwa")
+            r["extension"]: r["sha256"] for r in rows if (r["input"], r["format"]) == (name, kind)
         }
 
 
@@ -64,11 +67,11 @@ def test_a_genome_with_repeats_and_a_gap_longer_than_the_fill_equals_bwa(tmp_pat
     assert hashes(fasta) == hashes(tmp_path / "bwa")
 
 
-@pytest.mark.parametrize("cap", ["8G", "128M"])
-def test_seventy_million_bases_on_a_gpu(tmp_path, cap):
-    gpu = device_flag("cuda")
+@pytest.mark.parametrize(("cards", "cap"), [("0", "8G"), ("0", "128M"), ("0,0,0", "1G")])
+def test_seventy_million_bases_on_a_gpu(tmp_path, cards, cap):
+    device_flag("cuda")
     fasta = make_genome("70M", tmp_path / "ref.fa")
-    run("index", fasta, "--device", gpu, "--device-memory", cap, "--verify")
+    run("index", fasta, "--device", cards, "--device-memory", cap, "--verify")
     assert hashes(fasta) == expected("genomes.tsv", "make-genome 70M")
 
 
@@ -103,6 +106,101 @@ def test_the_other_format_stays_only_while_it_indexes_the_same_genome(tmp_path):
     assert "ref.bwt.2bit.64" not in names(tmp_path)
 
 
+@pytest.fixture
+def nvbwt(tmp_path_factory, tmp_path):
+    """Runs the program under nvBWT's name, in `tmp_path`."""
+    link = tmp_path_factory.mktemp("bin") / "nvBWT"
+    link.symlink_to(PROGRAM)
+    return lambda *words: subprocess.run(
+        [link, *words], cwd=tmp_path, check=True, capture_output=True, text=True
+    )
+
+
+def test_takes_the_command_line_of_nvbwt(tmp_path, nvbwt, device):
+    done = nvbwt("-w", "-c", "-d", device, "-v", "0", CASES / "plain.fa", "ref")
+    assert done.stderr == ""
+    nvbwt("-b", CASES / "plain.fa", "bytes")
+    found = hashes(tmp_path / "ref", ["wpac", "rwpac"]) | hashes(
+        tmp_path / "bytes", NVBWT_EXTENSIONS
+    )
+    assert found == expected("expected.tsv", "plain.fa", "nvbwt")
+
+    def bwt(text):
+        return bytes(text[i - 1] for i in sorted(range(1, len(text) + 1), key=lambda i: text[i:]))
+
+    pac = (tmp_path / "bytes.pac").read_bytes()
+    bases = bytes(pac[i // 4] >> (6 - 2 * (i % 4)) & 3 for i in range(4 * len(pac) - 8 + pac[-1]))
+    crcs = map(zlib.crc32, [bases, bwt(bases), bwt(bases[::-1])])
+    assert "crc: bases {}, BWT {}, reversed BWT {}\n".format(*crcs) in done.stdout
+
+
+@pytest.mark.parametrize("length", [3, 7, 14, 1000])
+def test_nvbwt_joins_files_by_number_and_keeps_the_first_bases(tmp_path, nvbwt, length):
+    files = {"c2.fa": "ANNNNCG", "b9x10.fa": "NNTTR", "a011.fa": "GATTACA", "x.fa": "CC"}
+    joined, rest = "", length
+    for name, bases in files.items():
+        (tmp_path / name).write_text(f">{name} comment\n{bases}")
+        joined += f">{name}\n{bases[:rest]}\n" if rest > 0 else ""
+        rest -= len(bases)
+    nvbwt("-m", str(length), "*.fa", "ref")
+    run("index", "-", "-p", tmp_path / "one", "--format", "nvbwt", stdin=joined.encode())
+    assert hashes(tmp_path / "ref", NVBWT_EXTENSIONS) == hashes(tmp_path / "one", NVBWT_EXTENSIONS)
+    run("index", "--verify-only", "*.fa", "-p", "ref", "--max-length", length, cwd=tmp_path)
+
+
+def test_nvbwt_rounds_its_fill_as_a_float(tmp_path):
+    run("index", "-", "-p", tmp_path / "n", "--format", "nvbwt", stdin=b">n\n" + b"N" * 1826300)
+    assert hashes(tmp_path / "n", ["pac"]) == expected("genomes.tsv", "1826300 N", "nvbwt")
+
+
+def test_nvbwt_and_the_other_formats_replace_each_other(tmp_path):
+    for formats in ["bwa,bwa-mem2", "nvbwt", "bwa-mem2", "nvbwt", "bwa"]:
+        arguments = ["index", CASES / "poly-t.fa", "-p", tmp_path / "ref"]
+        written = run_json(*arguments, "--format", formats)["files"]
+        assert {str(path) for path in tmp_path.glob("*bwt*")} <= set(written)
+        assert sorted(run_json(*arguments, "--verify-only")["files"]) == sorted(written)
+
+
+@pytest.mark.parametrize("kind", ["bwa", "nvbwt"])
+def test_verifies_an_existing_index_alone_and_against_its_input(tmp_path, kind):
+    text, prefix = b">a\nACGTNNAC\n", tmp_path / "ref"
+    run("index", "-", "-p", prefix, "--format", kind, stdin=text)
+    assert "verified" in run("index", "--verify", "-p", prefix).stdout
+    against = ["index", "--verify-only", "-", "-p", prefix]
+    assert "verified 8 bases" in run(*against, stdin=text).stdout
+    for old, new, file in [(b"GT", b"GA", "pac"), (b"NN", b"RR", "amb"), (b">a", b">b", "ann")]:
+        error = run(*against, stdin=text.replace(old, new), status=4).stderr
+        assert f"ref.{file} was not made from" in error
+    (tmp_path / "ref.sa").write_bytes(b"")
+    run("index", "--verify", "-p", prefix, status=4)
+    run(*against, stdin=text, status=4)
+
+
+def bgzip_member(data):
+    body = gzip.compress(data, compresslevel=1)[10:]
+    return (
+        b"\x1f\x8b\x08\x04" + bytes(6) + struct.pack("<H2sHH", 6, b"BC", 2, len(body) + 17) + body
+    )
+
+
+def test_bgzip_is_inflated_in_groups_and_its_damage_is_found(tmp_path):
+    text = make_genome("100k", tmp_path / "ref.fa").read_bytes()
+    run("index", tmp_path / "ref.fa")
+    members = [bgzip_member(text[i : i + 9000]) for i in range(0, len(text) - 9000, 9000)]
+    tail = gzip.compress(text[9000 * len(members) :])
+    # The empty members push the later ones into another group, and plain gzip ends the file.
+    packed = b"".join(members[:5]) + bgzip_member(b"") * 80_000 + b"".join(members[5:]) + tail
+    arguments = ["index", "-", "-p", tmp_path / "out", "--threads", 3]
+    run(*arguments, stdin=packed)
+    assert hashes(tmp_path / "out") == hashes(tmp_path / "ref.fa")
+
+    end = len(members[0])
+    for at, words in [(end - 6, "CRC"), (end - 4, "damaged"), (end // 2, "damaged")]:
+        damaged = packed[:at] + bytes([packed[at] ^ 1]) + packed[at + 1 :]
+        assert words in run(*arguments, stdin=damaged, status=2).stderr
+    assert "cut short" in run(*arguments, stdin=packed[: end + 100], status=2).stderr
+
+
 def test_warns_of_an_index_that_bwa_would_prefer(tmp_path):
     (tmp_path / "ref.64.bwt").touch()
     assert "ref.64.bwt exists" in run("index", CASES / "plain.fa", "-p", tmp_path / "ref").stderr
@@ -121,7 +219,16 @@ def test_reads_standard_input(tmp_path, name):
         (["absent.fa"], 2, "cannot open absent.fa"),
         ([CASES / "plain.fa", "-p", "absent/ref"], 2, "cannot create absent/ref"),
         ([CASES / "plain.fa", "-p", "ref", "-a", "quick"], 2, "is, bwtsw or rb2"),
-        ([CASES / "plain.fa", "-p", "ref", "--format", "bwa,nvbwt"], 2, "not 'nvbwt'"),
+        ([CASES / "plain.fa", "-p", "ref", "--format", "bowtie"], 2, "not 'bowtie'"),
+        ([CASES / "plain.fa", "-p", "ref", "--format", "bwa,nvbwt"], 2, "write it alone"),
+        ([CASES / "plain.fa", "-p", "ref", "--max-length", "5"], 2, "need --format nvbwt"),
+        ([CASES / "plain.fa", "-p", "ref", "--format=nvbwt", "--max-length=0"], 2, "no bases"),
+        ([CASES / "pla*.fa", "--format", "nvbwt"], 2, "a pattern gives the index no name"),
+        (["absent*.fa", "-p", "ref", "--format", "nvbwt"], 2, "cannot open absent*.fa"),
+        (["-p", "ref"], 2, "IN is required"),
+        (["one.fa", "two.fa"], 2, "two.fa"),
+        (["-p", "ref", "--verify"], 2, "cannot open ref.ann"),
+        ([CASES / "plain.fa", "-p", "ref", "--device", "98,99"], 3, "no device 98"),
         ([CASES / "plain.fa", "-p", "ref", "--device", "99"], 3, "99"),
     ],
 )
@@ -190,6 +297,14 @@ def test_a_record_too_long_for_bwa_is_refused_before_sorting(tmp_path):
     fasta.write_bytes(gzip.compress(b">long\n") + gzip.compress(b"ACGT" * 2**14 + b"\n") * 2**15)
     error = run("index", fasta, "--device", "cpu", status=2).stderr
     assert "ref.fa.gz:1: record 'long' has more than 2147483647 bases" in error
+
+
+def test_a_text_too_long_for_nvbwt_is_refused_before_sorting(tmp_path):
+    gpu = device_flag("cuda")  # it reads 4 GiB, so it runs with the heavy cases
+    fasta = tmp_path / "ref.fa.gz"
+    fasta.write_bytes(gzip.compress(b">a\n" + b"ACGT" * 2**14 + b"\n") * 2**16)
+    error = run("index", fasta, "--device", gpu, "--format", "nvbwt", status=2).stderr
+    assert "ref.fa.gz:131072: nvBWT's format holds at most 4294967295 bases" in error
 
 
 def test_ctrl_c_leaves_the_earlier_index(earlier_index):

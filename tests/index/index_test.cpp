@@ -1,6 +1,7 @@
 #include "surewarp/index.hpp"
 
-#include <gtest/gtest.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "core/hash.hpp"
+#include "index/sorters.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::index {
@@ -29,6 +31,11 @@ std::map<std::string, std::string> snapshot(const test::TemporaryFolder& folder)
   std::map<std::string, std::string> hashes;
   for (const std::string& name : folder.names()) hashes[name] = sha256(contents(folder / name));
   return hashes;
+}
+
+std::string with_flipped_bit(std::string bytes, u64 byte) {
+  bytes[byte] = static_cast<char>(bytes[byte] ^ (1 << (byte * 5 % 8)));
+  return bytes;
 }
 
 class Build : public test::OnDevice {
@@ -61,6 +68,74 @@ TEST_P(Build, WritesWhatTheAlignersWrite) {
   EXPECT_EQ(files_compared({Format::bwa}), 39 * 5);
   EXPECT_EQ(files_compared({Format::bwa_mem2}), 39 * 5);
   EXPECT_EQ(files_compared(both_formats()), 39 * 7);
+}
+
+TEST_P(Build, WritesWhatNvbwtWrites) {
+  int compared = 0;
+  for (const bool word_packing : {false, true}) {
+    std::string input;
+    Result result;
+    for (const auto& row : test::read_table(test::data_file("index/expected.tsv"))) {
+      if (row[1] != "nvbwt") continue;
+      if (std::exchange(input, row[0]) != row[0]) {
+        result = build(
+            test::data_file("index/cases/" + input),
+            {folder / "ref", {Format::nvbwt}, true, run_options(), {.word_packing = word_packing}});
+        EXPECT_EQ(folder.names().size(), 8) << "the other packing must go";
+      }
+      const auto file = folder / ("ref." + row[2]);
+      if (std::ranges::count(result.files, file) == 0) continue;
+      EXPECT_EQ(sha256(contents(file)), row[4]) << input << " " << row[2];
+      ++compared;
+    }
+  }
+  EXPECT_EQ(compared, 2 * 8 * 8);
+}
+
+TEST_P(Build, WritesNvbwtsFilesAlikeFromManyBatches) {
+  if (route().api == Api::cpu) GTEST_SKIP() << "the cap is for GPUs";
+  const auto input = folder.write("in.fa", random_genome(10'001, 6));
+  Options nvbwt{folder / "ref",
+                {Format::nvbwt},
+                true,
+                {.device = "cpu"},
+                {.word_packing = true, .crc = true}};
+  const Result whole = build(input, nvbwt);
+  const auto expected = snapshot(folder);
+  nvbwt.run = run_options();
+  nvbwt.run.device_memory = kMiB + 96 * kKiB;
+  EXPECT_EQ(build(input, nvbwt).crcs, whole.crcs);
+  EXPECT_EQ(snapshot(folder), expected);
+}
+
+TEST_P(Build, SpreadsOverSeveralWorkersAndStopsThemAll) {
+  if (route().api == Api::cpu) GTEST_SKIP() << "lists are of GPUs";
+  const auto input = folder.write("in.fa", random_genome(10'001, 4));
+  Options several = options();
+  several.run.device = "cpu";
+  build(input, several);
+  const auto expected = snapshot(folder);
+  for (const char* list : {"all", "0,0"}) {
+    several.run.device = list;
+    several.run.device_memory = (kMiB + 96 * kKiB) * (several.run.device == "all" ? 1 : 2);
+    const std::string devices = build(input, several).device;
+    EXPECT_EQ(snapshot(folder), expected) << list;
+    if (!on_real_gpu()) {
+      EXPECT_THAT(devices, testing::EndsWith(several.run.device == "all"
+                                                 ? "(cuda:0), emulator_reversed (cuda:1)"
+                                                 : "(cuda:0), emulator (cuda:0)"));
+    }
+  }
+  several.run.on_progress = [](const Progress& progress) { return progress.stage != "sorting"; };
+  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "interrupted", [&] { build(input, several); }));
+
+  std::string notices;
+  several.run.on_notice = [&](std::string_view notice) { notices += fmt::format("{}\n", notice); };
+  several.run.on_progress = nullptr;
+  several.run.device_memory /= 2;
+  build(input, several);
+  EXPECT_THAT(notices, testing::ContainsRegex("skipping .*cuda:0.: the job needs at least"));
+  EXPECT_EQ(snapshot(folder), expected);
 }
 
 TEST_P(Build, LeavesTheEarlierIndexWhenCancelledAtAnyStage) {
@@ -96,6 +171,26 @@ TEST_P(Build, GivesTheSameBytesUnderAMemoryCap) {
 
 RUN_ON_DEVICES(Build, test::cuda_job_devices());
 
+TEST(Cards, ThatCannotRunTheJobAreSkippedWithAReason) {
+  const Inventory inventory{.cuda = {{.name = "old", .compute_capability = 35},
+                                     {.name = "new", .compute_capability = 90}}};
+  std::vector<std::string> notices;
+  const auto choose = [&](const std::string& request) {
+    const Job job({.device = request,
+                   .on_notice = [&](std::string_view notice) { notices.emplace_back(notice); }});
+    return choose_cards(job, inventory, {.min_compute_capability = 75});
+  };
+  for (const char* request : {"ALL", "0,1"}) {
+    EXPECT_THAT(choose(request),
+                testing::ElementsAre(testing::Field(&DeviceChoice::name, "new (cuda:1)")));
+    EXPECT_THAT(std::exchange(notices, {}),
+                testing::ElementsAre(testing::StartsWith("skipping old: ")));
+  }
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "no GPU that suits", [&] { choose("0,0"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "no device 2", [&] { choose("1,2"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "not a list", [&] { choose("1,cpu"); }));
+}
+
 class Verify : public testing::Test {
  protected:
   void SetUp() override {
@@ -122,11 +217,28 @@ TEST_F(Verify, RejectsAFlippedBitInAnyByte) {
   for (const char* name : {"ref.bwt", "ref.sa", "ref.pac", "ref.0123", "ref.bwt.2bit.64"}) {
     const std::string sound = contents(folder / name);
     for (u64 byte = 0; byte < sound.size(); ++byte) {
-      std::string damaged = sound;
-      damaged[byte] = static_cast<char>(damaged[byte] ^ (1 << (byte * 5 % 8)));
-      EXPECT_TRUE(rejects(name, damaged)) << name << " " << byte;
+      EXPECT_TRUE(rejects(name, with_flipped_bit(sound, byte))) << name << " " << byte;
     }
     EXPECT_TRUE(rejects(name, sound.substr(0, sound.size() - 1))) << name;
+  }
+}
+
+TEST_F(Verify, RejectsAFlippedBitInNvbwtsFiles) {
+  const auto input = folder.write("ref", random_genome(144, 5));  // no spare bits
+  for (const bool word_packing : {false, true}) {
+    const Result result =
+        build(input, {.formats = {Format::nvbwt}, .nvbwt = {.word_packing = word_packing}});
+    check();
+    for (const auto& file : result.files) {
+      const std::string name = file.filename();
+      if (name == "ref.ann" || name == "ref.amb" || (word_packing && !name.ends_with("pac")))
+        continue;
+      const std::string sound = contents(file);
+      for (u64 byte = 0; byte < sound.size(); ++byte) {
+        if (name.ends_with("sa") && byte >= 4 && byte < 20) continue;  // readers skip these
+        EXPECT_TRUE(rejects(name, with_flipped_bit(sound, byte))) << name << " " << byte;
+      }
+    }
   }
 }
 

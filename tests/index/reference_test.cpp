@@ -14,7 +14,7 @@ namespace {
 Reference read(std::string_view content, u64 chunk_bytes = 256 * kKiB) {
   const test::TemporaryFolder folder;
   io::Input input = io::Input::open(folder.write("in.fa", content));
-  return read_reference(Job({.threads = 3}), input, chunk_bytes);
+  return read_reference(Job({.threads = 3}), input, {.chunk_bytes = chunk_bytes});
 }
 
 std::string spelled_out(const Reference& reference) {

@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "index/cover.hpp"
 #include "index/order.hpp"
 #include "support/support.hpp"
+#include "surewarp/index.hpp"
 
 namespace surewarp::index {
 namespace {
@@ -64,11 +66,17 @@ Codes repetitive_text(u64 length, u64 seed) {
   return text.substr(0, length);
 }
 
-class Transform : public test::OnDevice {
+class Sorting : public test::OnDevice {
  protected:
   /// On a GPU, within exactly the memory that the plan names.
   [[nodiscard]] Outcome sort(const Codes& text, Plan plan, u32 interval,
                              unsigned threads = 3) const {
+    return sort_with_workers(text, {plan}, interval, threads);
+  }
+
+  /// One worker for each plan.
+  [[nodiscard]] Outcome sort_with_workers(const Codes& text, const std::vector<Plan>& plans,
+                                          u32 interval, unsigned threads) const {
     std::vector<u64> words(padded_words(text.size()));
     for (u64 i = 0; i < text.size(); ++i) {
       words[i / 32] |= static_cast<u64>(text[i] - '0') << (62 - 2 * (i % 32));
@@ -82,21 +90,21 @@ class Transform : public test::OnDevice {
       outcome.primary += slice.primary.value_or(0);
       outcome.samples.insert(outcome.samples.end(), slice.samples.begin(), slice.samples.end());
     };
-    const TransformTask task{{words.data(), text.size()}, plan, interval, sink};
-    const Job job({.threads = threads});
-    if (route().api == Api::cpu) {
-      transform_on_cpu(job, task);
-    } else {
-      cuda::Gpu gpu(route().device, planned_bytes(plan, text.size(), Processor::gpu));
-      transform_on_gpu(job, gpu, task);
+    std::deque<cuda::Gpu> gpus;
+    std::vector<Worker> workers;
+    for (const Plan& plan : plans) {
+      const u64 bytes = planned_bytes(plan, text.size(), Processor::gpu);
+      workers.push_back(
+          {route().api == Api::cpu ? nullptr : &gpus.emplace_back(route().device, bytes), plan});
     }
+    transform(Job({.threads = threads}), workers, {words.data(), text.size()}, interval, sink);
     return outcome;
   }
 
   [[nodiscard]] static bool emulated() { return GetParam().starts_with("emulator"); }
 };
 
-TEST_P(Transform, EqualsAPlainSortWhateverThePlan) {
+TEST_P(Sorting, EqualsAPlainSortWhateverThePlan) {
   EXPECT_TRUE(rc::check([&] {
     const auto draw = [](u64 low, u64 end) {
       return *rc::gen::resize(100, rc::gen::inRange(low, end));
@@ -108,7 +116,7 @@ TEST_P(Transform, EqualsAPlainSortWhateverThePlan) {
   }));
 }
 
-TEST_P(Transform, CutsRepeatsThatAreLongerThanABatch) {
+TEST_P(Sorting, CutsRepeatsThatAreLongerThanABatch) {
   Codes fibonacci = "01";
   for (Codes previous = "0"; fibonacci.size() < 2500;) {
     previous = std::exchange(fibonacci, fibonacci + previous);
@@ -120,7 +128,7 @@ TEST_P(Transform, CutsRepeatsThatAreLongerThanABatch) {
   }
 }
 
-TEST_P(Transform, PutsASuffixBeforeItsExtensionsByA) {
+TEST_P(Sorting, PutsASuffixBeforeItsExtensionsByA) {
   Codes unit(301, '0');
   unit[0] = '1';
   for (const u64 length : {1, 2, 27, 28, 29, 31, 32, 33, 63, 64, 65, 127, 128, 129, 200}) {
@@ -130,7 +138,7 @@ TEST_P(Transform, PutsASuffixBeforeItsExtensionsByA) {
   }
 }
 
-TEST_P(Transform, GivesOneResultForEveryPeriodAndThreadCount) {
+TEST_P(Sorting, GivesOneResultForEveryPeriodAndThreadCount) {
   const u64 length = emulated() ? 40'000 : 200'000;
   const Codes unit = repetitive_text(length / 2 - 1000, 12);
   const Codes text = unit + repetitive_text(2000, 5) + unit;
@@ -140,7 +148,7 @@ TEST_P(Transform, GivesOneResultForEveryPeriodAndThreadCount) {
   }
 }
 
-TEST_P(Transform, SortsOneHugeGroup) {
+TEST_P(Sorting, SortsOneHugeGroup) {
   const u64 half = emulated() ? 20'000 : 400'000;
   // After the empty suffix come those that start with A, the longest first, then the shortest T.
   Outcome expected{
@@ -152,7 +160,44 @@ TEST_P(Transform, SortsOneHugeGroup) {
               expected);
 }
 
-RUN_ON_DEVICES(Transform, test::cuda_job_devices());
+TEST_P(Sorting, GivesOneResultHoweverUnequalWorkersShareIt) {
+  const std::vector<Plan> plans{{kMinPeriod, kMinBatchSize}, {256, 1100}, {1024, 300}};
+  for (const Codes& text :
+       {repetitive_text(emulated() ? 6000 : 60'000, 7), repeated("01", 3001), Codes("2")}) {
+    EXPECT_TRUE(sort_with_workers(text, plans, 4, 1) == by_plain_sort(text, 4)) << text.size();
+  }
+}
+
+TEST_P(Sorting, GivesTheBwtOfLettersInMemory) {
+  for (const u64 length : {1, 31, 32, 33, 5003}) {
+    const Codes codes = repetitive_text(length, length + 1);
+    Outcome expected = by_plain_sort(codes, 8);
+    expected.symbols.erase(expected.primary, 1);
+    for (char& symbol : expected.symbols) symbol = "ACGT"[symbol - '0'];
+    std::string text;
+    for (const char code : codes) text += (text.size() % 3 == 0 ? "acgt" : "ACGT")[code - '0'];
+
+    std::string bwt(length, '?');
+    EXPECT_TRUE(burrows_wheeler(text, bwt, {0, run_options()}).samples.empty());
+    EXPECT_EQ(bwt, expected.symbols);
+    const Transform in_place = burrows_wheeler(text, text, {8, run_options()});
+    EXPECT_TRUE((Outcome{text, in_place.primary, in_place.samples}) == expected) << length;
+  }
+}
+
+TEST(InMemory, RefusesWhatItCannotSort) {
+  const auto refuses = [](std::string_view text, u64 room, u32 interval, std::string_view words) {
+    std::string bwt(room, '?');
+    return test::fails_with(ErrorKind::input, words,
+                            [&] { burrows_wheeler(text, bwt, {interval}); });
+  };
+  EXPECT_TRUE(refuses("ACNT", 4, 32, "'N' at position 2"));
+  EXPECT_TRUE(refuses("ACGT", 3, 32, "room for 3"));
+  EXPECT_TRUE(refuses("ACGT", 4, 24, "power of two"));
+  EXPECT_TRUE(refuses("", 0, 32, "has 0 bases"));
+}
+
+RUN_ON_DEVICES(Sorting, test::cuda_job_devices());
 
 TEST(Cover, BringsAnyTwoPositionsToAnchors) {
   for (u32 period = kMinPeriod; period <= kMaxPeriod; period *= 4) {
