@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/file.hpp"
+#include "core/interface.hpp"
 #include "index/transform.hpp"
 
 namespace surewarp::index {
@@ -20,13 +21,8 @@ struct Summary {
   u32 last_base = 0;  ///< in the last row; T if that is the primary one
 };
 
-class RowFile {
+class RowFile : public Interface {
  public:
-  RowFile() = default;
-  RowFile(const RowFile&) = delete;
-  RowFile& operator=(const RowFile&) = delete;
-  virtual ~RowFile() = default;
-
   virtual void add(const Slice& slice) = 0;
   virtual void finish(const Summary& summary) = 0;
 };

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/interface.hpp"
 #include "core/job.hpp"
 #include "device/compute.hpp"
 #include "separation/rays.hpp"
@@ -21,7 +22,7 @@ struct Resident {
 
 /// Where the sums are taken. An engine returns partial sums that depend on nothing but its
 /// arguments; the caller adds them in order, so no result depends on the number of threads.
-class Engine : public compute::Uncopyable {
+class Engine : public Interface {
  public:
   /// Few enough for one call of `sum_blocks` to be over soon.
   [[nodiscard]] virtual u64 max_blocks() const = 0;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/interface.hpp"
 #include "core/job.hpp"
 #include "separation/engine.hpp"
 #include "separation/grid.hpp"
@@ -13,7 +14,7 @@
 namespace surewarp::separation {
 
 /// A stripe's stars and rules on the chosen device: what evaluating, fitting and simulating share.
-class Evaluator : public compute::Uncopyable {
+class Evaluator : public Interface {
  public:
   Evaluator(const WorkUnit& unit, std::span<const Star> stars, const Options& options);
 
