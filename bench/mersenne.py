@@ -51,9 +51,8 @@ def print_costs(folder: Path) -> None:
     seconds = long.seconds - short.seconds
     iterating = 1_101_000 * long.json()["us_per_iteration"] / 1e6
     print(f"57234283, to iteration 1000 with cached kernels: {short.seconds:.2f} s")
-    print(
-        f"to 1,102,000: {microseconds(long)} µs an iteration, {1 - iterating / seconds:.1%} in pauses,"
-    )
+    print(f"to 1,102,000: {microseconds(long)} µs an iteration")
+    print(f"{1 - iterating / seconds:.1%} of the time in pauses")
     print(f"{(long.cpu_seconds - short.cpu_seconds) / seconds:.1%} of a core")
 
 
