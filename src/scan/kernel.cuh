@@ -127,7 +127,7 @@ __device__ u64 draw_ticket(const Piece<In, Op>& piece, Control<Op>* control, u32
   if (const u64 ahead = (tile + kPrefetchTiles) * kTile; ahead + kTile <= piece.count) {
     const In* first = piece.input + ahead;
     const u32 excess = reinterpret_cast<std::uintptr_t>(first) % kVectorBytes;
-    cuda::prefetch_to_l2(first - excess / sizeof(In), kTile * sizeof(In));
+    cuda::prefetch_to_l2(reinterpret_cast<const char*>(first) - excess, kTile * sizeof(In));
   }
   return ticket;
 }
