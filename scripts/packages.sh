@@ -19,10 +19,10 @@ as_root() {
 }
 
 # Container images tell dpkg to drop /usr/share/doc, which is where the example genome lives.
-genomes=/usr/share/doc/bowtie/examples/genomes
+bowtie=/usr/share/doc/bowtie
 
 is_installed() {
-  [[ $1 != bowtie-examples || -e $genomes/NC_008253.fna.gz ]] &&
+  [[ $1 != bowtie-examples || -e $bowtie/examples/genomes/NC_008253.fna.gz ]] &&
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
 }
 
@@ -36,5 +36,5 @@ if ((${#missing[@]} > 0)); then
   echo "Installing ${missing[*]}"
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    --reinstall -o "DPkg::Options::=--path-include=$genomes/*" "${missing[@]}" >/dev/null
+    --reinstall -o "DPkg::Options::=--path-include=$bowtie*" "${missing[@]}" >/dev/null
 fi
