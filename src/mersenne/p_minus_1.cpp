@@ -2,6 +2,7 @@
 #include <future>
 
 #include "core/errors.hpp"
+#include "core/parallel.hpp"
 #include "mersenne/history.hpp"
 #include "mersenne/methods.hpp"
 #include "mersenne/stage_two.hpp"

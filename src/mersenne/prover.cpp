@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 #include "mersenne/proof.hpp"
 
 namespace surewarp::mersenne {
@@ -56,12 +57,12 @@ u64 Prover::next_wanted(u64 after) const {
 
 void Prover::store(u64 iteration, Residue value) {
   flush();
-  writing_ = std::async(std::launch::async, [path = path_of(iteration), value = std::move(value),
-                                             exponent = run_.exponent()] {
-    make_folder(path.parent_path());
-    discard(path);  // if the write fails, a value from before a rollback must not remain
-    write_file(path, encode_with_crc(value, exponent));
-  });
+  writing_ = start_thread(
+      [path = path_of(iteration), value = std::move(value), exponent = run_.exponent()] {
+        make_folder(path.parent_path());
+        discard(path);  // if the write fails, a value from before a rollback must not remain
+        write_file(path, encode_with_crc(value, exponent));
+      });
 }
 
 void Prover::flush() {
