@@ -9,7 +9,7 @@ declare -A groups=(
     libhwy-dev libisal-dev liblua5.4-dev libnlopt-dev libpugixml-dev nettle-dev
     nlohmann-json3-dev opencl-c-headers ocl-icd-libopencl1"
   [demo]="bowtie-examples python3-numpy python3-scipy"
-  [test]="bwa bzip2 libboost-context-dev libdivsufsort-dev libgmock-dev libgtest-dev
+  [test]="bwa bzip2 libboost-context-dev libgmock-dev libgtest-dev
     librapidcheck-dev oclgrind pocl-opencl-icd python3-pytest xz-utils zstd"
   [lint]="ccache clang-format-22 clang-tidy-22 git python3-venv shellcheck"
 )
