@@ -59,8 +59,8 @@ Result run_p_minus_1(CheckedRun& run, const Options& options, const SaveFolder* 
   if (!result.finished) return result;
 
   // A gcd takes the CPU half a minute, during which the device can get on with stage 2.
-  const std::shared_future<std::string> first = std::async(
-      std::launch::async, [&] { return shared_factor(state.value - 1, exponent, known); });
+  const std::shared_future<std::string> first =
+      start_thread([&] { return shared_factor(state.value - 1, exponent, known); });
   const auto still_wanted = [&] {
     return first.wait_for(std::chrono::seconds(0)) != std::future_status::ready ||
            first.get().empty();
