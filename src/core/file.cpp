@@ -58,6 +58,15 @@ Descriptor open_folder(const fs::path& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
+/// Where a write to `path` lands, also through a link to a file that does not exist yet.
+fs::path follow_links(fs::path path, std::error_code& fault) {
+  constexpr int kMaxLinks = 40;
+  for (int links = 0; links < kMaxLinks && fs::is_symlink(path, fault); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, fault);
+  }
+  return fs::weakly_canonical(fs::absolute(path, fault), fault);
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -97,7 +106,7 @@ OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard out
     descriptor_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
     std::error_code fault;
-    target_ = fs::weakly_canonical(fs::absolute(path, fault), fault);  // write through links
+    target_ = follow_links(path, fault);
     if (!target_.has_filename())
       throw system_error("create", name_, fault ? fault.value() : EISDIR);
     const auto temporary =

@@ -35,6 +35,9 @@ TEST(OutputFile, WritesThroughALinkAndKeepsPermissions) {
   fs::create_symlink("real", folder / "link");
   write_file(folder / "link", "new");
   EXPECT_TRUE(fs::is_symlink(folder / "link"));
+  fs::create_symlink("future", folder / "dangling");
+  write_file(folder / "dangling", "first");
+  EXPECT_EQ(test::contents(folder / "future"), "first");
   EXPECT_EQ(contents(folder / "real"), "new");
   EXPECT_EQ(fs::status(folder / "real").permissions() & fs::perms::others_read, fs::perms::none);
 }
