@@ -52,9 +52,9 @@ def mersenne(run: Run, folder: Path) -> bool:
 
 
 def separation(run: Run, folder: Path) -> bool:
-    stars = np.random.default_rng(3).uniform((200, 35, 3), (260, 60, 40), size=(2000, 3))
-    np.savetxt(folder / "stars.txt", stars, header=str(len(stars)), comments="")
-    unit = ["-a", ROOT / "tests/data/separation/small-19.txt", "-s", folder / "stars.txt", "-f"]
+    model = ["-a", ROOT / "tests/data/separation/small-19.txt", "-f"]
+    run("separation", "simulate", *model, "--stars", 2000, "-o", folder / "stars.txt")
+    unit = [*model, "-s", folder / "stars.txt"]
     ours = run("separation", *unit)["sets"][0]
     reference = [sys.executable, ROOT / "tools/separation-reference.py", *unit]
     theirs = json.loads(subprocess.check_output(list(map(str, reference))))
@@ -66,7 +66,7 @@ JOBS = [
     (components, "a million vertices: SciPy's labels"),
     (scan, "35 million integers: NumPy's sums"),
     (mersenne, "2^44497 - 1: a known prime"),
-    (separation, "2000 made-up stars: the NumPy reference"),
+    (separation, "2000 simulated stars: the NumPy reference"),
 ]
 
 

@@ -9,8 +9,8 @@ declare -A groups=(
     libhwy-dev libisal-dev liblua5.4-dev libnlopt-dev libpugixml-dev nettle-dev
     nlohmann-json3-dev opencl-c-headers ocl-icd-libopencl1"
   [demo]="bowtie-examples python3-numpy python3-scipy"
-  [test]="bwa bzip2 libboost-context-dev libgmock-dev libgtest-dev
-    librapidcheck-dev oclgrind pocl-opencl-icd python3-pytest xz-utils zstd"
+  [test]="bwa bzip2 libboinc7 libboost-context-dev libgmock-dev libgtest-dev
+    libcurl4 librapidcheck-dev libxss1 oclgrind pocl-opencl-icd python3-pytest xz-utils zstd"
   [lint]="ccache clang-format-22 clang-tidy-22 git python3-venv shellcheck"
 )
 
@@ -37,4 +37,12 @@ if ((${#missing[@]} > 0)); then
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     --reinstall -o "DPkg::Options::=--path-include=$bowtie*" "${missing[@]}" >/dev/null
+fi
+
+# Installing the BOINC client would start it as a service, so the tests get an unpacked copy.
+client=$(dirname "$(realpath "$0")")/../build/boinc-client
+if [[ " $* " == *" test "* && ! -x $client/usr/bin/boinc ]]; then
+  mkdir -p "$client"
+  ((${#missing[@]} > 0)) || as_root apt-get update -qq
+  (cd "$client" && apt-get download -qq boinc-client && dpkg-deb -x boinc-client_*.deb .)
 fi

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -104,13 +105,23 @@ struct Result {
   std::string device;
 };
 
+/// Where long work is saved, so that a run with the same inputs goes on from there, on any device.
+struct Checkpoint {
+  std::filesystem::path path;  ///< empty for nowhere
+  double period_seconds = 60;  ///< it is also saved when the work is cancelled or fails
+  bool resume = true;
+  /// A lasting checkpoint stays after success, and it is an error if the file is damaged, is of
+  /// other inputs or cannot be written. Otherwise those get a notice, and success removes it.
+  bool lasting = false;
+  std::function<void()> on_saved;
+};
+
 struct FitOptions {
   /// Searches to make: the first from the unit's own parameters, the others from random ones,
   /// or from the best so far with one stream drawn anew.
   std::uint32_t starts = 64;
   std::uint64_t seed = 0;
-  /// Where finished starts are kept, so that the same fit resumes after them; empty for nowhere.
-  std::filesystem::path checkpoint;
+  Checkpoint checkpoint;  ///< of the finished starts
   Options model;
 };
 
@@ -175,7 +186,11 @@ class Model {
 
   /// One result for each set in `parameters`, which holds whole sets one after another. All are
   /// checked before any is evaluated.
-  [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters);
+  [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters,
+                                             const Checkpoint& checkpoint = {});
+
+  /// A digest, in hex, of all that the results for these sets depend on.
+  [[nodiscard]] std::string digest(std::span<const double> parameters) const;
 
   /// Star after star, the probability that it belongs to the background and to each stream.
   [[nodiscard]] std::vector<double> membership(std::span<const double> set);

@@ -75,6 +75,17 @@ void Command::accept(const std::string& names, const std::function<void()>& on_g
   parser_->add_option(declare(names), note)->expected(0, 1)->take_last()->group("");
 }
 
+void Command::version_flag(const std::string& names) {
+  accept(names, [this] {
+    console_.result(fmt::format("surewarp {}\n", version()));
+    throw Exit(0);
+  });
+}
+
+void Command::help_flag(const std::string& names) {
+  accept(names, [] { throw CLI::CallForHelp(); });
+}
+
 void Command::job_options(RunOptions& run, const std::string& device_names,
                           const std::string& more_devices) {
   option(device_names, "DEVICE", text(run.device),
@@ -102,7 +113,8 @@ void Command::json_option() { flag("--json", json_, "Print the result as one JSO
 
 void Command::parse(std::vector<std::string> words) {
   for (std::string& word : words) {
-    if (std::ranges::count(one_dash_names_, word) > 0) word.insert(0, 1, '-');
+    if (std::ranges::count(one_dash_names_, word.substr(0, word.find('='))) > 0)
+      word.insert(0, 1, '-');
     if (word.starts_with("-.")) word.insert(1, 1, '0');  // or CLI11 takes -.5 for an option
   }
   std::ranges::reverse(words);
@@ -115,7 +127,7 @@ void Command::parse(std::vector<std::string> words) {
       if (const auto at = help.find('-' + name); at != std::string::npos) help[at] = ' ';
     }
     console_.result(help);
-    throw HelpShown();
+    throw Exit(0);
   } catch (const CLI::ParseError& error) {
     throw input_error("{}; see `{} --help`", error.what(), parser_->get_name());
   }

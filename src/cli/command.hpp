@@ -21,8 +21,11 @@ namespace surewarp::cli {
 
 using Json = nlohmann::ordered_json;
 
-/// Thrown by `Command::parse` once `--help` has been answered.
-struct HelpShown : std::exception {};
+/// Ends the program when all has been said, as by `Command::parse` once it has answered `--help`.
+struct Exit : std::exception {
+  explicit Exit(int exit_status) : status(exit_status) {}
+  int status;
+};
 
 /// One command's line and output. A command declares its options, parses, calls the public API
 /// and reports. `names` is a list such as "-o,--output"; a long name may have one dash ("-prp").
@@ -52,6 +55,10 @@ class Command {
 
   /// A hidden option, with a value or without, of which only its being given matters.
   void accept(const std::string& names, const std::function<void()>& on_given);
+
+  /// Hidden flags that print the version, or the help, and end the program.
+  void version_flag(const std::string& names);
+  void help_flag(const std::string& names);
 
   /// A setter for `option` that stores the text.
   [[nodiscard]] static Setter text(std::string& value) {

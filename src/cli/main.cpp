@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <new>
 #include <string>
 #include <vector>
 
 #include "cli/command.hpp"
+#include "core/process.hpp"
 #include "core/system.hpp"
 
 namespace surewarp::cli {
@@ -53,29 +53,26 @@ void dispatch(const std::string& program, std::vector<std::string> words) {
   }
 }
 
-int fail(ErrorKind kind, std::string_view message) {
-  Console().log(fmt::format("error: {}", message));
-  return static_cast<int>(kind);
+int fail(const Error& error) {
+  Console().log(fmt::format("error: {}", error.what()));
+  return static_cast<int>(error.kind());
 }
 
 }  // namespace
 }  // namespace surewarp::cli
 
 int main(int argc, char** argv) {
-  using surewarp::ErrorKind;
   using surewarp::cli::fail;
   try {
     surewarp::install_signal_handlers();
     surewarp::cli::dispatch(std::filesystem::path(argc > 0 ? argv[0] : "").filename(),
                             {argv + std::min(argc, 1), argv + argc});
     return 0;
-  } catch (const surewarp::cli::HelpShown&) {
-    return 0;
+  } catch (const surewarp::cli::Exit& exit) {
+    return exit.status;
   } catch (const surewarp::Error& error) {
-    return fail(error.kind(), error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(ErrorKind::resource, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(ErrorKind::internal, std::string("internal fault: ") + error.what());
+    return fail(error);
+  } catch (const std::exception& foreign) {
+    return fail(surewarp::as_error(foreign));
   }
 }

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "boinc/task.hpp"
 #include "cli/separation_arguments.hpp"
 #include "core/file.hpp"
 
@@ -47,7 +48,7 @@ Json to_json(const Result& result) {
 
 /// Opened before the work, so that a path that cannot be written is refused at once.
 void open_if_named(std::optional<OutputFile>& file, const std::string& path) {
-  if (!path.empty()) file.emplace(path);
+  if (!path.empty()) file.emplace(boinc::resolve(path));
 }
 
 /// Writes `line(0)` to `line(count - 1)`.
@@ -85,37 +86,35 @@ std::string write_separation(OutputFile& file, const std::vector<SeparatedStar>&
   return summary;
 }
 
-void run_evaluation(Command& command) {
-  SeparationArguments arguments;
-  bool write_text = false;
+/// What an evaluation writes besides its result lines.
+struct Outputs {
+  bool likelihood_text = false;
   std::string separation_path;
   std::string membership_path;
   u64 seed = 0;
-  declare_model_options(command, arguments);
-  declare_stars_option(command, arguments);
-  command.flag("-t,--print-likelihood-text", write_text,
-               "Also write each set's likelihood to results.txt");
-  command.option("--membership", "FILE", Command::text(membership_path),
-                 "Write each star's probabilities under the last set, as CSV");
-  command.option("-o,--output", "FILE", Command::text(separation_path),
-                 "Write the separation: a component drawn for each star, and its place");
-  command.option("-e,--seed", "N", Command::number<u64>(seed),
-                 "The seed of that draw (default: 0)");
-  declare_volunteer_options(command, arguments);
-  command.parse();
+};
 
+/// `task` is null outside BOINC.
+void evaluate(Command& command, SeparationArguments& arguments, const Outputs& outputs,
+              const boinc::Task* task) {
   Options& options = arguments.options;
+  Checkpoint checkpoint{.path = "separation_checkpoint", .resume = !arguments.ignore_checkpoint};
+  if (task != nullptr) {
+    task->govern(options.run, "evaluating");
+    checkpoint.period_seconds = task->checkpoint_period();
+    checkpoint.on_saved = [task] { task->note_checkpoint(); };
+  }
   settle_device(arguments.hints, options.run);
   const SeparationProblem problem = read_problem(arguments);
   options.expected_sets = problem.sets.size() / problem.set_size;
   std::array<std::optional<OutputFile>, 3> files;
   auto& [text_file, membership_file, separation_file] = files;
-  open_if_named(text_file, write_text ? "results.txt" : "");
-  open_if_named(membership_file, membership_path);
-  open_if_named(separation_file, separation_path);
-  const std::vector<Star> stars = read_stars(arguments.stars_path, options);
+  open_if_named(text_file, outputs.likelihood_text ? "results.txt" : "");
+  open_if_named(membership_file, outputs.membership_path);
+  open_if_named(separation_file, outputs.separation_path);
+  const std::vector<Star> stars = read_stars(arguments);
   Model model(problem.unit, stars, options);
-  const std::vector<Result> results = model.evaluate(problem.sets);
+  const std::vector<Result> results = model.evaluate(problem.sets, checkpoint);
 
   Json sets = Json::array();
   for (const Result& result : results) {
@@ -127,16 +126,58 @@ void run_evaluation(Command& command) {
     const auto membership = model.membership(std::span(problem.sets).last(problem.set_size));
     if (membership_file) write_membership(*membership_file, stars, membership);
     if (separation_file) {
-      summary = write_separation(*separation_file, separate(problem.unit, stars, membership, seed),
+      summary = write_separation(*separation_file,
+                                 separate(problem.unit, stars, membership, outputs.seed),
                                  problem.unit.streams.size());
     }
   }
   for (auto& file : files) {
     if (file) file->commit();
   }
-  command.console().log(result_lines(results, problem.set_size));
-  if (std::ferror(stderr) != 0) throw resource_error("cannot write the results to standard error");
+  const std::string lines = result_lines(results, problem.set_size);
+  if (task != nullptr) {
+    task->log_results(lines, model.digest(problem.sets));
+  } else {
+    command.console().log(lines);
+    if (std::ferror(stderr) != 0)
+      throw resource_error("cannot write the results to standard error");
+  }
   command.report(results.front().device, {{"sets", sets}}, summary);
+}
+
+void run_evaluation(Command& command) {
+  SeparationArguments arguments;
+  Outputs outputs;
+  declare_model_options(command, arguments);
+  declare_stars_option(command, arguments);
+  command.flag("-t,--print-likelihood-text", outputs.likelihood_text,
+               "Also write each set's likelihood to results.txt");
+  command.option("--membership", "FILE", Command::text(outputs.membership_path),
+                 "Write each star's probabilities under the last set, as CSV");
+  command.option("-o,--output", "FILE", Command::text(outputs.separation_path),
+                 "Write the separation: a component drawn for each star, and its place");
+  command.option("-e,--seed", "N", Command::number<u64>(outputs.seed),
+                 "The seed of that draw (default: 0)");
+  declare_volunteer_options(command, arguments);
+  if (!boinc::in_slot()) {
+    command.parse();
+    evaluate(command, arguments, outputs, nullptr);
+    return;
+  }
+  // The client hears of bad usage as of any other fault, while --help starts no task.
+  std::exception_ptr bad_usage;
+  try {
+    command.parse();
+  } catch (const Error&) {
+    bad_usage = std::current_exception();
+  }
+  const auto log = [&](std::string_view line) { command.console().log(line); };
+  throw Exit(boinc::Task::run(log, [&](const boinc::Task& task) {
+    log(fmt::format("<search_application> surewarp {} separation </search_application>",
+                    version()));
+    if (bad_usage) std::rethrow_exception(bad_usage);
+    evaluate(command, arguments, outputs, &task);
+  }));
 }
 
 WorkUnit read_one_set(const SeparationArguments& arguments) {
@@ -177,15 +218,18 @@ void run_fit(Command& command) {
   command.option("-e,--seed", "N", Command::number<u64>(options.seed),
                  "The seed of the random starts (default: 0)");
   command.option("--checkpoint", "FILE", Command::text(checkpoint_path),
-                 "Keep finished starts here, and resume after them");
+                 "Keep the finished starts here for good, so that more can be added");
   command.parse();
 
   options.model = arguments.options;
-  options.checkpoint = checkpoint_path;
+  options.checkpoint = {
+      .path = checkpoint_path.empty() ? "separation_fit_checkpoint" : checkpoint_path,
+      .period_seconds = 1,
+      .lasting = !checkpoint_path.empty()};
   const WorkUnit unit = read_one_set(arguments);
   std::optional<OutputFile> file;
   open_if_named(file, output_path);
-  const Fit best = fit(unit, read_stars(arguments.stars_path, options.model), options);
+  const Fit best = fit(unit, read_stars(arguments), options);
   if (file) {
     file->write(format_work_unit(best.unit));
     file->commit();

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "boinc/task.hpp"
+
 namespace surewarp::cli {
 namespace {
 
@@ -51,7 +53,7 @@ void declare_model_options(Command& command, SeparationArguments& arguments) {
       "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
   command.option("-np", "N", Command::number<u64>(arguments.value_count),
                  "How many values follow -p");
-  command.list("-p", "VALUE", arguments.values,
+  command.list("-p,--p", "VALUE", arguments.values,
                "Sets that replace the file's: f q, then epsilon mu r theta phi sigma a stream");
   command.flag("--full-sum", arguments.options.full_sum,
                "Sum the whole grid, with no compressed rule");
@@ -69,13 +71,16 @@ void declare_volunteer_options(Command& command, SeparationArguments& arguments)
   command.option("--platform-vendor", "NAME", Command::text(arguments.hints.vendor),
                  "Likewise, by the name of its vendor");
   command.flag("--force-no-opencl", arguments.hints.cpu, "The same as --device cpu");
+  command.flag("-i,--ignore-checkpoint", arguments.ignore_checkpoint,
+               "Start anew, even if there is a checkpoint of these inputs");
   for (const char* names :
-       {"-i,--ignore-checkpoint", "-c,--cleanup-checkpoint", "-r,--non-responsive",
-        "-k,--gpu-disable-checkpointing", "-g,--debug-boinc", "--verbose", "--force-no-intrinsics",
-        "--force-no-il-kernel", "--force-x87", "--force-sse2", "--force-sse3", "--force-sse4.1",
-        "--force-avx"}) {
+       {"-c,--cleanup-checkpoint", "-r,--non-responsive", "-k,--gpu-disable-checkpointing",
+        "-g,--debug-boinc", "--verbose", "--force-no-intrinsics", "--force-no-il-kernel",
+        "--force-x87", "--force-sse2", "--force-sse3", "--force-sse4.1", "--force-avx"}) {
     command.flag(names, arguments.ignored, "");
   }
+  command.version_flag("-v,--version,--copyright");
+  command.help_flag("-?,--usage");
   for (const char* names : {"-q,--gpu-target-frequency", "-w,--gpu-wait-factor",
                             "-m,--gpu-polling-mode", "-b,--process-priority"}) {
     command.option(names, "X", [](const std::string&) {}, "");
@@ -83,7 +88,6 @@ void declare_volunteer_options(Command& command, SeparationArguments& arguments)
 }
 
 void settle_device(const DeviceHints& hints, RunOptions& run) {
-  if (std::filesystem::exists("init_data.xml")) run.assignment = read_assignment("init_data.xml");
   if (run.assignment && run.assignment->client_assigns) return;
   if (hints.cpu) {
     run.device = "cpu";
@@ -102,10 +106,14 @@ SeparationProblem read_problem(const SeparationArguments& arguments) {
   if (arguments.value_count.value_or(values.size()) != values.size()) {
     throw input_error("-np says {} values, but -p has {}", *arguments.value_count, values.size());
   }
-  WorkUnit unit =
-      read_work_unit(arguments.unit_path, {arguments.version, values, arguments.options.run});
+  WorkUnit unit = read_work_unit(boinc::resolve(arguments.unit_path),
+                                 {arguments.version, values, arguments.options.run});
   const std::vector<double> own = parameters_of(unit);
   return {std::move(unit), values.empty() ? own : values, own.size()};
+}
+
+std::vector<Star> read_stars(const SeparationArguments& arguments) {
+  return read_stars(boinc::resolve(arguments.stars_path), arguments.options);
 }
 
 }  // namespace surewarp::cli

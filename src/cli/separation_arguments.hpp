@@ -22,6 +22,7 @@ struct SeparationArguments {
   std::vector<std::string> values;
   DeviceHints hints;
   separation::Options options;
+  bool ignore_checkpoint = false;
   bool ignored = false;
 };
 
@@ -37,10 +38,11 @@ void declare_stars_option(Command& command, SeparationArguments& arguments);
 /// The original's device and tuning options, which volunteers have in their configuration.
 void declare_volunteer_options(Command& command, SeparationArguments& arguments);
 
-/// Applies BOINC's assignment, if the working folder holds one, or else the hints.
+/// Applies the hints, unless a BOINC client assigns the device.
 void settle_device(const DeviceHints& hints, RunOptions& run);
 
 /// The parameter file, and the sets of -p or else the file's own.
 [[nodiscard]] SeparationProblem read_problem(const SeparationArguments& arguments);
+[[nodiscard]] std::vector<separation::Star> read_stars(const SeparationArguments& arguments);
 
 }  // namespace surewarp::cli

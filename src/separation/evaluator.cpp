@@ -8,7 +8,6 @@
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
 #include "device/select.hpp"
-#include "separation/integrals.hpp"
 #include "separation/parameters.hpp"
 
 namespace surewarp::separation {
@@ -131,8 +130,12 @@ void Evaluator::open_engine() {
   device_name_ = choice.name;
 }
 
-std::vector<Sums> Evaluator::set_integrals(std::span<Component> components) {
-  std::vector<Sums> integrals = integrate(job_, *engine_, grid_, components, options_.full_sum);
+Trail Evaluator::new_trail() const {
+  return {{}, [this](u64 done, u64 total) { job_.progress("summing the grid", done, total); }};
+}
+
+std::vector<Sums> Evaluator::set_integrals(std::span<Component> components, Trail& trail) {
+  std::vector<Sums> integrals = integrate(*engine_, grid_, components, options_.full_sum, trail);
   for (u64 k = 0; k < components.size(); ++k) components[k].integral = integrals[k].slot[0];
   return integrals;
 }
@@ -140,7 +143,8 @@ std::vector<Sums> Evaluator::set_integrals(std::span<Component> components) {
 std::vector<Component> Evaluator::normalised_components(const WorkUnit& unit) {
   check_parameters(unit, "the parameter set");
   std::vector<Component> components = components_of(unit, options_);
-  set_integrals(components);
+  Trail trail = new_trail();
+  set_integrals(components, trail);
   for (u64 k = 0; k < components.size(); ++k) {
     const double share = share_of(&components[k], 1);
     if (share >= 0 && std::isfinite(share)) continue;
@@ -152,9 +156,14 @@ std::vector<Component> Evaluator::normalised_components(const WorkUnit& unit) {
 }
 
 Result Evaluator::evaluate(std::span<const double> set) {
+  Trail trail = new_trail();
+  return evaluate(set, trail);
+}
+
+Result Evaluator::evaluate(std::span<const double> set, Trail& trail) {
   const WorkUnit unit = with_parameters(unit_, set);
   std::vector<Component> components = components_of(unit, options_);
-  const std::vector<Sums> integrals = set_integrals(components);
+  const std::vector<Sums> integrals = set_integrals(components, trail);
   double all_weights = 0;
   for (const Component& component : components) all_weights += component.weight;
   const std::vector<StarSums> means =

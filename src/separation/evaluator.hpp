@@ -9,6 +9,7 @@
 #include "core/job.hpp"
 #include "separation/engine.hpp"
 #include "separation/grid.hpp"
+#include "separation/integrals.hpp"
 #include "surewarp/separation.hpp"
 
 namespace surewarp::separation {
@@ -27,6 +28,7 @@ class Evaluator : public Interface {
 
   /// `set` must pass `check_parameters`, and there must be stars.
   [[nodiscard]] Result evaluate(std::span<const double> set);
+  [[nodiscard]] Result evaluate(std::span<const double> set, Trail& trail);
 
   /// The components of `unit`, which differs from ours only in its parameters, with their
   /// integrals. Refuses any that has no share of the stars.
@@ -35,7 +37,8 @@ class Evaluator : public Interface {
  private:
   [[nodiscard]] double cpu_seconds() const;
   void open_engine();
-  std::vector<Sums> set_integrals(std::span<Component> components);
+  [[nodiscard]] Trail new_trail() const;
+  std::vector<Sums> set_integrals(std::span<Component> components, Trail& trail);
 
   WorkUnit unit_;
   Options options_;

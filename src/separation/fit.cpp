@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlopt.h>
 
 #include <algorithm>
@@ -7,8 +7,7 @@
 #include <numbers>
 
 #include "core/errors.hpp"
-#include "core/hash.hpp"
-#include "core/text.hpp"
+#include "separation/checkpoint.hpp"
 #include "separation/evaluator.hpp"
 #include "separation/parameters.hpp"
 #include "separation/search_space.hpp"
@@ -123,56 +122,22 @@ class Climb {
   Summit best_;
 };
 
-/// The finished starts of one fit: a line that identifies its inputs, a line for each start, and
-/// a checksum.
-class Checkpoint {
- public:
-  Checkpoint(const WorkUnit& unit, std::span<const Star> stars, const FitOptions& options)
-      : path_(options.checkpoint) {
-    if (path_.empty()) return;
-    std::string inputs =
-        fmt::format("{} {} {} {} {}\n{}", static_cast<int>(unit.version), options.seed,
-                    options.model.modified_fit, options.model.broken_power_law,
-                    sha256(bytes_of(stars)), format_work_unit(unit));
-    for (const auto& [min, max, on] : unit.ranges)
-      inputs += fmt::format("{} {} {}\n", min, max, on);
-    title_ = fmt::format("surewarp separation fit {}\n", sha256(inputs));
-  }
+std::string digest_of(const WorkUnit& unit, std::span<const Star> stars,
+                      const FitOptions& options) {
+  std::string search = fmt::format("{}\n", options.seed);
+  for (const auto& [min, max, on] : unit.ranges) search += fmt::format("{} {} {}\n", min, max, on);
+  return InputsDigest(unit, stars, options.model).with(search);
+}
 
-  [[nodiscard]] std::vector<Summit> load() const {
-    if (path_.empty() || !std::filesystem::exists(path_)) return {};
-    const std::string text = read_file(path_, kGiB);
-    std::vector<Summit> summits;
-    for (const std::string_view line : split(text, "\n")) {
-      std::vector<double> values;
-      for (const auto word : split(line)) values.push_back(parse_number<double>(word).value_or(0));
-      if (values.size() > kBackgroundParameters && values[0] != 0) {
-        summits.push_back({values[0], {values.begin() + 1, values.end()}});
-      }
-    }
-    if (text != format(summits)) {
-      throw input_error("{} is damaged, or the checkpoint of another fit; remove it to start anew",
-                        path_.string());
-    }
-    return summits;
+/// A checkpoint has a row for each finished start: its likelihood, then its parameters.
+CheckpointFile::Rows rows_of(std::span<const Summit> summits) {
+  CheckpointFile::Rows rows;
+  for (const Summit& summit : summits) {
+    std::vector<double>& row = rows.emplace_back(summit.set);
+    row.insert(row.begin(), summit.likelihood);
   }
-
-  void save(std::span<const Summit> summits) const {
-    if (!path_.empty()) write_file(path_, format(summits));
-  }
-
- private:
-  [[nodiscard]] std::string format(std::span<const Summit> summits) const {
-    std::string text = title_;
-    for (const Summit& summit : summits) {
-      text += fmt::format("{} {}\n", summit.likelihood, fmt::join(summit.set, " "));
-    }
-    return text + fmt::format("crc32 {:08x}\n", crc32(text));
-  }
-
-  std::filesystem::path path_;
-  std::string title_;
-};
+  return rows;
+}
 
 using Matrix = std::vector<std::vector<double>>;
 
@@ -253,24 +218,30 @@ Fit fit(const WorkUnit& unit, std::span<const Star> stars, const FitOptions& opt
   check_parameters(unit, "the first start");
   const std::vector<Coordinate> coordinates =
       coordinates_of(unit, unit.ranges.empty() ? usual_ranges(unit) : unit.ranges);
-  const Checkpoint checkpoint(unit, stars, options);
-  std::vector<Summit> summits = checkpoint.load();
-  checkpoint.save(summits);  // a place that cannot be written fails before the work
-
   Options model = options.model;
   model.expected_sets = options.starts * kUsualEvaluations;
   Evaluator evaluator(unit, stars, model);
   const Job& job = evaluator.job();
   if (unit.ranges.empty()) job.notice("the parameters have no ranges, so the usual ones apply");
+
+  std::vector<Summit> summits;
+  CheckpointFile checkpoint(job, options.checkpoint, "fit", digest_of(unit, stars, options),
+                            [&] { return rows_of(summits); });
+  for (const std::vector<double>& row : checkpoint.load()) {
+    if (row.size() == 1 + set_size(unit)) summits.push_back({row[0], {row.begin() + 1, row.end()}});
+  }
   if (!summits.empty()) job.notice(fmt::format("resuming after {} starts", summits.size()));
-  summits.resize(std::min<u64>(summits.size(), options.starts));
   Climb climb(evaluator, coordinates,
               [&] { job.progress("fitting", summits.size(), options.starts); });
-  while (summits.size() < options.starts) {
-    summits.push_back(climb.from(next_start(unit, coordinates, summits, options.seed)));
-    checkpoint.save(summits);
-  }
-  return best_of(summits, evaluator, coordinates);
+  Fit best;
+  checkpoint.guard([&] {
+    while (summits.size() < options.starts) {
+      summits.push_back(climb.from(next_start(unit, coordinates, summits, options.seed)));
+      checkpoint.save_if_due();
+    }
+    best = best_of(std::span(summits).first(options.starts), evaluator, coordinates);
+  });
+  return best;
 }
 
 }  // namespace surewarp::separation

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "core/compensated_sum.hpp"
+#include "core/file.hpp"
+#include "core/hash.hpp"
 
 namespace surewarp::separation {
 namespace {
@@ -56,48 +58,71 @@ u32 nodes_in_block(const Task& task) {
       std::clamp<u64>(round_up(terms / (kBlocksWanted * kBlockRays), kNodeRun), 64, 2048));
 }
 
-std::vector<Sums> run(const Job& job, Engine& engine, const Grid& grid,
-                      std::span<const Task> tasks) {
-  u64 block_count = 0;
+u32 shape_of(std::span<const Task> tasks) {
+  std::vector<u32> sizes{kBlockRays};
   for (const Task& task : tasks) {
-    block_count += divide_up(u64{task.mu.count} * task.nu.count, kBlockRays) *
-                   divide_up(task.distance.count, nodes_in_block(task));
+    sizes.insert(sizes.end(),
+                 {task.distance.count, task.mu.count, task.nu.count, nodes_in_block(task)});
   }
+  return crc32(bytes_of(sizes));
+}
+
+/// The trail's pass of this number if it is one over these tasks, or else a new one in its place.
+Pass& pass_over(std::span<const Task> tasks, Trail& trail, u64 number) {
+  const u32 shape = shape_of(tasks);
+  std::vector<Pass>& passes = trail.passes;
+  if (number == passes.size() || passes[number].shape != shape ||
+      passes[number].sums.size() != tasks.size()) {
+    passes.resize(number);
+    passes.push_back({shape, 0, std::vector<Sums>(tasks.size())});
+  }
+  return passes[number];
+}
+
+std::vector<Sums> run(Engine& engine, const Grid& grid, std::span<const Task> tasks, Trail& trail,
+                      u64 pass_number) {
+  Pass& pass = pass_over(tasks, trail, pass_number);
+  u64 block_count = 0;
   std::vector<std::array<CompensatedSum, kSlots>> totals(tasks.size());
+  for (u64 i = 0; i < tasks.size(); ++i) {
+    block_count += divide_up(u64{tasks[i].mu.count} * tasks[i].nu.count, kBlockRays) *
+                   divide_up(tasks[i].distance.count, nodes_in_block(tasks[i]));
+    for (u32 slot = 0; slot < kSlots; ++slot) totals[i][slot].add(pass.sums[i].slot[slot]);
+  }
   std::vector<Block> blocks;
-  u64 done = 0;
   const auto flush = [&] {
     const std::vector<Sums> sums = engine.sum_blocks(grid.nodes(), tasks, blocks);
     for (u64 i = 0; i < blocks.size(); ++i) {
       for (u32 slot = 0; slot < kSlots; ++slot)
         totals[blocks[i].task][slot].add(sums[i].slot[slot]);
     }
-    done += blocks.size();
+    for (u64 i = 0; i < tasks.size(); ++i) {
+      std::ranges::transform(totals[i], std::begin(pass.sums[i].slot), &CompensatedSum::value);
+    }
+    pass.blocks_done += blocks.size();
     blocks.clear();
   };
+  u64 position = 0;
   for (u32 index = 0; index < tasks.size(); ++index) {
     const Task& task = tasks[index];
     const u32 step = nodes_in_block(task);
     for (u32 begin = 0; begin < task.distance.count; begin += step) {
       for (u32 ray = 0; ray < task.mu.count * task.nu.count; ray += kBlockRays) {
+        if (position++ < pass.blocks_done) continue;
         if (blocks.size() == engine.max_blocks()) {
           flush();
-          job.progress("summing the grid", done, block_count);
+          trail.on_advance(pass.blocks_done, block_count);
         }
         blocks.push_back({index, ray, begin, std::min(begin + step, task.distance.count)});
       }
     }
   }
-  flush();
-  std::vector<Sums> sums(tasks.size());
-  for (u64 i = 0; i < tasks.size(); ++i) {
-    std::ranges::transform(totals[i], std::begin(sums[i].slot), &CompensatedSum::value);
-  }
-  return sums;
+  if (!blocks.empty()) flush();
+  return pass.sums;
 }
 
-void sum_unsettled(const Job& job, Engine& engine, Grid& grid,
-                   std::span<const Component> components, std::span<Part> parts) {
+void sum_unsettled(Engine& engine, Grid& grid, std::span<const Component> components,
+                   std::span<Part> parts, Trail& trail, u64 pass_number) {
   std::vector<Task> tasks;
   for (const Part& part : parts) {
     if (part.settled) continue;
@@ -106,7 +131,7 @@ void sum_unsettled(const Job& job, Engine& engine, Grid& grid,
     const Levels coarser{part.levels[0] - 1, part.levels[1] - 1, part.levels[2] - 1};
     tasks.push_back(grid.task(components[part.component], part.area, coarser, part.cut));
   }
-  const std::vector<Sums> sums = run(job, engine, grid, tasks);
+  const std::vector<Sums> sums = run(engine, grid, tasks, trail, pass_number);
   for (auto next = sums.begin(); Part& part : parts) {
     if (part.settled) continue;
     part.fine = *next++;
@@ -152,8 +177,8 @@ bool needs_full_sum(const Component& component, const Extent& extent) {
   return component.kind == kBrokenPowerLaw || (extent.crosses_plane && component.halo_share < 1);
 }
 
-std::vector<Sums> integrate(const Job& job, Engine& engine, Grid& grid,
-                            std::span<const Component> components, bool full_sum) {
+std::vector<Sums> integrate(Engine& engine, Grid& grid, std::span<const Component> components,
+                            bool full_sum, Trail& trail) {
   std::vector<Part> parts;
   for (u64 k = 0; k < components.size(); ++k) {
     const Component& component = components[k];
@@ -165,8 +190,8 @@ std::vector<Sums> integrate(const Job& job, Engine& engine, Grid& grid,
       if (component.kind == kStream) part.cut = kFirstCut;
     }
   }
-  while (true) {
-    sum_unsettled(job, engine, grid, components, parts);
+  for (u64 pass_number = 0;; ++pass_number) {
+    sum_unsettled(engine, grid, components, parts, trail, pass_number);
     std::vector<Sums> totals = subtract_cuts(grid, components, parts);
     for (Part& part : parts) {
       part.settled = settle(part, fabs(totals[part.component].slot[0]), grid.extents()[part.area]);

@@ -1,6 +1,9 @@
 #include "core/errors.hpp"
+#include "core/file.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
+#include "separation/bundle.hpp"
+#include "separation/checkpoint.hpp"
 #include "separation/draws.hpp"
 #include "separation/evaluator.hpp"
 #include "separation/parameters.hpp"
@@ -21,7 +24,10 @@ Vector turn_upright(Vector v, Vector pole) {
 
 class Model::State final : public Evaluator {
  public:
-  using Evaluator::Evaluator;
+  State(const WorkUnit& unit, std::span<const Star> stars, const Options& options)
+      : Evaluator(unit, stars, options), inputs(unit, stars, options) {}
+
+  InputsDigest inputs;
 };
 
 Model::Model(const WorkUnit& unit, std::span<const Star> stars, const Options& options) {
@@ -33,7 +39,8 @@ Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
-std::vector<Result> Model::evaluate(std::span<const double> parameters) {
+std::vector<Result> Model::evaluate(std::span<const double> parameters,
+                                    const Checkpoint& checkpoint) {
   const WorkUnit& unit = state_->unit();
   const u64 size = set_size(unit);
   const u64 count = parameters.size() / size;
@@ -46,12 +53,12 @@ std::vector<Result> Model::evaluate(std::span<const double> parameters) {
     check_parameters(with_parameters(unit, parameters.subspan(i * size, size)),
                      fmt::format("parameter set {}", i + 1));
   }
-  std::vector<Result> results;
-  for (u64 i = 0; i < count; ++i) {
-    state_->job().progress("evaluating", i, count);
-    results.push_back(state_->evaluate(parameters.subspan(i * size, size)));
-  }
-  return results;
+  return evaluate_bundle(*state_, parameters, checkpoint,
+                         checkpoint.path.empty() ? "" : digest(parameters));
+}
+
+std::string Model::digest(std::span<const double> parameters) const {
+  return state_->inputs.with(bytes_of(parameters));
 }
 
 std::vector<double> Model::membership(std::span<const double> set) {

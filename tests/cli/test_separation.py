@@ -150,6 +150,13 @@ def test_default_names_and_volunteers_flags(small, stars, tmp_path):
         assert result["sets"] == run_json(*small, *flags)["sets"]
 
 
+def test_the_originals_other_spellings(small):
+    assert run("separation", "-v").stdout == run("--version").stdout
+    assert run("separation", "--usage").stdout == run("separation", "-?").stdout != ""
+    spelled = run_json(*small, "-fi", "--seed=3", "-np=26", "--p", *SET)
+    assert spelled["sets"] == run_json(*small, "-f", *values(SET))["sets"]
+
+
 def test_a_lua_file_takes_a_bundle(stars):
     first, second = SET[:20], [0.97, 0.9, *SET[2:20]]
     arguments = ["-a", FILES / "small-22-cuts.lua", "-s", stars[22], *values(first + second)]
@@ -184,20 +191,6 @@ def test_a_device_that_cannot_serve_is_not_replaced(small):
     assert "no GPU 0" in run(*small, "--platform", 99, status=3).stderr
     cramped = ["--device", device_flag("opencl_cpu"), "--device-memory", "100K"]
     assert "--device-memory" in run(*small, *cramped, status=3).stderr
-
-
-def test_boincs_assignment_outranks_the_flag(small, tmp_path):
-    def assign(gpu_type, number):
-        (tmp_path / "init_data.xml").write_text(
-            "<app_init_data><major_version>7</major_version><minor_version>20</minor_version>"
-            f"<release>5</release><gpu_type>{gpu_type}</gpu_type>"
-            f"<gpu_device_num>{number}</gpu_device_num></app_init_data>"
-        )
-
-    assign("", -1)
-    assert run_json(*small, "--device", 99, cwd=tmp_path)["device"] == "cpu"
-    assign("NVIDIA", 99)
-    run(*small, "--device", "cpu", status=3, cwd=tmp_path)
 
 
 def test_too_little_memory_is_refused_at_once(stars, tmp_path):

@@ -2,14 +2,12 @@
 
 import resource
 import runpy
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
-from conftest import DATA, PROGRAM, ROOT, run, run_json
+from conftest import DATA, ROOT, run, run_json
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
@@ -134,23 +132,6 @@ def test_an_error_is_where_the_log_likelihood_falls_by_a_half(stripe, tmp_path):
     sets = run_json("separation", "-a", fitted, *flags, "-p", *np.ravel(grid))["sets"]
     fall = fit["search_likelihood"] - max(each["search_likelihood"] for each in sets)
     assert fall * 2000 * np.log(10) == pytest.approx(0.5, rel=0.15)
-
-
-def test_an_interrupted_fit_resumes(stripe, tmp_path):
-    checkpoint = tmp_path / "checkpoint"
-    arguments = ["separation", "fit", *flags_of(stripe), "--device", "cpu"]
-    resumable = [*arguments, "--checkpoint", checkpoint]
-    with subprocess.Popen([PROGRAM, *resumable, "--starts", "9999"]) as process:
-        while process.poll() is None and not (
-            checkpoint.exists() and checkpoint.read_text().count("\n") > 2
-        ):
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
-    resumed = run(*resumable, "--starts", 3)
-    assert "resuming after" in resumed.stderr
-    assert resumed.stdout == run(*arguments, "--starts", 3).stdout
-    assert "another fit" in run(*resumable, "--seed", 1, status=2).stderr
 
 
 def test_membership_and_separation(stripe, tmp_path):

@@ -121,7 +121,8 @@ class Tally final : public Engine {
  public:
   explicit Tally(const WorkUnit& unit) {
     Grid grid(unit, Convolution(unit, {}), 1);
-    std::ignore = integrate(job_, *this, grid, components_of(unit, {}), false);
+    Trail trail;
+    std::ignore = integrate(*this, grid, components_of(unit, {}), false, trail);
   }
   [[nodiscard]] u64 max_blocks() const override { return ~u64{0}; }
   std::vector<Sums> sum_blocks(std::span<const double> nodes, std::span<const Task> tasks,
@@ -216,6 +217,42 @@ TEST(SeparationModel, ALongSumCanBeCancelled) {
   options.run.on_progress = [](const Progress& progress) { return progress.done == 0; };
   EXPECT_TRUE(fails_with(ErrorKind::cancelled, "",
                          [&] { evaluate(stripe_19(700, 800, 320), 1, options); }));
+}
+
+TEST(SeparationModel, GetsThereThoughCancelledAtEveryStep) {
+  // These streams are so far away that their sums are taken again, with a lower cut.
+  WorkUnit unit = stripe_19(100, 800, 320);
+  unit.streams.assign(30, {0, 180, 140, 1.6, 1.8, 2});
+  ASSERT_GT(Tally(unit).rounds, 1);
+  const test::TemporaryFolder folder;
+  const Checkpoint checkpoint{folder / "checkpoint"};
+  int steps = 0;
+  Options options{.run = {.device = "cpu", .threads = 1}};
+  options.run.on_progress = [&](const Progress& progress) {
+    return progress.done == 0 || ++steps < 0;
+  };
+  std::optional<Result> result;
+  while (!result && steps < 100) {
+    Model model(unit, strewn_stars(unit, 10), options);
+    std::ignore = fails_with(ErrorKind::cancelled, "",
+                             [&] { result = model.evaluate(parameters_of(unit), checkpoint)[0]; });
+  }
+  EXPECT_GT(steps, 2);
+  ASSERT_TRUE(result);
+  expect_same(result.value_or(Result{}), evaluate(unit, 10, {}));
+  EXPECT_TRUE(folder.names().empty());
+}
+
+TEST(SeparationModel, GoesOnWhereNoCheckpointCanBeWritten) {
+  const WorkUnit unit = stripe_19(20, 40, 4);
+  std::vector<double> sets = parameters_of(unit);
+  std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
+  std::string notice;
+  Options options;
+  options.run.on_notice = [&](std::string_view message) { notice = message; };
+  Model model(unit, strewn_stars(unit, 10), options);
+  EXPECT_EQ(model.evaluate(sets, {"absent/checkpoint", 0}).size(), 2);
+  EXPECT_TRUE(notice.starts_with("warning: going on without checkpoints")) << notice;
 }
 
 }  // namespace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "surewarp/devices.hpp"
+
+namespace surewarp::boinc {
+
+/// What the client tells a task at each start, less the account, which we never hold.
+struct InitData {
+  Assignment assignment;
+  double cores = 0;  ///< budgeted for the task; 0 if not said
+  double checkpoint_period = 300;
+  double earlier_cpu_seconds = 0;  ///< up to the last checkpoint
+  double fraction_start = 0;       ///< the range onto which progress is mapped
+  double fraction_end = 1;
+  int client_pid = 0;
+  int shared_memory_key = -1;  ///< -1 means a file
+};
+
+[[nodiscard]] InitData read_init_data(const std::filesystem::path& path);
+
+}  // namespace surewarp::boinc

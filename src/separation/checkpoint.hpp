@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/stopwatch.hpp"
+#include "surewarp/separation.hpp"
+
+namespace surewarp::separation {
+
+/// Tells apart whatever gives other results. Stored checkpoints hold it, so it must not change.
+class InputsDigest {
+ public:
+  InputsDigest(const WorkUnit& unit, std::span<const Star> stars, const Options& options);
+
+  /// In hex, of the stripe and of what else the work depends on.
+  [[nodiscard]] std::string with(std::string_view more) const;
+
+ private:
+  std::string stripe_;
+};
+
+/// Rows of numbers as text, between a title that names the work and its inputs, and a checksum.
+class CheckpointFile {
+ public:
+  using Rows = std::vector<std::vector<double>>;
+
+  /// `snapshot` gives the state of the work.
+  CheckpointFile(const Job& job, Checkpoint options, std::string_view work,
+                 const std::string& digest, std::function<Rows()> snapshot);
+
+  /// What an earlier run of the same work saved, if any.
+  [[nodiscard]] Rows load();
+
+  /// Does the work, and saves its state if it is cut short.
+  void guard(const std::function<void()>& work);
+
+  void save_if_due();
+
+ private:
+  void save();
+  [[nodiscard]] std::string format(const Rows& rows) const;
+
+  const Job* job_;
+  Checkpoint options_;
+  std::string title_;
+  std::function<Rows()> snapshot_;
+  Stopwatch since_saved_;
+  bool file_is_ours_ = false;
+};
+
+}  // namespace surewarp::separation

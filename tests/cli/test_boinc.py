@@ -1,0 +1,276 @@
+"""`separation` as a BOINC application, under a mock client that speaks the wire protocol."""
+
+import contextlib
+import fcntl
+import mmap
+import os
+import re
+import resource
+import signal
+import time
+
+import pytest
+from conftest import PROGRAM, device_flag, run, run_json
+from stripes import BUNDLE, likelihoods, running, wait_for, write_inputs, write_stars, write_unit
+
+KEY = "0123456789abcdef-the-account-key"
+ORDERS, HEARTBEATS, STATUS = 0, 4096, 5120
+CPU_TASK = {"gpu_type": "", "gpu_device_num": -1}
+
+
+class Slot:
+    """A task's folder, with its inputs behind soft links, and the client's side of it."""
+
+    def __init__(self, root, length="short", **fields):
+        self.project, self.folder = root / "projects" / "r&d", root / "slots" / "0"
+        self.project.mkdir(parents=True)
+        self.folder.mkdir(parents=True)
+        write_unit(self.project / "unit", length)
+        write_stars(self.project / "stars")
+        for logical, real in {"astronomy_parameters.txt": "unit", "stars.txt": "stars"}.items():
+            self.link(logical, real)
+        self.program = self.project / "milkyway_separation_1.46_x86_64-pc-linux-gnu"
+        self.program.symlink_to(PROGRAM)
+        self.describe(**fields)
+        with open(self.folder / "boinc_mmap_file", "w+b") as file:
+            file.truncate(8192)
+            self.memory = mmap.mmap(file.fileno(), 8192)
+
+    def link(self, logical, real):
+        target = f"../../projects/r&amp;d/{real}"
+        (self.folder / logical).write_text(f"<soft_link>{target}</soft_link>\n")
+
+    def describe(self, **fields):
+        usual = {"major_version": 7, "minor_version": 20, "release": 5, "authenticator": KEY}
+        usual |= {"shm_key": -1, "client_pid": os.getpid(), "ncpus": "1.000000", **CPU_TASK}
+        usual |= {"project_preferences": "<gpu_type>decoy</gpu_type>"}
+        fields = {key: value for key, value in (usual | fields).items() if value is not None}
+        body = "".join(f"<{key}>{value}</{key}>\n" for key, value in fields.items())
+        (self.folder / "init_data.xml").write_text(f"<app_init_data>\n{body}</app_init_data>\n")
+
+    def start(self, *flags, **options):
+        command = [self.program, *BUNDLE, "--full-sum", *flags]
+        return running(command, cwd=self.folder, **options)
+
+    def complete(self, *flags, **options):
+        with self.start(*flags, **options) as process:
+            return self.wait(process)
+
+    def wait(self, process):
+        """The exit status. Meanwhile it keeps the last status message, as a client does."""
+        wait_for(lambda: (process.poll() is not None, self.take_status())[0])
+        assert KEY not in self.log
+        return process.returncode
+
+    def send(self, message, channel=ORDERS):
+        wait_for(lambda: self.memory[channel] == 0)
+        self.memory[channel + 1 : channel + len(message) + 2] = message.encode() + b"\0"
+        self.memory[channel] = 1
+
+    def take_status(self):
+        if self.memory[STATUS] == 0:
+            return False
+        text = self.memory[STATUS + 1 : STATUS + 1024].split(b"\0")[0].decode()
+        self.memory[STATUS] = 0
+        self.status = {tag: float(number) for tag, number in re.findall(r"<(\w+)>(.*)</\1>", text)}
+        return True
+
+    def next_status(self):
+        wait_for(self.take_status)
+        return self.status
+
+    def cpu_seconds_between_statuses(self):
+        before = self.next_status()["current_cpu_time"]
+        return self.next_status()["current_cpu_time"] - before
+
+    def read(self, name):
+        path = self.folder / name
+        return path.read_text() if path.exists() else None
+
+    @property
+    def log(self):
+        return self.read("stderr.txt") or ""
+
+    @property
+    def endings(self):
+        return self.read("boinc_finish_called"), self.read("boinc_temporary_exit")
+
+
+def expected(folder, length):
+    write_inputs(folder, length)
+    sets = run_json("separation", *BUNDLE, "--device", "cpu", cwd=folder)["sets"]
+    return [(i, pytest.approx(each["search_likelihood"], abs=1e-11)) for i, each in enumerate(sets)]
+
+
+def test_a_task_runs_to_its_finish(tmp_path):
+    slot = Slot(tmp_path, wu_cpu_time=1000, fraction_done_start=0.25, fraction_done_end=0.75)
+    slot.link("results.txt", "likelihoods")
+    (slot.folder / "separated").symlink_to("../../projects/r&d/separated")
+    assert slot.complete("-t", "-o", "separated", "--device", 99) == 0
+    assert slot.endings == ("0\n", None)
+    assert slot.log.startswith("<search_application> surewarp ")
+    assert likelihoods(slot.log) == expected(tmp_path, "short")
+    assert len((slot.project / "likelihoods").read_text().split()) == 3
+    assert len((slot.project / "separated").read_text().splitlines()) == 100
+    assert slot.status["fraction_done"] == 0.75
+    assert slot.status["current_cpu_time"] > slot.status["checkpoint_cpu_time"] == 1000
+
+
+@pytest.mark.parametrize("second_device", ["cpu", "cuda"])
+def test_a_killed_task_resumes_and_prints_each_set_once(second_device, tmp_path):
+    device_flag(second_device)
+    slot = Slot(tmp_path, "long", checkpoint_period=0)
+    with slot.start():
+        wait_for(lambda: "\n0 " in (slot.read("separation_checkpoint") or ""))
+    if second_device == "cuda":
+        slot.describe(gpu_type="NVIDIA", gpu_device_num=0)
+    assert slot.complete() == 0
+    assert re.search(f"using .*{second_device}.*\nresuming in set [23] of 3", slot.log)
+    # As after a kill between the results and the finish file.
+    (slot.folder / "boinc_finish_called").unlink()
+    assert slot.complete("-i") == 0
+    assert slot.endings == ("0\n", None)
+    assert likelihoods(slot.log) == expected(tmp_path, "long")
+
+
+def test_other_inputs_in_a_used_slot_get_their_results(tmp_path):
+    slot = Slot(tmp_path)
+    assert slot.complete() == slot.complete("-y") == 0
+    assert len(set(likelihoods(slot.log))) == 6
+
+
+def test_progress_and_checkpoints_reach_the_client_and_suspending_stops_the_work(tmp_path):
+    slot = Slot(tmp_path, "endless", checkpoint_period=0)
+
+    def saved_work():
+        return slot.read("separation_checkpoint")
+
+    with slot.start() as process:
+        wait_for(lambda: slot.next_status()["checkpoint_cpu_time"] > 0)
+        assert len(os.listdir(f"/proc/{process.pid}/task")) == 2  # one core, and the conversation
+        slot.send("<suspend/>")
+        wait_for(lambda: slot.cpu_seconds_between_statuses() < 0.02)
+        before = saved_work()
+        slot.next_status()
+        assert saved_work() == before
+        slot.send("<resume/>")
+        wait_for(lambda: saved_work() != before)
+        slot.send("<suspend/>")
+        slot.send("<quit/>")
+        assert slot.wait(process) == 0
+    assert 0 <= slot.status["fraction_done"] < 0.01
+    assert "%" not in slot.log
+
+
+@pytest.mark.parametrize(("how", "status"), [("<quit/>", 0), ("<abort/>", 194), ("signal", 0)])
+def test_a_task_stops_when_told(how, status, tmp_path):
+    slot = Slot(tmp_path, "endless")
+    with slot.start() as process:
+        wait_for(lambda: "using cpu" in slot.log)
+        slot.take_status()
+        wait_for(lambda: slot.cpu_seconds_between_statuses() > 0.05)
+        slot.send(how) if how != "signal" else process.send_signal(signal.SIGTERM)
+        assert slot.wait(process) == status
+    assert slot.endings == (None, None)
+    assert likelihoods(slot.log) == []
+    assert status != 0 or slot.status["checkpoint_cpu_time"] > 0
+
+
+def test_an_order_that_waits_at_the_start_is_obeyed(tmp_path):
+    slot = Slot(tmp_path)
+    (slot.folder / "boinc_finish_called").write_text("0\n")
+    slot.send("<quit/>")
+    assert slot.complete() == 0
+    assert slot.endings == (None, None)
+
+
+def test_a_suspended_task_stops_when_its_client_dies(tmp_path):
+    with running(["sleep", 600]) as client:
+        slot = Slot(tmp_path, "endless", client_pid=client.pid)
+        slot.send("<suspend/>")
+        with slot.start() as process:
+            slot.next_status()
+            client.kill()
+            client.wait()
+            assert slot.wait(process) == 0
+    assert "the client is gone" in slot.log
+    assert slot.endings == (None, None)
+
+
+def test_patience_with_an_old_client_and_with_a_held_lock(tmp_path):
+    """Each takes half a minute of waiting, so they wait together."""
+    beating, silent = (Slot(tmp_path / name, "endless", client_pid=None) for name in "ab")
+    held, freed = Slot(tmp_path / "c"), Slot(tmp_path / "d")
+    with contextlib.ExitStack() as stack:
+        locks = {}
+        for slot in (held, freed):
+            locks[slot] = stack.enter_context(open(slot.folder / "boinc_lockfile", "w"))
+            fcntl.lockf(locks[slot], fcntl.LOCK_EX)
+        for slot in (beating, silent):
+            slot.send("<suspend/>")
+        tasks = {slot: stack.enter_context(slot.start()) for slot in (beating, silent, held, freed)}
+        while tasks[silent].poll() is None:
+            beating.send("<heartbeat/>", HEARTBEATS)
+            time.sleep(1)
+            if beating.memory[STATUS] and not locks[freed].closed:
+                assert freed.log == ""
+                locks[freed].close()
+        assert [slot.wait(tasks[slot]) for slot in (silent, held, freed)] == [0, 0, 0]
+        assert tasks[beating].poll() is None
+    assert "the client is gone" in silent.log
+    assert held.endings == (None, "600\nanother process holds boinc_lockfile\n")
+    assert freed.endings == ("0\n", None)
+
+
+def test_a_missing_card_postpones_the_task(tmp_path):
+    slot = Slot(tmp_path, gpu_type="NVIDIA", gpu_device_num=99)
+    assert slot.complete("--device", "cpu") == 0
+    finished, postponed = slot.endings
+    assert finished is None
+    assert re.fullmatch(r"600\n.*GPU 99, which is not there.*\n", postponed)
+    assert likelihoods(slot.log) == []
+    slot.describe()
+    assert slot.complete() == 0
+    assert slot.endings == ("0\n", None)
+
+
+def test_a_full_disk_postpones_the_task_and_prints_no_part_of_its_results(tmp_path):
+    slot = Slot(tmp_path)
+    assert (
+        slot.complete(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))) == 0
+    )
+    assert slot.endings[0] is None
+    assert "cannot write stderr.txt" in slot.endings[1]
+    assert slot.complete() == 0
+    assert likelihoods(slot.log) == expected(tmp_path, "short")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "flags", "words"),
+    [
+        ("init_data.xml", f"<app_init_data><authenticator>{KEY}</auth", [], "cannot tell which"),
+        ("init_data.xml", f"<app_init_data><ncpus>{KEY}</ncpus></app_init_data>", [], "<ncpus>"),
+        ("stars.txt", "<soft_link>../lost</soft_link>", [], "../lost"),
+        ("unused", "", ["--no-such-flag"], "--no-such-flag"),
+    ],
+)
+def test_a_lasting_fault_fails_the_task(file, text, flags, words, tmp_path):
+    slot = Slot(tmp_path)
+    (slot.folder / file).write_text(text)
+    assert slot.complete(*flags) == 2
+    assert slot.endings == ("2\n", None)
+    assert words in slot.log
+    assert likelihoods(slot.log) == []
+
+
+def test_a_slot_runs_by_hand_and_other_folders_stay_clean(tmp_path):
+    slot = Slot(tmp_path, client_pid=2**22 + 1)
+    (slot.folder / "boinc_mmap_file").unlink()
+    run("separation", "--help", cwd=slot.folder)
+    assert slot.log == ""
+    assert slot.complete() == 0
+    assert likelihoods(slot.log) == expected(tmp_path, "short")
+    for name in ("init_data.xml", "stderr.txt", "boinc_finish_called", "boinc_lockfile"):
+        (slot.folder / name).unlink()
+    assert len(likelihoods(run("separation", *BUNDLE, cwd=slot.folder).stderr)) == 3
+    assert sorted(os.listdir(slot.folder)) == ["astronomy_parameters.txt", "stars.txt"]
