@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,10 +24,12 @@ def known_res64(test: str, exponent: int, iteration: int) -> str | None:
     return None
 
 
-def ours(folder: Path, test: str, exponent: int, iterations: int, device: str) -> harness.Timing:
-    place = folder / f"{test}-{exponent}-{iterations}-{device}"
+def ours(
+    folder: Path, test: str, exponent: int, iterations: int, device: str, *flags: str
+) -> harness.Timing:
+    place = tempfile.mkdtemp(dir=folder)
     arguments = [f"-{test.lower()}", exponent, "-iters", iterations, "-dir", place, "-d", device]
-    timing = harness.timed([harness.PROGRAM, "mersenne", *arguments, "--json", "--quiet"])
+    timing = harness.timed([harness.PROGRAM, "mersenne", *arguments, *flags, "--json", "--quiet"])
     if known_res64(test, exponent, iterations) not in (None, timing.json()["res64"]):
         raise SystemExit(f"wrong residue: {timing.stdout}")
     return timing
@@ -56,6 +59,18 @@ def print_costs(folder: Path) -> None:
     print(f"{(long.cpu_seconds - short.cpu_seconds) / seconds:.1%} of a core")
 
 
+def print_device_memory(folder: Path) -> None:
+    """As the driver counts it, with its own share; the card must be otherwise idle."""
+    query = "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits --loop-ms=100"
+    with subprocess.Popen(query.split(), stdout=subprocess.PIPE, text=True) as monitor:
+        try:
+            ours(folder, "PRP", 136279841, ITERATIONS, "gpu")
+        finally:
+            monitor.terminate()
+        peak = max(map(int, monitor.communicate()[0].split()))
+    print(f"136279841: {peak} MiB of device memory")
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--prpll", type=Path, help="PRPLL built for CUDA")
@@ -73,12 +88,21 @@ def main() -> None:
                     microseconds(ours(folder, "PRP", exponent, iterations, "gpu")),
                     prpll(options.prpll, folder, exponent),
                     microseconds(ours(folder, "PRP", exponent, 2000, opencl)),
-                    microseconds(ours(folder, "LL", exponent, 2000, "gpu")),
+                    microseconds(ours(folder, "LL", exponent, 2000, "gpu", "-checksums", "off")),
+                    microseconds(ours(folder, "LL", exponent, 2000, "gpu", "-checksums", "on")),
                 ]
 
-        header = ["Exponent", "PRP, µs", "PRPLL, tuned", "PRP by OpenCL", "LL, checked"]
+        header = [
+            "Exponent",
+            "PRP, µs",
+            "PRPLL, tuned",
+            "PRP by OpenCL",
+            "LL, pair",
+            "LL, checksums",
+        ]
         harness.print_table(header, rows())
         print_costs(folder)
+        print_device_memory(folder)
         print("CPU, 1257787:", microseconds(ours(folder, "PRP", 1257787, 100, "cpu")), "µs")
 
 

@@ -54,6 +54,9 @@ struct Options {
   unsigned savefiles_kept = 4;
   /// Use no transform shorter than this.
   std::uint64_t min_transform_words = 0;
+  /// On a GPU, follow every product with exact checksums. They replace the costlier invariant of
+  /// Lucas-Lehmer, and also cover stage 2 of P-1. Unset, the program chooses: at present, not to.
+  std::optional<bool> checksums;
   /// Hears of each check, and of each iteration that is a multiple of a non-zero `report_step`.
   std::function<void(const Report&)> on_report;
   std::uint64_t report_step = 0;

@@ -29,6 +29,7 @@ typedef long long i64;
 #define atomic_xchg atomicExch
 #define atomic_add atomicAdd
 #define atomic_max atomicMax
+#define mul_hi __mul64hi
 
 FUNCTION i32 high_word(double x) { return __double2hiint(x); }
 FUNCTION i32 low_word(double x) { return __double2loint(x); }

@@ -37,13 +37,16 @@ struct Affine {
 };
 
 /// Arithmetic modulo 2^p - 1 on residues that stay where the work is done. The tests and their
-/// checks use nothing else, and trust none of it.
+/// checks use nothing else, and trust none of it but its checksums.
 class Arithmetic : public Interface {
  public:
   virtual void write(Register to, const Residue& residue) = 0;
 
-  /// Nothing if the register holds what no residue could be.
+  /// Nothing if the register holds what no residue could be, or fails its checksum.
   [[nodiscard]] virtual std::optional<Residue> read(Register from) = 0;
+
+  /// If so, `read` gives only what truly follows from what was written.
+  [[nodiscard]] virtual bool has_checksums() const { return false; }
 
   /// The low 64 bits for a log line, far cheaper than `read`.
   [[nodiscard]] virtual u64 glance(Register from) = 0;

@@ -140,10 +140,20 @@ State CheckedRun::run_span(const Recurrence& recurrence, const State& from, u64 
       end = from.iteration + round_up(at - from.iteration, recurrence.block());
     }
   }
-  auto value = arithmetic_->read(Register::value);
-  auto product = arithmetic_->read(Register::product);
+  auto value = read(Register::value);
+  auto product = read(Register::product);
   // A zero product fails every check.
   return {end, value.value_or(0), value ? product.value_or(0) : 0};
+}
+
+std::optional<Residue> CheckedRun::read(Register from) {
+  if (auto residue = arithmetic_->read(from)) return residue;
+  auto residue = arithmetic_->read(from);
+  if (residue) {
+    ++errors_;
+    job_.notice("a residue was damaged on its way from the device, and no work is lost");
+  }
+  return residue;
 }
 
 bool CheckedRun::verify(const Recurrence& recurrence, const State& from, const State& to) {

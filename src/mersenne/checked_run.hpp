@@ -48,6 +48,9 @@ class CheckedRun {
   [[nodiscard]] u64 exponent() const { return exponent_; }
   [[nodiscard]] Arithmetic& arithmetic() const { return *arithmetic_; }
 
+  /// As `Arithmetic::read`, with a second try.
+  [[nodiscard]] std::optional<Residue> read(Register from);
+
   void count_errors(u64 errors) { errors_ += errors; }
   [[nodiscard]] u64 errors() const { return errors_; }
 

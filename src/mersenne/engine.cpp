@@ -31,6 +31,7 @@ Engine::Engine(const Job& job, u64 exponent, u64 iterations, const Options& opti
                      ? kStageTwoMinRegisters
                      : 3),
       min_words_(options.min_transform_words),
+      checksums_(options.checksums.value_or(false)),
       choice_(select_device(job, KernelKind::portable, gpu_is_faster(exponent, iterations))) {
   if (choice_.route.api != Api::cpu) open_if_it_fits();
   // GMP aborts when memory runs out. Its products take about 15 residues of room.
@@ -60,7 +61,12 @@ std::unique_ptr<Arithmetic> Engine::make_arithmetic(u64 min_words) const {
   const auto shape = choose_shape(sized_for_, std::max(min_words, min_words_), limits);
   if (!shape || (min_words > 0 && bytes_needed(*shape) > limits.memory_bytes)) return nullptr;
   job_.notice(fmt::format("FFT: {}", shape->name()));
-  return transform_arithmetic(*device_, *shape, exponent_, job_.threads());
+  auto arithmetic = transform_arithmetic(*device_, *shape, exponent_, {job_.threads(), checksums_});
+  if (checksums_) {
+    job_.notice(arithmetic->has_checksums() ? "exact checksums follow every product"
+                                            : "the exponent is too small for exact checksums");
+  }
+  return arithmetic;
 }
 
 CheckedRun Engine::start() const {

@@ -30,6 +30,7 @@ class Engine {
   u64 sized_for_;
   u64 registers_;
   u64 min_words_;
+  bool checksums_;
   DeviceChoice choice_;
   std::unique_ptr<compute::Device> device_;
 };

@@ -65,9 +65,14 @@ Result run_p_minus_1(CheckedRun& run, const Options& options, const SaveFolder* 
     return first.wait_for(std::chrono::seconds(0)) != std::future_status::ready ||
            first.get().empty();
   };
-  const auto product = options.b2 > options.b1
-                           ? stage_two(run, state.value, options.b1, options.b2, still_wanted)
-                           : std::nullopt;
+  std::optional<Residue> product;
+  if (options.b2 > options.b1) {
+    const auto earlier = folder != nullptr ? folder->load_stage_two(run.job()) : std::nullopt;
+    product = stage_two(run, state.value, earlier.value_or(StageTwoState{options.b1}), options.b2,
+                        still_wanted, [&](const StageTwoState& checked) {
+                          if (folder != nullptr) folder->save_stage_two(checked);
+                        });
+  }
   result.factor = first.get();
   result.ran_stage_2 = product && result.factor.empty();
   if (result.ran_stage_2) result.factor = shared_factor(*product, exponent, known);

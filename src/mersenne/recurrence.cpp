@@ -50,10 +50,15 @@ void Recurrence::start_span(Arithmetic& arithmetic, const State& from) const {
 }
 
 void LucasLehmer::step(Arithmetic& arithmetic, const State& /*from*/, u64 /*done*/) const {
-  arithmetic.multiply_and_square(product, value, {.plus = -2});
+  if (arithmetic.has_checksums()) {
+    arithmetic.square(value, {.plus = -2});
+  } else {
+    arithmetic.multiply_and_square(product, value, {.plus = -2});
+  }
 }
 
 bool LucasLehmer::holds(Arithmetic& arithmetic, const State& from, const State& to) const {
+  if (arithmetic.has_checksums()) return to.product != 0;
   arithmetic.write(scratch, from.value);
   arithmetic.square(scratch, {.plus = -4});
   arithmetic.write(product, to.product);

@@ -11,7 +11,7 @@ namespace surewarp::mersenne {
 struct State {
   u64 iteration = 0;
   Residue value;
-  Residue product = 1;  ///< what the check has accumulated
+  Residue product = 1;  ///< what the check has accumulated; zero if either could not be read
 };
 
 /// The iteration of a test, and the invariant that shows a span of it to be right.
@@ -53,7 +53,7 @@ class Squarings final : public Recurrence {
 };
 
 /// s becomes s^2 - 2. With u the product of a span's s but the last, the pair invariant is
-/// last^2 - 4 = (first^2 - 4) * u^2.
+/// last^2 - 4 = (first^2 - 4) * u^2. An arithmetic with checksums needs none.
 class LucasLehmer final : public Recurrence {
  public:
   [[nodiscard]] u64 block() const override { return 1; }

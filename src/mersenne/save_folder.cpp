@@ -21,6 +21,15 @@ const char* extension(Method method) {
   return method == Method::prp ? "prp" : "ll";
 }
 
+constexpr const char* kStageTwoName = "stage-2.pm1";
+
+std::string read_savefile(const fs::path& path) { return read_file(path, kMaxExponent / 8 + kKiB); }
+
+void set_aside(const Job& job, const fs::path& path, const Error& damage) {
+  job.notice(fmt::format("setting {} aside: {}", path.string(), damage.what()));
+  fs::rename(path, fs::path(path) += ".bad");
+}
+
 }  // namespace
 
 void discard(const fs::path& path) {
@@ -72,7 +81,7 @@ std::optional<Savefile> SaveFolder::load(
     const Job& job, const std::function<bool(const Savefile&)>& confirm) const {
   std::vector<std::pair<Savefile, fs::path>> whole;
   for (const auto& [path, iteration] : list()) {
-    const std::string bytes = read_file(path, kMaxExponent / 8 + kKiB);
+    const std::string bytes = read_savefile(path);
     try {
       Savefile savefile = decode(test_, bytes);
       // The CRC does not cover the header, but the name repeats the part that matters.
@@ -81,8 +90,7 @@ std::optional<Savefile> SaveFolder::load(
       }
       whole.emplace_back(std::move(savefile), path);
     } catch (const Error& damage) {
-      job.notice(fmt::format("setting {} aside: {}", path.string(), damage.what()));
-      fs::rename(path, fs::path(path) += ".bad");
+      set_aside(job, path, damage);
     }
   }
   std::ranges::stable_sort(whole, std::greater(),
@@ -106,6 +114,24 @@ void SaveFolder::save(const Savefile& savefile) const {
   }
 }
 
+std::optional<StageTwoState> SaveFolder::load_stage_two(const Job& job) const {
+  const fs::path path = folder_ / kStageTwoName;
+  if (!fs::exists(path)) return std::nullopt;
+  const std::string bytes = read_savefile(path);
+  try {
+    StageTwoState state = decode_stage_two(test_, bytes);
+    job.notice("resuming from " + path.string());
+    return state;
+  } catch (const Error& damage) {
+    set_aside(job, path, damage);
+    return std::nullopt;
+  }
+}
+
+void SaveFolder::save_stage_two(const StageTwoState& state) const {
+  write_file(folder_ / kStageTwoName, encode_stage_two(test_, state));
+}
+
 std::optional<u64> SaveFolder::read_note(Note note) const {
   if (!fs::exists(path_of(note))) return std::nullopt;
   return parse_number<u64>(trim(read_file(path_of(note), kKiB)));
@@ -121,6 +147,7 @@ void SaveFolder::clear() const {
     if (entry.path.parent_path() != folder_) discard(entry.path.parent_path());
   }
   for (const Note note : {Note::stopped_at, Note::checked_res64}) discard(path_of(note));
+  discard(folder_ / kStageTwoName);
   std::error_code absent;
   for (const auto& residue : fs::directory_iterator(folder_ / "proof", absent)) {
     if (parse_number<u64>(residue.path().filename().string())) discard(residue.path());

@@ -33,6 +33,10 @@ class SaveFolder {
   /// Writes one, then drops all but the latest few up to it.
   void save(const Savefile& savefile) const;
 
+  /// Nothing if there is none, or it is damaged.
+  [[nodiscard]] std::optional<StageTwoState> load_stage_two(const Job& job) const;
+  void save_stage_two(const StageTwoState& state) const;
+
   /// A number kept beside the savefiles, whose format has no room for it. Losing it is harmless.
   enum class Note { stopped_at, checked_res64 };
   [[nodiscard]] std::optional<u64> read_note(Note note) const;

@@ -34,11 +34,20 @@ std::vector<std::string> header_forms(const TestId& test) {
           fmt::format("OWL PRP 9 {} <k> <block> <res64>", p)};
 }
 
+std::string stage_two_title(const TestId& test) {
+  return fmt::format("SUREWARP P2 1 N=1*2^{}-1 B1={}", test.exponent, test.b1);
+}
+
 /// The values in a header, by name.
 class Fields {
  public:
-  Fields(const TestId& test, std::string_view header) {
-    for (const std::string& form : header_forms(test)) {
+  /// Takes the header off the front of `bytes`.
+  Fields(const std::vector<std::string>& forms, std::string_view& bytes) {
+    const auto header_end = bytes.substr(0, kKiB).find('\n');
+    if (header_end == std::string_view::npos) throw input_error("it has no header");
+    const std::string_view header = bytes.substr(0, header_end);
+    bytes.remove_prefix(header_end + 1);
+    for (const std::string& form : forms) {
       if (match(split(form), split(header))) return;
     }
     throw input_error("its header is not that of a savefile of this test");
@@ -118,10 +127,8 @@ std::string encode(const TestId& test, const Savefile& savefile) {
 }
 
 Savefile decode(const TestId& test, std::string_view bytes) {
-  const auto header_end = bytes.substr(0, kKiB).find('\n');
-  if (header_end == std::string_view::npos) throw input_error("it has no header");
-  const Fields fields(test, bytes.substr(0, header_end));
-  const std::string_view rest = bytes.substr(header_end + 1);
+  std::string_view rest = bytes;
+  const Fields fields(header_forms(test), rest);
   const u32 crc = fields.has("crc") ? fields.get<u32>("crc") : crc32(rest);  // the oldest have none
   Savefile savefile{.iteration = fields.get<u64>("k"),
                     .body = fields.has("time") ? decode_with_crc(rest, test.exponent)
@@ -145,6 +152,21 @@ Savefile decode(const TestId& test, std::string_view bytes) {
     throw input_error("its block does not divide its iteration");
   }
   return savefile;
+}
+
+// The bound stands twice, since the CRC covers only the body.
+std::string encode_stage_two(const TestId& test, const StageTwoState& state) {
+  return fmt::format("{0} q={1} hex={1:x}\n", stage_two_title(test), state.covered_to) +
+         encode_with_crc(state.product, test.exponent);
+}
+
+StageTwoState decode_stage_two(const TestId& test, std::string_view bytes) {
+  const Fields fields({stage_two_title(test) + " q=<q> hex=<hex>"}, bytes);
+  StageTwoState state{fields.get<u64>("q"), decode_with_crc(bytes, test.exponent)};
+  if (state.covered_to != fields.get<u64>("hex", 16) || state.covered_to < test.b1) {
+    throw input_error("its bound is damaged");
+  }
+  return state;
 }
 
 }  // namespace surewarp::mersenne

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/stopwatch.hpp"
 
 namespace surewarp::mersenne {
 namespace {
@@ -74,30 +75,31 @@ u64 choose_stride(const Arithmetic& arithmetic, u64 range) {
   return 6;
 }
 
-class Attempt {
+/// Covers primes until it is time to check and save. The small steps are made anew each time, so
+/// that one damaged in memory spoils no later stretch.
+class Stretch {
  public:
-  Attempt(CheckedRun& run, const Residue& y, u64 b1, u64 b2)
+  Stretch(CheckedRun& run, const Residue& y, u64 range)
       : run_(run),
         arithmetic_(run.arithmetic()),
         y_(y),
-        b1_(b1),
-        b2_(b2),
-        stride_(choose_stride(arithmetic_, b2 - b1)),
+        stride_(choose_stride(arithmetic_, range)),
         babies_(baby_steps(stride_)) {}
 
-  /// Zero if a check fails; nothing if the result is no longer wanted.
-  std::optional<Residue> run(const std::function<bool()>& still_wanted) {
+  /// It ends sooner if `goes_on(prime)` says no. Nothing if a check fails.
+  std::optional<StageTwoState> run(const StageTwoState& from, u64 b2,
+                                   const std::function<bool(u64)>& goes_on) {
     constexpr double kMaxRoundOff = 0.45;
     constexpr u64 kPrimesBetweenLooks = 128;
     const Register accumulator = spare(3);
-    const std::string stage = fmt::format("P-1 stage 2 of M{}", run_.exponent());
-    if (!fill_babies()) return 0;
-    u64 giant = nearest_giant(b1_);
+    if (!fill_babies()) return std::nullopt;
+    u64 giant = nearest_giant(from.covered_to);
     SquareExponents giants(arithmetic_, y_, giant, stride_);
-    arithmetic_.write(accumulator, 1);
+    arithmetic_.write(accumulator, from.product);
     std::set<u64> covered;
-    mpz_class prime = b1_;
-    for (u64 count = 0; mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t()), prime <= b2_;
+    mpz_class prime = from.covered_to;
+    u64 end = b2;
+    for (u64 count = 1; mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t()), prime <= end;
          ++count) {
       const u64 q = prime.get_ui();
       if (nearest_giant(q) != giant) covered.clear();
@@ -110,13 +112,14 @@ class Attempt {
       }
       if (count % kPrimesBetweenLooks != 0) continue;
       arithmetic_.finish();
-      run_.job().progress(stage, q - b1_, b2_ - b1_);
-      if (!still_wanted()) return std::nullopt;
+      if (!goes_on(q)) end = q;
     }
-    const auto result = arithmetic_.read(accumulator);
-    if (!result || !giants.is_right() || arithmetic_.take_round_off() > kMaxRoundOff) return 0;
-    // A true zero holds every factor. It is passed on as the modulus itself.
-    return *result != 0 ? *result : mersenne_number(run_.exponent());
+    const auto result = run_.read(accumulator);
+    const bool steps_are_right = giants.is_right();
+    if (arithmetic_.take_round_off() > kMaxRoundOff || !result || !steps_are_right) {
+      return std::nullopt;
+    }
+    return StageTwoState{end, *result};
   }
 
  private:
@@ -134,23 +137,44 @@ class Attempt {
   CheckedRun& run_;
   Arithmetic& arithmetic_;
   const Residue& y_;
-  u64 b1_;
-  u64 b2_;
   u64 stride_;
   std::map<u64, Register> babies_;
 };
 
 }  // namespace
 
-std::optional<Residue> stage_two(CheckedRun& run, const Residue& y, u64 b1, u64 b2,
-                                 const std::function<bool()>& still_wanted) {
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    auto product = Attempt(run, y, b1, b2).run(still_wanted);
-    if (product != 0) return product;
-    run.count_errors(1);
-    run.job().notice("stage 2 failed its check, and starts again");
+std::optional<Residue> stage_two(CheckedRun& run, const Residue& y, StageTwoState state, u64 b2,
+                                 const std::function<bool()>& still_wanted,
+                                 const std::function<void(const StageTwoState&)>& on_checked) {
+  constexpr double kStretchSeconds = 600;
+  constexpr int kMaxFailuresRunning = 3;
+  const std::string stage = fmt::format("P-1 stage 2 of M{}", run.exponent());
+  bool cancelled = false;
+  bool was_zero = false;
+  for (int failures = 0; state.covered_to < b2;) {
+    const Stopwatch clock;
+    auto next = Stretch(run, y, b2 - state.covered_to).run(state, b2, [&](u64 prime) {
+      cancelled |= !run.job().keep_going(stage, prime, b2);
+      return !cancelled && still_wanted() && clock.seconds() < kStretchSeconds;
+    });
+    if (!still_wanted()) return std::nullopt;
+    // Zero is wiped memory, unless it comes again: then it holds every factor, as the modulus does.
+    const bool zero = next && next->product == 0;
+    if (std::exchange(was_zero, zero) && zero) return mersenne_number(run.exponent());
+    if (next && !zero) {
+      on_checked(state = *std::move(next));
+      failures = 0;
+    } else {
+      run.count_errors(1);
+      run.job().notice(fmt::format("stage 2 failed its check; back to {}", state.covered_to));
+      if (++failures == kMaxFailuresRunning) throw device_at_fault(run.exponent(), "in stage 2");
+    }
+    if (cancelled) {
+      throw Error(ErrorKind::cancelled,
+                  fmt::format("interrupted after prime {}", state.covered_to));
+    }
   }
-  throw device_at_fault(run.exponent(), "in stage 2");
+  return state.product;
 }
 
 }  // namespace surewarp::mersenne

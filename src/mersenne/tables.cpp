@@ -17,17 +17,18 @@ Table::value_type root(u64 k, u64 order, Wide offset = 0) {
   return {static_cast<double>(std::cos(angle) - offset), static_cast<double>(std::sin(angle))};
 }
 
-u64 phase_of(u64 word, const Shape& shape, u64 bits) {
-  const u64 words = shape.words();
-  return (words - word * (bits % words) % words) % words;
-}
-
 /// The first of an inner item's outputs.
 u64 first_output(const Line& line, u64 item) {
   return item / line.second + line.outer * (item % line.second);
 }
 
-/// The phase of the first word at each height, in the order of the threads.
+}  // namespace
+
+u64 phase_of(u64 word, const Shape& shape, u64 bits) {
+  const u64 words = shape.words();
+  return (words - word * (bits % words) % words) % words;
+}
+
 std::vector<u64> height_phases(const Shape& shape, u64 bits) {
   const u64 items = shape.column.inner_items();
   std::vector<u64> phases;
@@ -37,8 +38,6 @@ std::vector<u64> height_phases(const Shape& shape, u64 bits) {
   }
   return phases;
 }
-
-}  // namespace
 
 Table line_roots(const Line& line) {
   Table table;

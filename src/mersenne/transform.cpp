@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/parallel.hpp"
+#include "mersenne/checksums.hpp"
 #include "mersenne/digits.hpp"
 #include "mersenne/kernels/butterflies.cl.hpp"
 #include "mersenne/kernels/columns.cl.hpp"
@@ -13,6 +14,7 @@
 #include "mersenne/kernels/lines.cl.hpp"
 #include "mersenne/kernels/rows.cl.hpp"
 #include "mersenne/kernels/split.cl.hpp"
+#include "mersenne/kernels/tally.cl.hpp"
 #include "mersenne/kernels/words.cl.hpp"
 #include "mersenne/tables.hpp"
 
@@ -42,9 +44,10 @@ u64 working_exponent(const Shape& shape, u64 exponent) {
 
 class TransformArithmetic final : public Arithmetic {
  public:
-  TransformArithmetic(compute::Device& device, const Shape& shape, u64 exponent, unsigned threads)
+  TransformArithmetic(compute::Device& device, const Shape& shape, u64 exponent,
+                      const TransformOptions& options)
       : device_(device),
-        threads_(threads),
+        threads_(options.threads),
         max_registers_(registers_within(device.limits().memory_bytes, shape)),
         shape_(shape),
         exponent_(exponent),
@@ -61,15 +64,19 @@ class TransformArithmetic final : public Arithmetic {
         split_twiddles_(device.upload(split_twiddles(shape))),
         weight_factors_(device.upload(weight_factors(shape, bits_))),
         word_flags_(device.upload(word_flags(shape, bits_))) {
-    const auto sources = transform_sources(shape, exponent);
+    if (options.checksums && Checksums::are_sound(shape, bits_)) {
+      checksums_ = std::make_unique<Checksums>(device, shape, bits_);
+    }
+    const auto sources = transform_sources(shape, exponent, checksums_ != nullptr);
     std::array programs{&columns_[1], &rows_, &split_};
-    parallel_tasks(threads, sources.size(),
+    parallel_tasks(threads_, sources.size(),
                    [&](u64 i) { *programs.at(i) = device.compile(sources[i]); });
   }
 
   void write(Register to, const Residue& residue) override {
     flush();
     to_digits(residue, bits_, host_digits_, threads_);
+    if (checksums_) checksums_->set(to, host_digits_);
     device_.write(digits_, bytes_of(host_digits_));
     convert("from_digits", to);
   }
@@ -78,9 +85,12 @@ class TransformArithmetic final : public Arithmetic {
     flush();
     convert("to_digits", from);
     device_.read(writable_bytes_of(host_digits_), digits_);
+    if (checksums_ && !checksums_->confirm(from, host_digits_)) return std::nullopt;
     auto sum = from_digits(host_digits_, bits_, threads_);
     return sum ? std::optional(reduce(*std::move(sum), exponent_)) : std::nullopt;
   }
+
+  [[nodiscard]] bool has_checksums() const override { return checksums_ != nullptr; }
 
   u64 glance(Register from) override {
     flush();
@@ -99,26 +109,33 @@ class TransformArithmetic final : public Arithmetic {
     return sum;
   }
 
-  void square(Register x, Affine then) override { enqueue({x, then, x}); }
+  void square(Register x, Affine then) override {
+    note_products(x, {{x, then}});
+    enqueue({x, then, x});
+  }
 
   void multiply_and_square(Register product, Register x, Affine then) override {
+    note_products(x, {{x, then}, {product, {}}});
     enqueue({x, then, product});
   }
 
   void multiply(Register product, Register x) override {
     flush();
+    note_products(x, {{product, {}}});
     row_pass("square_and_keep_spectrum", x);
     multiply_by_spectrum(product);
   }
 
   void subtract(Register to, Register a, Register b) override {
     flush();
+    if (checksums_) checksums_->difference(to, a, b);
     rows_->launch("difference", {static_cast<u32>(shape_.width() / 2), shape_.row.threads},
                   {at(to), at(a), at(b)});
   }
 
   void copy(Register to, Register from) override {
     flush();
+    if (checksums_) checksums_->copy(to, from);
     device_.copy(at(to), at(from), register_bytes(shape_));
   }
 
@@ -154,6 +171,17 @@ class TransformArithmetic final : public Arithmetic {
     Buffer& buffer = registers_[which];
     if (!buffer) buffer = device_.allocate(register_bytes(shape_));
     return buffer;
+  }
+
+  /// Tells the checksums of the carry passes that are about to be queued, all products with `x`.
+  void note_products(Register x, std::initializer_list<std::pair<Register, Affine>> products) {
+    if (!checksums_) return;
+    if (checksums_->log_is_full()) {
+      flush();
+      checksums_->empty_log();
+    }
+    checksums_->keep(x);
+    for (const auto& [to, then] : products) checksums_->product(to, then);
   }
 
   /// Runs of one step are replayed from a recording, which spares the host most of the launching.
@@ -213,13 +241,14 @@ class TransformArithmetic final : public Arithmetic {
   void carry(Register which, Affine then) {
     auto& program = columns_[then.times];
     if (!program) {
-      compute::Source source = transform_sources(shape_, exponent_)[0];
+      compute::Source source = transform_sources(shape_, exponent_, checksums_ != nullptr)[0];
       source.defines["MULTIPLIER"] = then.times;
       program = device_.compile(source);
     }
     program->launch("carry", grid(shape_.column, shape_.width() / 2 + 1),
-                    {at(which), column_roots_, weight_factors_, word_flags_, mailboxes_, next_turn_,
-                     round_off_, then.plus});
+                    {at(which), column_roots_, weight_factors_, word_flags_, mailboxes_,
+                     checksums_ ? checksums_->log() : next_turn_, round_off_, then.plus,
+                     checksums_ ? checksums_->factors() : weight_factors_});
   }
 
   compute::Device& device_;
@@ -231,6 +260,7 @@ class TransformArithmetic final : public Arithmetic {
   std::vector<i32> host_digits_;
   Buffer digits_, spectrum_, mailboxes_, next_turn_, round_off_;
   Buffer column_roots_, row_roots_, row_twists_, split_twiddles_, weight_factors_, word_flags_;
+  std::unique_ptr<Checksums> checksums_;
   std::map<Register, Buffer> registers_;
   std::map<i32, std::unique_ptr<compute::Program>> columns_;  // by multiplier
   std::unique_ptr<compute::Program> rows_, split_;
@@ -258,8 +288,8 @@ std::map<std::string, i64> line_defines(const Line& line) {
 }  // namespace
 
 std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const Shape& shape,
-                                                 u64 exponent, unsigned threads) {
-  return std::make_unique<TransformArithmetic>(device, shape, exponent, threads);
+                                                 u64 exponent, const TransformOptions& options) {
+  return std::make_unique<TransformArithmetic>(device, shape, exponent, options);
 }
 
 u64 transform_bytes(const Shape& shape, u64 registers) {
@@ -269,16 +299,18 @@ u64 transform_bytes(const Shape& shape, u64 registers) {
   const u64 tables =
       (twists + 1) * shape.slots() * shape.pieces + 3 * (shape.width() + shape.height());
   return registers * register_bytes(shape) + spectrum_bytes(shape) + digits_mailboxes_and_flags +
-         tables * kPointBytes;
+         tables * kPointBytes + Checksums::device_bytes(shape);
 }
 
-std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent) {
-  std::vector sources{program(shape, {embedded::kLines, embedded::kWords, embedded::kColumns},
-                              line_defines(shape.column)),
-                      program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
+std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent, bool checksums) {
+  std::vector sources{
+      program(shape, {embedded::kLines, embedded::kTally, embedded::kWords, embedded::kColumns},
+              line_defines(shape.column)),
+      program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
   sources[0].defines["SMALL_BITS"] =
       static_cast<i64>(working_exponent(shape, exponent) / shape.words());
-  sources[0].defines["MULTIPLIER"] = 1;
+  sources[0].defines.insert(
+      {{"MULTIPLIER", 1}, {"CHECKSUMS", checksums}, {"LOGGED_PASSES", Checksums::kLoggedPasses}});
   if (shape.pieces > 1) {
     sources.push_back(
         program(shape, {embedded::kSplit}, {{"PIECES", shape.pieces}, {"THREADS", kSplitThreads}}));

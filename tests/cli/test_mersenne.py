@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import DATA, PROGRAM, run, run_json
+from conftest import DATA, PROGRAM, device_flag, run, run_json
 
 
 def names(folder):
@@ -86,6 +86,7 @@ def test_too_little_memory_is_refused_at_once(tmp_path):
         (["-prp", 127, "-ll", 127], 2, "one test"),
         (["-prp", "-7"], 2, "not a number"),
         (["-prp", "1e3"], 2, "not a number"),
+        (["-ll", 127, "-checksums", "maybe"], 2, "on or off"),
         (["-ll", 91], 2, "factor 7"),
         (["-prp", 127, "--device", 99], 3, "there is no device 99"),
     ],
@@ -93,6 +94,17 @@ def test_too_little_memory_is_refused_at_once(tmp_path):
 def test_bad_requests_leave_nothing(tmp_path, arguments, status, words):
     assert words in run("mersenne", *arguments, cwd=tmp_path, status=status).stderr
     assert set(names(tmp_path)) <= {"gpuowl.log"}
+
+
+def test_checksums_say_whether_they_apply(tmp_path):
+    flags = ["-iters", 200, "-checksums", "on", "-d", device_flag("opencl_cpu")]
+    for exponent, words in ((39989, "checksums follow"), (1277, "too small for exact checksums")):
+        done = run("mersenne", "-ll", exponent, *flags, "--json", cwd=tmp_path)
+        assert words in done.stderr
+        value = 4
+        for _ in range(200):
+            value = (value * value - 2) % (2**exponent - 1)
+        assert json.loads(done.stdout)["res64"] == f"{value % 2**64:016x}"
 
 
 def test_verify_gives_the_result_that_prpll_reported(tmp_path, device):

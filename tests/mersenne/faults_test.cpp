@@ -150,7 +150,8 @@ TEST(Faults, InTheStepsOfStageTwoMakeItStartAgain) {
       return std::make_unique<FaultyArithmetic>(exact(0), Fault::flipped_bit,
                                                 [&](u64 n) { return n == victim; });
     });
-    const Residue result = stage_two(run, 12345, 100, 2000, [] { return true; }).value();
+    const Residue result =
+        stage_two(run, 12345, {100}, 2000, [] { return true; }, [](const auto&) {}).value();
     return std::pair(result, run.errors());
   };
   EXPECT_EQ(product(0), std::pair(product(~u64{0}).first, u64{1}));

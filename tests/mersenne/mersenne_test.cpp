@@ -187,6 +187,40 @@ TEST(PMinus1, ResumesStageOne) {
   EXPECT_EQ(test(20029, options).factor, "38295449");
 }
 
+TEST(PMinus1, KeepsWhatStageTwoHasCoveredHoweverOftenItIsInterrupted) {
+  const TemporaryFolder folder;
+  Options options{.method = Method::p_minus_1, .folder = folder.path(), .b1 = 1000, .b2 = 20000};
+  options.run.on_progress = [](const Progress& progress) { return progress.total != 20000; };
+  int interruptions = 0;
+  std::string factor;
+  while (interruptions < 100 &&
+         fails_with(
+             ErrorKind::cancelled, "after prime", [&] { factor = test(20023, options).factor; })) {
+    ++interruptions;
+  }
+  EXPECT_EQ(interruptions, 16);        // 2094 primes, 128 at a time
+  EXPECT_EQ(factor, "1235434157297");  // through the prime 11939
+}
+
+TEST(PMinus1, ResumesFromStoredSavefilesAndSetsADamagedOneAside) {
+  const std::string stage_two = contents(data_file("mersenne/stage-2.pm1"));
+  // Believing this bound would skip the prime that finds the factor.
+  const std::string damaged = std::string(stage_two).replace(stage_two.find("q=5"), 3, "q=15");
+  for (const auto& [bytes, words] : {std::pair{stage_two, "resuming from"}, {damaged, "aside"}}) {
+    const TemporaryFolder folder;
+    std::filesystem::create_directory(folder / "pm1-20023-1000");
+    std::filesystem::copy(data_file("mersenne/20023-000001500.pm1"), folder / "pm1-20023-1000");
+    folder.write("pm1-20023-1000/stage-2.pm1", bytes);
+    Options options{.method = Method::p_minus_1, .folder = folder.path(), .b1 = 1000, .b2 = 20000};
+    std::vector<std::string> notices;
+    options.run.on_notice = [&](std::string_view line) { notices.emplace_back(line); };
+    EXPECT_EQ(test(20023, options).factor, "1235434157297");
+    ASSERT_EQ(notices.size(), 3);
+    EXPECT_TRUE(notices[1].starts_with("resuming from")) << notices[1];
+    EXPECT_NE(notices[2].find(words), std::string::npos) << notices[2];
+  }
+}
+
 TEST(Savefiles, GpuowlsOlderFormsDecode) {
   const std::string v10 = contents(data_file("mersenne/800011.owl"));
   const std::string body = v10.substr(v10.find('\n') + 1);

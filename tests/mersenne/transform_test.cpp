@@ -149,8 +149,10 @@ TEST_P(Transform, EveryLengthWorksAtItsFewestAndMostBits) {
 TEST(TransformKernels, CompileAsCuda) {
   if (!cuda::nvrtc_oldest_target()) GTEST_SKIP() << "NVRTC is not installed";
   const u64 exponent = 332200007;
-  for (const auto& source :
-       transform_sources(choose_shape(exponent, 0, kHopper).value(), exponent)) {
+  const Shape shape = choose_shape(exponent, 0, kHopper).value();
+  std::vector<compute::Source> sources = transform_sources(shape, exponent, false);
+  sources.push_back(transform_sources(shape, exponent, true)[0]);
+  for (const auto& source : sources) {
     EXPECT_TRUE(cuda::compile_with_nvrtc(compute::full_text(source), 90).starts_with("\177ELF"));
   }
 }

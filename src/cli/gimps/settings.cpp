@@ -57,6 +57,15 @@ void declare_work(Command& command, Settings& settings, Words& words) {
   command.option("-block", "L", Command::number<u64>(settings.options.block),
                  "Squarings between the Gerbicz check's products");
   command.option(
+      "-checksums", "on|off",
+      [&](const std::string& word) {
+        const std::string answer = to_lower(word);
+        if (answer != "on" && answer != "off")
+          throw input_error("give on or off, not {}", quote(word));
+        settings.options.checksums = answer == "on";
+      },
+      "Check every product on a GPU by exact checksums (off)");
+  command.option(
       "-fft", "LENGTH",
       [&](const std::string& word) {
         settings.options.min_transform_words = parse_transform_length(word);

@@ -89,21 +89,27 @@ FUNCTION void receive_carries(GLOBAL i32* mailboxes, u32 turn, u32 item, i32* ca
   }
 }
 
+FUNCTION u32 turn_of(u32 drawn) { return CHECKSUMS ? drawn & 0xffff : drawn; }
+
 // Groups draw their turns from a counter, so the one that a group waits for is always running.
 // Turn 0 only yields the carries out of pair 0, and turn PAIRS closes the ring there.
+// With CHECKSUMS, the counter's high half numbers the launch, and the log follows the counter.
 KERNEL(THREADS, RESIDENT_GROUPS)
 carry(GLOBAL Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
       GLOBAL const u32* flags, GLOBAL i32* mailboxes, GLOBAL u32* next_turn, GLOBAL i32* round_off,
-      i32 addend) {
+      i32 addend, GLOBAL const i64* checksum_factors) {
   LOCAL_ARRAY(Complex, points, LOCAL_POINTS);
   LOCAL u32* drawn = (LOCAL u32*)(points + RUN - 1);  // a padding cell
   if (LOCAL_ID == THREADS - 1) {
     *drawn = atomic_add(next_turn, 1u);
-    if (*drawn == PAIRS) atomic_xchg(next_turn, 0u);
+    if (turn_of(*drawn) == PAIRS) atomic_xchg(next_turn, CHECKSUMS ? (*drawn | 0xffff) + 1 : 0u);
   }
+#if CHECKSUMS
+  clear_group_tally(points);
+#endif
   load_second_twiddles(points, roots);
   BARRIER();
-  const u32 turn = *drawn;
+  const u32 turn = turn_of(*drawn);
   Weights weights[ROUNDS(INNER_ITEMS)];
   FOR_ROUNDS(round, item, INNER_ITEMS) {
     weights[round] = weights_of(factors, flags, turn < PAIRS ? turn : 0, item);
@@ -113,15 +119,23 @@ carry(GLOBAL Complex* data, GLOBAL const Complex* roots, GLOBAL const double* fa
   FOR_ROUNDS(round, item, INNER_ITEMS) {
     i32 digits[8][4];
     i32 carries[8];
-    const i32 worst = round_and_carry(points, item, roots, weights[round], digits, carries);
+    Tally tally = new_tally(checksum_factors, turn < PAIRS ? turn : 0, item);
+    const i32 worst = round_and_carry(points, item, roots, weights[round], digits, carries, &tally);
     if (turn < PAIRS) send_carries(mailboxes, turn, item, carries);
     atomic_max(round_off + item, worst);
     if (turn > 0) receive_carries(mailboxes, turn, item, carries);
     if (turn == PAIRS && item == 0) carries[0] += addend;
-    absorb_carries(weights[round], digits, carries);
+    absorb_carries(weights[round], digits, carries, &tally);
+#if CHECKSUMS
+    add_to_group_tally(points, &tally);
+#endif
     put_digits(points, item, roots, weights[round], digits);
   }
   store_columns(points, data, turn);
+#if CHECKSUMS
+  const u32 entry = min(1 + (*drawn >> 16), (u32)LOGGED_PASSES);
+  if (turn > 0) log_group_tally(points, (GLOBAL i32*)next_turn + 2 * PIECE_COUNT * entry);
+#endif
 }
 
 // The first of the four words that this group has at one of an item's heights.

@@ -50,7 +50,7 @@ FUNCTION i32 split_word(i64 value, bool big, i32* carry) {
 // Finishes the transform of both lines, then unweights, rounds, multiplies by MULTIPLIER and
 // carries through each height's four words. Returns the high word of the greatest rounding error.
 FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const Complex* roots,
-                             Weights weights, i32 digits[8][4], i32* carries) {
+                             Weights weights, i32 digits[8][4], i32* carries, Tally* tally) {
   float worst = 0;  // the high word of a double, read as a float, keeps its order
   Complex w[8];
   load_inner_twiddles(roots, item, w);
@@ -64,6 +64,7 @@ FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const
         const double rounded = fma(word, unweight, ROUNDER);
         worst = fmax(worst, fabs(as_float(high_word(fma(word, unweight, ROUNDER - rounded)))));
         const i64 whole = as_long(rounded) - ((i64)ROUNDER_HIGH_WORD << 32);
+        if (i > 0) tally_carry(tally, u, i, flag(weights.wrapped, u, i), carries[u]);
         const i64 sum = MULTIPLIER * whole + (i > 0 ? carries[u] : 0);
         digits[u][i] = split_word(sum, flag(weights.big, u, i), carries + u);
       }
@@ -73,11 +74,13 @@ FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const
 }
 
 // The second word takes what little the first cannot hold, so no chain of carries forms.
-FUNCTION void absorb_carries(Weights weights, i32 digits[8][4], const i32* carries) {
+FUNCTION void absorb_carries(Weights weights, i32 digits[8][4], const i32* carries, Tally* tally) {
   UNROLLED for (int u = 0; u < 8; ++u) {
     i32 rest;
     digits[u][0] = split_word((i64)digits[u][0] + carries[u], flag(weights.big, u, 0), &rest);
     digits[u][1] += rest;
+    tally_carry(tally, u, 0, flag(weights.wrapped, u, 0), carries[u]);
+    tally_carry(tally, u, 1, flag(weights.wrapped, u, 1), rest);
   }
 }
 
