@@ -1,8 +1,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
 #include <exception>
 #include <new>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -15,7 +17,8 @@ namespace {
 class ArchiveDecoder final : public Decoder {
  public:
   /// With no rule, `source` is one compressed stream.
-  ArchiveDecoder(Input source, const MemberRule* rule) : source_(std::move(source)) {
+  ArchiveDecoder(Input source, const MemberRule* rule)
+      : source_(std::move(source)), is_zip_(source_.peek(kZipMagic.size()) == kZipMagic) {
     if (!archive_) throw std::bad_alloc();
     if (rule != nullptr) {
       archive_read_support_format_tar(archive_.get());
@@ -37,26 +40,55 @@ class ArchiveDecoder final : public Decoder {
           archive_read_data(archive_.get(), buffer.data() + done, buffer.size() - done);
       if (size < 0) fail();
       done += size;
-      ended_ = size == 0;
-    }
-    // The checksum of a compressed archive comes after its last member.
-    while (ended_ && source_.read(buffer_) > 0) {
+      if (size == 0) read_to_end();
     }
     return done;
   }
 
  private:
+  /// Null after the last.
+  archive_entry* next_entry() {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(archive_.get(), &entry);
+    ended_ = status == ARCHIVE_EOF;
+    if (ended_) return nullptr;
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
+    return entry;
+  }
+
   void find_member(const MemberRule* rule) {
-    for (;;) {
-      archive_entry* entry = nullptr;
-      const int status = archive_read_next_header(archive_.get(), &entry);
-      if (status == ARCHIVE_EOF && rule != nullptr) {
-        throw input_error("{}: the archive does not hold {}", source_.name(), rule->description);
-      }
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
+    while (archive_entry* entry = next_entry()) {
       const char* path = archive_entry_pathname(entry);
-      if (rule == nullptr || (path != nullptr && rule->accepts(path))) return;
+      if (rule == nullptr) return;
+      if (path != nullptr && archive_entry_filetype(entry) == AE_IFREG && rule->accepts(path))
+        return;
     }
+    if (rule == nullptr) fail();
+    read_to_end();
+    throw input_error("{}: the archive does not hold {}", source_.name(), rule->description);
+  }
+
+  /// A cut may lie in a later member, and a compressed archive's checksum comes last of all.
+  void read_to_end() {
+    while (!ended_ && next_entry() != nullptr) {
+    }
+    while (refill() > 0) {
+    }
+    const auto directory_end = tail_.rfind("PK\x05\x06");
+    if (is_zip_ &&
+        (directory_end == std::string::npos || tail_.size() - directory_end < kZipEndBytes)) {
+      throw input_error("{}: the zip archive is cut short", source_.name());
+    }
+  }
+
+  u64 refill() {
+    const u64 size = source_.read(buffer_);
+    if (is_zip_) {
+      const u64 kept = std::min(size, kZipTailBytes);
+      tail_.erase(0, tail_.size() - std::min(tail_.size(), kZipTailBytes - kept));
+      tail_.append(buffer_.data() + size - kept, kept);
+    }
+    return size;
   }
 
   /// Exceptions must not cross libarchive's frames, so `fail` rethrows them.
@@ -64,7 +96,7 @@ class ArchiveDecoder final : public Decoder {
     auto& self = *static_cast<ArchiveDecoder*>(client);
     *bytes = self.buffer_.data();
     try {
-      return static_cast<la_ssize_t>(self.source_.read(self.buffer_));
+      return static_cast<la_ssize_t>(self.refill());
     } catch (...) {
       self.source_failure_ = std::current_exception();
       return ARCHIVE_FATAL;
@@ -78,7 +110,13 @@ class ArchiveDecoder final : public Decoder {
                       cause != nullptr ? cause : "no cause given");
   }
 
+  // A zip file ends with a record of this size, and then at most a short comment.
+  static constexpr u64 kZipEndBytes = 22;
+  static constexpr u64 kZipTailBytes = kZipEndBytes + 64 * kKiB;
+
   Input source_;
+  bool is_zip_;
+  std::string tail_;
   std::vector<char> buffer_ = std::vector<char>(256 * kKiB);
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
   std::exception_ptr source_failure_;

@@ -22,13 +22,19 @@ bool is_otherwise_compressed(Input& input) {
   return bzip2 || start.starts_with("\xfd\x37zXZ\0"sv) || start.starts_with("\x28\xb5\x2f\xfd");
 }
 
-bool is_archive(Input& input) {
-  constexpr u64 kTarMagicOffset = 257;
-  const std::string_view start = input.peek(kTarMagicOffset + 8);
-  const std::string_view magic = start.substr(std::min(start.size(), kTarMagicOffset));
-  return start.starts_with("PK\x03\x04") || magic.starts_with("ustar\0"sv) ||
-         magic == "ustar  \0"sv;
-}
+class BytesDecoder final : public Decoder {
+ public:
+  explicit BytesDecoder(std::string_view bytes) : rest_(bytes) {}
+
+  u64 read(std::span<char> buffer) override {
+    const u64 size = rest_.copy(buffer.data(), buffer.size());
+    rest_.remove_prefix(size);
+    return size;
+  }
+
+ private:
+  std::string_view rest_;
+};
 
 }  // namespace
 
@@ -38,19 +44,42 @@ Input::Input(const std::filesystem::path& path)
 Input::Input(std::string name, std::unique_ptr<Decoder> decoder)
     : decoder_(std::move(decoder)), name_(std::move(name)) {}
 
-Input Input::open(const std::filesystem::path& path, const std::optional<MemberRule>& member,
-                  unsigned threads) {
-  Input input(path);
+Input Input::uncompressed(Input input, unsigned threads) {
   const std::string name = input.name();
   if (is_gzip(input)) {
-    input = Input(name, threads > 1 ? decode_bgzip(std::move(input), threads)
-                                    : decode_gzip(std::move(input)));
-  } else if (is_otherwise_compressed(input)) {
-    input = Input(name, decode_compressed(std::move(input)));
+    return {name,
+            threads > 1 ? decode_bgzip(std::move(input), threads) : decode_gzip(std::move(input))};
   }
-  if (!is_archive(input)) return input;
-  if (!member) throw input_error("{} is an archive; unpack it and name the file inside", name);
-  return {name, decode_member(std::move(input), *member)};
+  if (is_otherwise_compressed(input)) return {name, decode_compressed(std::move(input))};
+  return input;
+}
+
+Input Input::open(const std::filesystem::path& path, const std::optional<MemberRule>& member,
+                  unsigned threads) {
+  Input input = open_whole(path, threads);
+  if (!input.is_archive()) return input;
+  if (member) return open_member(std::move(input), *member);
+  throw input_error("{} is an archive; unpack it and name the file inside", input.name());
+}
+
+Input Input::open_whole(const std::filesystem::path& path, unsigned threads) {
+  return uncompressed(Input(path), threads);
+}
+
+Input Input::open_member(Input archive, const MemberRule& rule) {
+  const std::string name = archive.name();
+  return uncompressed({name, decode_member(std::move(archive), rule)}, 1);
+}
+
+Input Input::of_bytes(std::string name, std::string_view bytes) {
+  return {std::move(name), std::make_unique<BytesDecoder>(bytes)};
+}
+
+bool Input::is_archive() {
+  constexpr u64 kTarMagicOffset = 257;
+  const std::string_view start = peek(kTarMagicOffset + 8);
+  const std::string_view magic = start.substr(std::min(start.size(), kTarMagicOffset));
+  return start.starts_with(kZipMagic) || magic.starts_with("ustar\0"sv) || magic == "ustar  \0"sv;
 }
 
 const InputFile* Input::plain_file() const { return file_ && file_->size() ? &*file_ : nullptr; }

@@ -14,6 +14,8 @@
 
 namespace surewarp::io {
 
+inline constexpr std::string_view kZipMagic = "PK\x03\x04";
+
 /// Turns the bytes of one stream into those of another.
 class Decoder : public Interface {
  public:
@@ -35,6 +37,19 @@ class Input {
   [[nodiscard]] static Input open(const std::filesystem::path& path,
                                   const std::optional<MemberRule>& member = std::nullopt,
                                   unsigned threads = 1);
+
+  /// The same, but an archive is left as it is.
+  [[nodiscard]] static Input open_whole(const std::filesystem::path& path, unsigned threads = 1);
+
+  /// The first member that the rule accepts, uncompressed. Reading to its end also checks the
+  /// rest of the archive.
+  [[nodiscard]] static Input open_member(Input archive, const MemberRule& rule);
+
+  /// Reads bytes that outlive it.
+  [[nodiscard]] static Input of_bytes(std::string name, std::string_view bytes);
+
+  /// Whether the content that comes next is a tar or zip archive.
+  [[nodiscard]] bool is_archive();
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -63,6 +78,7 @@ class Input {
   explicit Input(const std::filesystem::path& path);
   Input(std::string name, std::unique_ptr<Decoder> decoder);
 
+  static Input uncompressed(Input input, unsigned threads);
   u64 read_source(std::span<char> buffer);
   void consume(u64 size);
 

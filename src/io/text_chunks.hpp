@@ -2,8 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/job.hpp"
 #include "io/input.hpp"
@@ -33,6 +36,39 @@ void parse_chunks(const Job& job, Input& input, const ChunkSizes& sizes, Parse p
     auto parsed = std::make_shared<decltype(parse(chunk))>(parse(chunk));
     return [&merge, parsed] { merge(std::move(*parsed)); };
   });
+}
+
+/// The same with a third step, for work that needs what `merge` found out, but no order. `merge`
+/// may change the parsed chunk; `use` then gets it, on all threads at once.
+template <class Parse, class Merge, class Use>
+void parse_chunks(const Job& job, Input& input, const ChunkSizes& sizes, Parse parse, Merge merge,
+                  Use use) {
+  using Parsed = decltype(parse(std::string_view()));
+  std::mutex mutex;
+  std::vector<Parsed> merged;
+  const auto take = [&] {
+    const std::scoped_lock lock(mutex);
+    std::optional<Parsed> parsed;
+    if (merged.empty()) return parsed;
+    parsed = std::move(merged.back());
+    merged.pop_back();
+    return parsed;
+  };
+  const auto use_merged = [&] {
+    while (const auto parsed = take()) use(*parsed);
+  };
+  parse_chunks(
+      job, input, sizes,
+      [&](std::string_view chunk) {
+        use_merged();
+        return parse(chunk);
+      },
+      [&](Parsed parsed) {
+        merge(parsed);
+        const std::scoped_lock lock(mutex);
+        merged.push_back(std::move(parsed));
+      });
+  use_merged();
 }
 
 }  // namespace surewarp::io

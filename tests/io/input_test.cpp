@@ -80,6 +80,22 @@ TEST(Archives, YieldTheMemberThatTheRuleAccepts) {
       fails_with(ErrorKind::input, "CRC", [&] { read_all(folder.write("bad", bad_crc), rule); }));
 }
 
+TEST(Archives, AreRefusedIfCutAfterTheWantedMember) {
+  const TemporaryFolder folder;
+  folder.write("a.dat", "first");
+  folder.write("b.txt", std::string(5000, 'b'));
+  shell(folder, "gzip a.dat && tar -cf both.tar a.dat.gz b.txt");
+  const MemberRule any{"anything", [](const auto&) { return true; }};
+  EXPECT_EQ(read_all(folder / "both.tar", any), "first");
+  const std::string zip = contents(test::data_file("components/made/random-csc.npz"));
+  EXPECT_EQ(read_all(folder.write("whole", zip), any).size(), 1164);
+  for (const std::string& cut : {contents(folder / "both.tar").substr(0, 3000), zip.substr(0, 3000),
+                                 zip.substr(0, zip.size() - 1), zip.substr(0, zip.size() - 100)}) {
+    EXPECT_TRUE(fails_with(ErrorKind::input, "cut short",
+                           [&] { read_all(folder.write("cut", cut), any); }));
+  }
+}
+
 std::vector<std::string> lines_of(std::string_view bytes) {
   const TemporaryFolder folder;
   Input input = Input::open(folder.write("text", bytes));
