@@ -48,6 +48,15 @@ HOST_DEVICE inline u32 compare_and_swap(u32* word, u32 expected, u32 desired) {
 #endif
 }
 
+/// Returns what the word held.
+HOST_DEVICE inline u32 fetch_or(u32* word, u32 bits) {
+#ifdef __CUDA_ARCH__
+  return atomicOr(word, bits);
+#else
+  return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
 /// A hint for the CPU; a GPU hides the wait with other threads.
 HOST_DEVICE inline void prefetch([[maybe_unused]] const void* address) {
 #ifndef __CUDA_ARCH__

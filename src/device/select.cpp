@@ -38,6 +38,11 @@ DeviceChoice announce(const Job& job, DeviceChoice choice) {
   return choice;
 }
 
+std::string shortage(const DeviceChoice& gpu, u64 needed_bytes, u64 available_bytes) {
+  return fmt::format("the job needs at least {} on {}, where {} is available",
+                     format_bytes(needed_bytes), gpu.name, format_bytes(available_bytes));
+}
+
 }  // namespace
 
 Inventory take_inventory() {
@@ -67,14 +72,16 @@ DeviceChoice select_device(const Job& job, KernelKind kernels, bool gpu_is_faste
   return announce(job, choose_on_this_machine(job.options(), kernels));
 }
 
+Error card_too_small(const Job& job, const DeviceChoice& gpu, u64 needed_bytes,
+                     u64 available_bytes) {
+  return resource_error("{}; {}pass --device cpu", shortage(gpu, needed_bytes, available_bytes),
+                        job.options().device_memory > 0 ? "raise --device-memory or " : "");
+}
+
 DeviceChoice retreat_to_cpu(const Job& job, const DeviceChoice& gpu, u64 needed_bytes,
                             u64 available_bytes) {
-  const std::string shortage =
-      fmt::format("the job needs at least {} on {}, where {} is available",
-                  format_bytes(needed_bytes), gpu.name, format_bytes(available_bytes));
-  if (left_to_us(job.options())) return announce(job, {{}, "cpu", shortage});
-  throw resource_error("{}; {}pass --device cpu", shortage,
-                       job.options().device_memory > 0 ? "raise --device-memory or " : "");
+  if (!left_to_us(job.options())) throw card_too_small(job, gpu, needed_bytes, available_bytes);
+  return announce(job, {{}, "cpu", shortage(gpu, needed_bytes, available_bytes)});
 }
 
 }  // namespace surewarp
