@@ -19,6 +19,21 @@ void runtime::free(void* /*memory*/) noexcept {}
 void runtime::copy(void* /*to*/, const void* /*from*/, u64 /*bytes*/) { absent(); }
 void runtime::zero(void* /*memory*/, u64 /*bytes*/) { absent(); }
 
+// The first call of all work on a caller's device memory, which no choice rule stands before.
+std::optional<int> runtime::card_of(const void* /*memory*/) {
+  throw resource_error("{}", compiled_kernel_needs().no_cuda);
+}
+
+int runtime::switch_card(int /*ordinal*/) { absent(); }
+std::optional<u64> runtime::stream_identity(CUstream_st* /*stream*/) { absent(); }
+void* runtime::allocate_on(CUstream_st* /*stream*/, u64 /*bytes*/) { absent(); }
+void runtime::free_on(CUstream_st* /*stream*/, void* /*memory*/) noexcept {}
+void runtime::zero_on(CUstream_st* /*stream*/, void* /*memory*/, u64 /*bytes*/) { absent(); }
+void runtime::download_on(CUstream_st* /*stream*/, void* /*host*/, const void* /*memory*/,
+                          u64 /*bytes*/) {
+  absent();
+}
+
 // NOLINTBEGIN(readability-convert-member-functions-to-static): the real ones use the card
 u64 Gpu::select_flagged(const u8* /*flags*/, u64 /*count*/, u32* /*positions*/) { absent(); }
 void Gpu::sort_pairs(SortBuffers& /*buffers*/, u64 /*count*/, int /*low_bit*/, int /*high_bit*/) {

@@ -41,6 +41,49 @@ void copy(void* to, const void* from, u64 bytes) {
 
 void zero(void* memory, u64 bytes) { check(cudaMemsetAsync(memory, 0, bytes), "clear memory"); }
 
+int switch_card(int ordinal) {
+  int before = 0;
+  check(cudaGetDevice(&before), "name the current device");
+  if (ordinal != before) check(cudaSetDevice(ordinal), "open the device");
+  return before;
+}
+
+std::optional<int> card_of(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, memory), "look up a pointer");
+  if (attributes.type == cudaMemoryTypeUnregistered) return std::nullopt;
+  if (attributes.type != cudaMemoryTypeDevice) {
+    check(cudaGetDevice(&attributes.device), "name the current device");
+  }
+  return attributes.device;
+}
+
+std::optional<u64> stream_identity(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &capture), "look up the stream");
+  if (capture != cudaStreamCaptureStatusNone) return std::nullopt;
+  unsigned long long identity = 0;
+  check(cudaStreamGetId(stream, &identity), "look up the stream");
+  return identity;
+}
+
+void* allocate_on(cudaStream_t stream, u64 bytes) {
+  void* memory = nullptr;
+  check(cudaMallocAsync(&memory, bytes, stream), "allocate device memory");
+  return memory;
+}
+
+void free_on(cudaStream_t stream, void* memory) noexcept { cudaFreeAsync(memory, stream); }
+
+void zero_on(cudaStream_t stream, void* memory, u64 bytes) {
+  check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
+}
+
+void download_on(cudaStream_t stream, void* host, const void* memory, u64 bytes) {
+  check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDeviceToHost, stream), "copy memory");
+  check(cudaStreamSynchronize(stream), "run the kernels");
+}
+
 void check(int status, const char* purpose) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or the next launch would be blamed for it
