@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <functional>
 
 #include "core/integers.hpp"
+#include "core/interface.hpp"
 
 namespace surewarp::components {
 
@@ -16,13 +16,20 @@ struct Edges {
 
 inline constexpr u64 kBatchEdges = 2048;
 
-/// Takes up to `kBatchEdges` edges at a time, from any number of threads at once.
-using EdgeSink = std::function<void(const Edges&)>;
+/// Where a stream of edges goes.
+class EdgeSink : public Interface {
+ public:
+  /// Admits the ends below `vertices`, which never shrinks. It is not called while `add` runs.
+  virtual void reserve(u64 vertices) = 0;
+
+  /// Takes up to `kBatchEdges` edges, from any number of threads at once.
+  virtual void add(const Edges& batch) = 0;
+};
 
 /// Gathers one thread's edges into batches that stay in its cache.
 class EdgeBatcher {  // NOLINT(*-member-init): the arrays are written before they are read
  public:
-  explicit EdgeBatcher(const EdgeSink& sink) : sink_(&sink) {}  // NOLINT(*-member-init)
+  explicit EdgeBatcher(EdgeSink& sink) : sink_(&sink) {}  // NOLINT(*-member-init)
 
   void add(u32 source, u32 target) {
     sources_[count_] = source;
@@ -31,12 +38,12 @@ class EdgeBatcher {  // NOLINT(*-member-init): the arrays are written before the
   }
 
   void flush() {
-    if (count_ > 0) (*sink_)({sources_.data(), targets_.data(), count_});
+    if (count_ > 0) sink_->add({sources_.data(), targets_.data(), count_});
     count_ = 0;
   }
 
  private:
-  const EdgeSink* sink_;
+  EdgeSink* sink_;
   u64 count_ = 0;
   std::array<u32, kBatchEdges> sources_;
   std::array<u32, kBatchEdges> targets_;

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <optional>
+
 #include "core/memory.hpp"
 #include "device/host_device.hpp"
 #include "scan/in_place.hpp"
@@ -75,9 +79,54 @@ void fill_bitmap(const Executor& executor, u32* bitmap, u64 vertices, Predicate 
   });
 }
 
+HOST_DEVICE inline bool has_bit(const u32* bitmap, u32 vertex) {
+  return (bitmap[vertex / 32] >> (vertex % 32) & 1) != 0;
+}
+
+HOST_DEVICE inline void set_bit(u32* bitmap, u32 vertex) {
+  const u32 bit = 1U << (vertex % 32);
+  if ((load_relaxed(bitmap + vertex / 32) & bit) == 0) fetch_or(bitmap + vertex / 32, bit);
+}
+
+/// Gives each word of a bitmap the number of bits set before it, and returns the number of all.
+template <class Executor>
+u32 rank_words(const Executor& executor, const u32* bitmap, u64 words, u32* ranks) {
+  executor.for_each("count the bits", words,
+                    [=] HOST_DEVICE(u64 word) { ranks[word] = count_ones(bitmap[word]); });
+  return scan::exclusive_sum(executor, ranks, words);
+}
+
+HOST_DEVICE inline u32 rank_of(const u32* ranks, const u32* bitmap, u32 vertex) {
+  return ranks[vertex / 32] + count_ones(bitmap[vertex / 32] & ((1U << (vertex % 32)) - 1));
+}
+
+inline constexpr u64 kSampleSize = 1024;
+
+/// The words that `number_roots` and `mark_giant` need to spare.
+constexpr u64 spare_words(u64 vertices) { return 2 * bitmap_words(vertices) + kSampleSize; }
+
+/// `spare` holds a sample of a flat forest's roots. If a quarter of them are one, it is returned,
+/// and `spare` becomes a bitmap of its tree.
+template <class Executor>
+std::optional<u32> mark_giant(const Executor& executor, const u32* roots, u64 vertices,
+                              u32* spare) {
+  constexpr u64 kGiantShare = kSampleSize / 4;
+  std::array<u32, kSampleSize> sample{};
+  executor.download(sample.data(), spare, kSampleSize);
+  std::sort(sample.begin(), sample.end());
+  for (u64 i = 0; i + kGiantShare < kSampleSize; ++i) {
+    const u32 root = sample[i];
+    if (root != sample[i + kGiantShare]) continue;
+    fill_bitmap(executor, spare, vertices,
+                [=] HOST_DEVICE(u64 vertex) { return roots[vertex] == root; });
+    return root;
+  }
+  return std::nullopt;
+}
+
 /// Turns a flat forest into canonical labels, {0, 1, 0, 3} into {0, 1, 0, 2}, and returns their
 /// number. A root's label is its rank in a bitmap of the roots, which unlike a table of labels
-/// stays in cache. `spare` has room for two bitmaps.
+/// stays in cache.
 template <class Executor>
 u32 number_roots(const Executor& executor, u32* roots, u64 vertices, u32* spare) {
   const u64 words = bitmap_words(vertices);
@@ -85,12 +134,9 @@ u32 number_roots(const Executor& executor, u32* roots, u64 vertices, u32* spare)
   u32* ranks = spare + words;
   fill_bitmap(executor, bitmap, vertices,
               [=] HOST_DEVICE(u64 vertex) { return roots[vertex] == vertex; });
-  executor.for_each("count the roots", words,
-                    [=] HOST_DEVICE(u64 word) { ranks[word] = count_ones(bitmap[word]); });
-  const u32 components = scan::exclusive_sum(executor, ranks, words);
+  const u32 components = rank_words(executor, bitmap, words, ranks);
   executor.for_each("number the components", vertices, [=] HOST_DEVICE(u64 vertex) {
-    const u32 root = roots[vertex];
-    roots[vertex] = ranks[root / 32] + count_ones(bitmap[root / 32] & ((1U << (root % 32)) - 1));
+    roots[vertex] = rank_of(ranks, bitmap, roots[vertex]);
   });
   return components;
 }

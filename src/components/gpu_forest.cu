@@ -1,18 +1,41 @@
 #include <algorithm>
-#include <array>
 
 #include "components/forest.hpp"
+#include "components/gpu_arcs.cuh"
 #include "components/gpu_forest.hpp"
-#include "device/cuda/executor.cuh"
+#include "components/strong.hpp"
+#include "components/symmetric.hpp"
 
 namespace surewarp::components {
 namespace {
 
 using cuda::CudaExecutor;
 
-constexpr u64 kSampleSize = 1024;
 constexpr u64 kRowEdges = 256;
 constexpr u64 kMaxSlices = 32;
+
+/// A caller's arcs, checked as they are read.
+struct CheckedArcs : Arcs {
+  u32* fault;
+};
+
+struct Edge {
+  u32 source;
+  u32 target;
+};
+
+HOST_DEVICE inline Edge edge_at(const Edges& edges, u64 i) {
+  return {edges.sources[i], edges.targets[i]};
+}
+
+HOST_DEVICE inline Edge edge_at(const CheckedArcs& arcs, u64 i) {
+  const u64 target = arcs.targets[i];
+  const u64 source = arcs.source_of(i);
+  if (source < arcs.vertices && target < arcs.vertices)
+    return {static_cast<u32>(source), static_cast<u32>(target)};
+  raise_flag(arcs.fault);
+  return {0, 0};
+}
 
 /// Rows of edges are dealt out to slices in turn, so that even in a sorted list each slice is a
 /// fair sample.
@@ -21,94 +44,154 @@ struct Slice {
   u64 count;
 };
 
-void join_slice(const CudaExecutor& executor, u32* parents, Edges edges, Slice slice,
+template <class List>
+void join_slice(const CudaExecutor& executor, u32* parents, List edges, Slice slice,
                 const u32* giant_members, u32 giant_root) {
   const u64 rows = divide_up(divide_up(edges.count, kRowEdges), slice.count);
   executor.for_each("join the edges", rows * kRowEdges, [=] HOST_DEVICE(u64 item) {
     const u64 edge = (item / kRowEdges * slice.count + slice.index) * kRowEdges + item % kRowEdges;
     if (edge >= edges.count) return;
-    u32 source = edges.sources[edge];
-    u32 target = edges.targets[edge];
+    auto [source, target] = edge_at(edges, edge);
     if (giant_members != nullptr) {
-      if ((giant_members[source / 32] >> (source % 32) & 1) != 0) source = giant_root;
-      if ((giant_members[target / 32] >> (target % 32) & 1) != 0) target = giant_root;
+      if (has_bit(giant_members, source)) source = giant_root;
+      if (has_bit(giant_members, target)) target = giant_root;
     }
     if (source != target) join(parents, source, target);
   });
 }
 
-void sample_roots(const CudaExecutor& executor, const u32* roots, Edges edges, u32* sample) {
+template <class List>
+void sample_roots(const CudaExecutor& executor, const u32* roots, List edges, u32* sample) {
   executor.for_each("sample the edges", kSampleSize, [=] HOST_DEVICE(u64 i) {
-    sample[i] = roots[edges.sources[scramble(i) % edges.count]];
+    sample[i] = roots[edge_at(edges, scramble(i) % edges.count).source];
   });
 }
 
-void mark_members(const CudaExecutor& executor, const u32* roots, u64 vertices, u32 root,
-                  u32* bitmap) {
-  fill_bitmap(executor, bitmap, vertices,
-              [=] HOST_DEVICE(u64 vertex) { return roots[vertex] == root; });
-}
+constexpr u64 kLaneRowEntries = 16;
+constexpr u64 kWarpRowEntries = 4096;
 
-u64 spare_words(u64 vertices) { return 2 * bitmap_words(vertices) + kSampleSize; }
+/// A lane joins a short row alone, and a warp shares a longer one. One that would hold up even a
+/// warp is left, and `long_row` raised.
+__global__ void __launch_bounds__(cuda::kItemBlockSize)
+    join_rows_kernel(SymmetricRows rows, u32* long_row) {
+  const u64 index = u64{blockIdx.x} * cuda::kItemBlockSize + threadIdx.x;
+  const u32 lane = threadIdx.x % cuda::kWarpSize;
+  const auto vertex = static_cast<u32>(index);
+  const Span span = index < rows.arcs.vertices ? rows.row(vertex) : Span{};
+  const u64 length = span.end - span.begin;
+  if (length > kWarpRowEntries) raise_flag(long_row);
+  u32 shared_rows =
+      __ballot_sync(cuda::kFullWarp, length > kLaneRowEntries && length <= kWarpRowEntries);
+  for (; shared_rows != 0; shared_rows &= shared_rows - 1) {
+    const int owner = trailing_zeros(shared_rows);
+    const u64 begin = __shfl_sync(cuda::kFullWarp, span.begin, owner);
+    const u64 end = __shfl_sync(cuda::kFullWarp, span.end, owner);
+    rows.join_row(vertex - lane + owner, {begin + lane, end}, cuda::kWarpSize);
+  }
+  if (length <= kLaneRowEntries) rows.join_row(vertex, span, 1);
+}
 
 }  // namespace
 
-u64 GpuForest::bytes_needed(u64 vertices) {
-  const u64 scan_bytes = bitmap_words(vertices) / 256 + 256;
-  return (vertices + spare_words(vertices)) * sizeof(u32) + scan_bytes;
+Arcs index_rows(const CudaExecutor& executor, Arcs arcs, Array<u32>& storage, u32* fault) {
+  if (!arcs.is_csr) return arcs;
+  executor.for_each("check the offsets", arcs.vertices, [=] HOST_DEVICE(u64 row) {
+    if (!arcs.is_row(row, arcs.sources[row], arcs.sources[row + 1])) raise_flag(fault);
+  });
+  if (arcs.count == 0) return arcs;
+  if (storage.size() < tile_words(arcs)) storage = executor.allocate<u32>(tile_words(arcs));
+  u32* rows = storage.data();
+  executor.for_each("index the rows", tile_words(arcs), [=] HOST_DEVICE(u64 tile) {
+    const u64 arc = tile * kTileArcs;
+    rows[tile] = static_cast<u32>(arcs.source_of(arc < arcs.count ? arc : arcs.count - 1));
+  });
+  Arcs indexed = arcs;
+  indexed.tile_rows = rows;
+  return indexed;
 }
 
-GpuForest::GpuForest(cuda::Gpu& gpu, u64 vertices)
-    : gpu_(&gpu),
-      parents_(gpu.allocate<u32>(vertices)),
-      spare_(gpu.allocate<u32>(spare_words(vertices))) {}
+u64 GpuForest::bytes_needed(u64 vertices) {
+  const u64 scan_bytes = bitmap_words(vertices) / 256 + 256;
+  return spare_words(vertices) * sizeof(u32) + sizeof(Flags) + scan_bytes;
+}
 
-void GpuForest::reset(u64 expected_edges) {
-  make_singletons(CudaExecutor(*gpu_), parents_.data(), parents_.size());
+u64 GpuForest::bytes_needed(const Arcs& arcs, bool symmetric, bool strong) {
+  const u64 partners = symmetric && is_worth_sampling(arcs) ? arcs.vertices : 0;
+  return bytes_needed(arcs.vertices) + (tile_words(arcs) + partners) * sizeof(u32) +
+         (strong ? strong_bytes_needed(arcs) : 0);
+}
+
+GpuForest::GpuForest(cuda::Gpu& gpu, u32* labels, u64 vertices)
+    : gpu_(&gpu),
+      parents_(labels),
+      vertices_(vertices),
+      spare_(gpu.allocate<u32>(spare_words(vertices) + sizeof(Flags) / sizeof(u32))) {}
+
+void GpuForest::restart_search(u64 expected_edges) {
   giant_members_ = nullptr;
   expected_edges_ = expected_edges;
   joined_edges_ = 0;
-  next_search_ = parents_.size();
+  next_search_ = vertices_;
 }
 
-void GpuForest::join(const Edges& edges) {
+void GpuForest::reset(u64 expected_edges) {
+  make_singletons(CudaExecutor(*gpu_), parents_, vertices_);
+  restart_search(expected_edges);
+}
+
+template <class List>
+void GpuForest::join_in_slices(const List& edges) {
   if (edges.count == 0) return;
-  const u64 vertices = parents_.size();
-  const u64 slices = std::clamp<u64>(edges.count / vertices, 1, kMaxSlices);
+  const CudaExecutor executor(*gpu_);
+  const u64 slices = std::clamp<u64>(edges.count / vertices_, 1, kMaxSlices);
   for (u64 slice = 0; slice < slices; ++slice) {
     // A search passes over all vertices, so it pays only if many edges are still to come.
-    if (joined_edges_ >= next_search_ && joined_edges_ + vertices <= expected_edges_) {
-      find_giant(edges);
+    if (joined_edges_ >= next_search_ && joined_edges_ + vertices_ <= expected_edges_) {
+      label_by_root();
+      sample_roots(executor, parents_, edges, spare_.data());
+      const auto giant = mark_giant(executor, parents_, vertices_, spare_.data());
+      giant_members_ = giant ? spare_.data() : nullptr;
+      giant_root_ = giant.value_or(0);
       next_search_ = 3 * joined_edges_;
     }
-    join_slice(CudaExecutor(*gpu_), parents_.data(), edges, {slice, slices}, giant_members_,
-               giant_root_);
+    join_slice(executor, parents_, edges, {slice, slices}, giant_members_, giant_root_);
     joined_edges_ += divide_up(edges.count, slices);
   }
 }
 
-void GpuForest::find_giant(const Edges& edges) {
-  const CudaExecutor executor(*gpu_);
-  label_by_root();
-  std::array<u32, kSampleSize> sample{};
-  sample_roots(executor, labels(), edges, spare_.data());
-  executor.download(sample.data(), spare_.data(), kSampleSize);
-  std::sort(sample.begin(), sample.end());
-  giant_members_ = nullptr;
-  constexpr u64 kGiantShare = kSampleSize / 4;
-  for (u64 i = 0; i + kGiantShare < kSampleSize; ++i) {
-    if (sample[i] != sample[i + kGiantShare]) continue;
-    giant_root_ = sample[i];
-    giant_members_ = spare_.data();
-    mark_members(executor, labels(), parents_.size(), giant_root_, spare_.data());
-    return;
-  }
+void GpuForest::join(const Edges& piece) { join_in_slices(piece); }
+
+GpuForest::Flags GpuForest::read_flags() const {
+  Flags seen{};
+  gpu_->copy(&seen, flags(), sizeof seen);
+  return seen;
 }
 
-void GpuForest::label_by_root() { flatten(CudaExecutor(*gpu_), parents_.data(), parents_.size()); }
+bool GpuForest::find_weak(const Arcs& arcs, bool symmetric) {
+  const CudaExecutor executor(*gpu_);
+  gpu_->zero(flags(), sizeof(Flags));
+  if (symmetric) {
+    if (is_worth_sampling(arcs) && partners_.size() == 0)
+      partners_ = gpu_->allocate<u32>(vertices_);
+    const SymmetricRows rows =
+        start_symmetric(executor, {arcs, parents_, flags()}, partners_.data(), spare_.data());
+    cuda::launch("join the rows", join_rows_kernel, divide_up(vertices_, cuda::kItemBlockSize),
+                 cuda::kItemBlockSize, rows, flags() + 1);
+    label_by_root();
+    if (const Flags seen = read_flags(); seen.long_row == 0) return seen.fault == 0;
+    restart_search(arcs.count);
+  } else {
+    reset(arcs.count);
+  }
+  join_in_slices(CheckedArcs{index_rows(executor, arcs, tile_rows_, flags()), flags()});
+  label_by_root();
+  return read_flags().fault == 0;
+}
+
+void GpuForest::label_by_root() { flatten(CudaExecutor(*gpu_), parents_, vertices_); }
 
 u32 GpuForest::label_by_rank() {
-  return number_roots(CudaExecutor(*gpu_), parents_.data(), parents_.size(), spare_.data());
+  return number_roots(CudaExecutor(*gpu_), parents_, vertices_, spare_.data());
 }
 
 }  // namespace surewarp::components

@@ -1,12 +1,17 @@
 #include "components/sizes.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <map>
+#include <mutex>
 
+#include "core/memory.hpp"
 #include "core/parallel.hpp"
 #include "device/host_device.hpp"
 
 namespace surewarp::components {
+namespace {
 
 Array<u32> count_sizes(unsigned threads, std::span<const u32> labels, u64 components) {
   struct Tally {
@@ -33,6 +38,35 @@ Array<u32> count_sizes(unsigned threads, std::span<const u32> labels, u64 compon
     for (const Tally tally : recent) hand_in(tally);
   });
   return sizes;
+}
+
+}  // namespace
+
+u32 measure_sizes(unsigned threads, Result& result) {
+  const auto sizes =
+      count_sizes(threads, {result.labels.get(), result.vertices}, result.components);
+  std::mutex mutex;
+  std::map<u64, u64, std::greater<>> counts;
+  parallel_ranges(threads, sizes.size(), 128 * kKiB, [&](u64 begin, u64 end) {
+    std::array<u32, 256> small{};
+    std::vector<u32> large;
+    for (const u32 size : sizes.span().subspan(begin, end - begin)) {
+      if (size < small.size()) {
+        ++small[size];
+      } else {
+        large.push_back(size);
+      }
+    }
+    const std::scoped_lock lock(mutex);
+    for (const u32 size : large) ++counts[size];
+    for (u64 size = 0; size < small.size(); ++size) {
+      if (small[size] > 0) counts[size] += small[size];
+    }
+  });
+  for (const auto& [size, count] : counts) result.sizes.push_back({size, count});
+  result.largest = counts.empty() ? 0 : counts.begin()->first;
+  result.singletons = counts[1];
+  return static_cast<u32>(std::ranges::find(sizes.span(), result.largest) - sizes.span().begin());
 }
 
 }  // namespace surewarp::components

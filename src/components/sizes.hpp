@@ -1,12 +1,11 @@
 #pragma once
 
-#include <span>
-
-#include "core/memory.hpp"
+#include "core/integers.hpp"
+#include "surewarp/components.hpp"
 
 namespace surewarp::components {
 
-/// The number of vertices that bear each label.
-[[nodiscard]] Array<u32> count_sizes(unsigned threads, std::span<const u32> labels, u64 components);
+/// Fills in the figures on sizes from the labels. Returns the lowest label of the largest size.
+u32 measure_sizes(unsigned threads, Result& result);
 
 }  // namespace surewarp::components

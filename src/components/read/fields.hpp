@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 #include "core/integers.hpp"
@@ -23,6 +25,13 @@ inline std::string_view field_at(const char* cursor) {
   const char* end = cursor;
   while (!ends_field(*end)) ++end;
   return {cursor, end};
+}
+
+/// Moves to the LF, unless a field comes before it or before a comment.
+inline bool reach_line_end(const char*& cursor, const char* end) {
+  skip_blanks(cursor);
+  if (*cursor == '%') cursor = std::find(cursor, end, '\n');
+  return *cursor == '\n';
 }
 
 /// The digits that start the 8 bytes at a place, each as a number in its own byte.
@@ -94,5 +103,9 @@ inline bool read_value(const char*& cursor, bool& nonzero) {
   if (valid) cursor = end;
   return valid;
 }
+
+/// Why `read_index` or `read_value` refused the field. `what` is such as "row index".
+[[nodiscard]] std::string describe_index(const char* cursor, std::string_view what, u64 limit);
+[[nodiscard]] std::string describe_value(const char* cursor);
 
 }  // namespace surewarp::components

@@ -1,0 +1,144 @@
+#include "components/check.hpp"
+#include "components/gpu_forest.hpp"
+#include "components/host_arcs.hpp"
+#include "components/solve.hpp"
+#include "core/text.hpp"
+#include "device/cuda/runtime.hpp"
+
+namespace surewarp::components {
+namespace {
+
+namespace runtime = cuda::runtime;
+
+struct NamedArray {
+  std::string_view name;
+  Indices indices;
+
+  /// From the first element through the last.
+  [[nodiscard]] u64 bytes() const {
+    return indices.count == 0
+               ? 0
+               : ((indices.count - 1) * indices.stride + 1) * IndexView::bytes_of(indices.type);
+  }
+  [[nodiscard]] std::uintptr_t begin() const {
+    return reinterpret_cast<std::uintptr_t>(indices.data);
+  }
+};
+
+using GraphArrays = std::array<NamedArray, 2>;  // the sources or the offsets, and the targets
+
+/// Leaves the caller's thread with the card that it had.
+class CardInUse : public Interface {
+ public:
+  explicit CardInUse(int card) : card_(card), callers_(runtime::switch_card(card)) {}
+  ~CardInUse() override {
+    try {
+      if (callers_ != card_) runtime::switch_card(callers_);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller's next call will say so
+    }
+  }
+
+ private:
+  int card_;
+  int callers_;
+};
+
+/// A copy comes after all that is queued on its stream, and waits.
+void wait_for(Stream stream, const u32* word_on_card) {
+  u32 word = 0;
+  runtime::download_on(stream, &word, word_on_card, sizeof word);
+}
+
+int card_of(const NamedArray& array) {
+  const auto card = runtime::card_of(array.indices.data);
+  if (!card)
+    throw input_error("the {} are not on a card; of_edges and of_csr take host memory", array.name);
+  return *card;
+}
+
+int common_card(const Job& job, const GraphArrays& arrays, const NamedArray& labels) {
+  const int card = card_of(labels);
+  for (const NamedArray& array : arrays) {
+    if (array.bytes() == 0) continue;
+    if (card_of(array) != card)
+      throw input_error("the {} and the labels are on different cards", array.name);
+    if (array.begin() < labels.begin() + labels.bytes() &&
+        labels.begin() < array.begin() + array.bytes()) {
+      throw input_error("the labels overlap the {}", array.name);
+    }
+  }
+  const std::string request = to_lower(job.options().device);
+  const bool any_card = !job.options().assignment && (request == "auto" || request == "gpu");
+  if (!any_card && choose_engine(job).route != Route{Api::cuda, 0, card}) {
+    throw input_error("the device {} was asked for, but the arrays are on cuda:{}", quote(request),
+                      card);
+  }
+  return card;
+}
+
+/// For the check, and to name a bad index.
+struct HostCopy {
+  std::array<Array<u64>, 2> memory;
+  Arcs arcs;
+
+  HostCopy(const cuda::Gpu& gpu, const Arcs& on_card, const GraphArrays& arrays, u64 more_bytes)
+      : arcs(on_card) {
+    require_host_memory(arrays[0].bytes() + arrays[1].bytes() + more_bytes,
+                        "checking a copy of the graph");
+    for (const u64 i : {0, 1}) {
+      Indices indices = arrays[i].indices;
+      memory[i] = host_array<u64>(divide_up(arrays[i].bytes(), sizeof(u64)));
+      gpu.copy(memory[i].data(), std::exchange(indices.data, memory[i].data()), arrays[i].bytes());
+      (i == 0 ? arcs.sources : arcs.targets) = IndexView(indices);
+    }
+  }
+};
+
+u64 of_device_arcs(const Arcs& arcs, const GraphArrays& arrays, bool symmetric, u32* labels,
+                   Stream stream, const Options& options) {
+  const Job job(options.run);
+  if (arcs.vertices == 0) return 0;
+  const int card = common_card(job, arrays, {"labels", {labels, arcs.vertices}});
+  const CardInUse in_use(card);
+  cuda::Gpu gpu(card, options.run.device_memory);
+  const bool strong = options.strong && !symmetric;
+  if (const u64 needed = GpuForest::bytes_needed(arcs, symmetric, strong);
+      needed > gpu.available_bytes()) {
+    throw resource_error("the job needs {} more on cuda:{}, where {} is available",
+                         format_bytes(needed), card, format_bytes(gpu.available_bytes()));
+  }
+  // The host steers between kernels, so the call would have to wait for the stream in any case.
+  wait_for(stream, labels);
+  job.progress("joining", 0, arcs.count);
+  GpuForest forest(gpu, labels, arcs.vertices);
+  if (!(strong ? forest.find_strong(job, arcs) : forest.find_weak(arcs, symmetric))) {
+    validate_arcs(job, HostCopy(gpu, arcs, arrays, 0).arcs);
+    throw input_error("the arrays changed while they were read");
+  }
+  const u64 components = forest.label_by_rank();
+  wait_for(nullptr, labels);
+  if (options.verify) {
+    const u64 check_bytes =
+        options.strong ? strong_check_bytes(arcs) : arcs.vertices * WeakChecker::kBytesPerVertex;
+    const HostCopy copy(gpu, arcs, arrays, arcs.vertices * sizeof(u32) + check_bytes);
+    const auto host_labels = host_array<u32>(arcs.vertices);
+    gpu.copy(host_labels.data(), labels, arcs.vertices * sizeof(u32));
+    validate_arcs(job, copy.arcs);
+    check_arcs(job, copy.arcs, options.strong, host_labels.span(), components);
+  }
+  return components;
+}
+
+}  // namespace
+
+u64 of_device_edges(const EdgeList& graph, u32* labels, Stream stream, const Options& options) {
+  return of_device_arcs(arcs_of(graph), {{{"sources", graph.sources}, {"targets", graph.targets}}},
+                        false, labels, stream, options);
+}
+
+u64 of_device_csr(const Csr& graph, u32* labels, Stream stream, const Options& options) {
+  return of_device_arcs(arcs_of(graph), {{{"offsets", graph.offsets}, {"columns", graph.columns}}},
+                        graph.symmetric, labels, stream, options);
+}
+
+}  // namespace surewarp::components

@@ -1,0 +1,97 @@
+#include <optional>
+
+#include "components/check.hpp"
+#include "components/edge_store.hpp"
+#include "components/outputs.hpp"
+#include "components/read/readers.hpp"
+#include "components/solve.hpp"
+
+namespace surewarp::components {
+namespace {
+
+/// Passes the edges to whichever of these the job needs.
+struct Sinks final : EdgeSink {
+  std::unique_ptr<Engine> engine;
+  std::optional<WeakChecker> checker;
+  std::optional<EdgeStore> store;
+
+  void reserve(u64 vertices) override {
+    require_room(vertices, checker.has_value());
+    if (engine) engine->reserve(vertices);
+    if (checker) checker->reserve(vertices);
+  }
+
+  void add(const Edges& batch) override {
+    if (engine) engine->add(batch);
+    if (checker) checker->add(batch);
+    if (store) store->add(batch);
+  }
+};
+
+void tell_direction(const Job& job, Direction direction, const Options& options, bool bipartite) {
+  if (direction == Direction::directed && !options.strong && !bipartite) {
+    job.notice(
+        "the graph is not declared undirected: counting weak components, which ignore direction; "
+        "see --strong");
+  }
+  if (direction == Direction::undirected && options.strong) {
+    job.notice("the graph is declared undirected, so its strong components are its weak ones");
+  }
+}
+
+Labelling finish_weak(const Job& job, Sinks& sinks, const Census& census) {
+  const std::span<const u32> vertex_of_slot = census.vertex_of_slot.span();
+  job.progress("labelling", 0, 0);
+  if (vertex_of_slot.empty()) return sinks.engine->finish(census.vertices);
+  require_room(census.vertices, sinks.checker.has_value());
+  if (sinks.checker) sinks.checker->move_to_vertices(vertex_of_slot, census.vertices);
+  return label_vertices(job, sinks.engine->finish(vertex_of_slot.size()), vertex_of_slot,
+                        census.vertices);
+}
+
+}  // namespace
+
+Result of_file(const std::filesystem::path& path, const Options& options, const FileOptions& file) {
+  const Job job(options.run);
+  Outputs outputs(file);
+  const DeviceChoice device = choose_engine(job);
+  const Source source = open_graph(job, path, file);
+  tell_direction(job, source.direction, options, file.bipartite);
+  const bool undirected = source.direction == Direction::undirected;
+  const bool strong = options.strong && !undirected;
+
+  Sinks sinks;
+  if (!strong) sinks.engine = Engine::create(job, device, source.edges);
+  if (!strong && options.verify) sinks.checker.emplace();
+  if (strong || outputs.wants_largest()) {
+    // Either job makes up to two more copies. A size line may claim any number of edges.
+    const u64 edges = std::min(source.edges, u64{1} << 56);
+    require_host_memory(3 * edges * EdgeStore::kBytesPerEdge,
+                        fmt::format("keeping {} edges", source.edges));
+    sinks.store.emplace();
+  }
+  sinks.reserve(source.vertices);
+  outputs.require_space(source.vertices);
+  const Census census = source.read(sinks);
+
+  const Arcs arcs = sinks.store
+                        ? sinks.store->finish(job, census.vertices, census.vertex_of_slot.span())
+                        : Arcs{};
+  if (strong) require_room_for_strong(arcs, device, options.verify);
+  const auto [result, largest_label] =
+      summarise(job, strong ? label_strong(job, device, arcs) : finish_weak(job, sinks, census),
+                census.vertices, census.edges, device);
+  if (options.verify) {
+    const std::span labels(result.labels.get(), result.vertices);
+    strong ? check_strong(job, arcs, labels, result.components)
+           : sinks.checker->check(job, labels, result.components);
+    check_sizes(result);
+  }
+  outputs.write_labels(job, result, census.ids);
+  if (outputs.wants_largest())
+    outputs.write_largest(job, result, census.ids, arcs, undirected, largest_label);
+  outputs.commit();
+  return result;
+}
+
+}  // namespace surewarp::components

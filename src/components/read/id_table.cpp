@@ -1,0 +1,144 @@
+#include "components/read/id_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+#include <thread>
+
+#include "core/errors.hpp"
+#include "device/cpu_executor.hpp"
+#include "surewarp/components.hpp"
+
+namespace surewarp::components {
+namespace {
+
+constexpr u64 kBatchIds = 2 * kBatchEdges;
+
+constexpr u64 room_in(u64 cells) { return cells / 4 * 3; }
+
+}  // namespace
+
+/// Ids that differ only in their low bits never collide, and stay neighbours in the cache.
+u64 IdTable::home_of(u64 id) const {
+  return (id + scramble(id >> std::countr_zero(cells_.size()))) & (cells_.size() - 1);
+}
+
+/// Each thread may yet add a whole batch of new ids.
+bool IdTable::is_crowded() const { return slots_ + threads_ * kBatchIds > room_in(cells_.size()); }
+
+IdTable::Cell& IdTable::find_or_claim(u64 id, bool is_column, bool& claimed) {
+  // Dense ids fill long runs of cells, so a second try lands far away.
+  for (u64 index = home_of(id);; index = (index + (scramble(id) | 1)) & (cells_.size() - 1)) {
+    Cell& cell = cells_[index];
+    const std::atomic_ref state(cell.state);
+    State seen = state.load(std::memory_order_acquire);
+    claimed = seen == State::empty && state.compare_exchange_strong(seen, State::claimed);
+    if (claimed) {
+      cell.id = id;
+      cell.is_column = is_column;
+      state.store(State::has_id, std::memory_order_release);
+      return cell;
+    }
+    for (; seen == State::claimed; seen = state.load(std::memory_order_acquire))
+      std::this_thread::yield();
+    if (cell.id == id && cell.is_column == is_column) return cell;
+  }
+}
+
+void IdTable::add_batch(std::span<const u64> ids) {
+  constexpr u64 kLead = 32;
+  // NOLINTBEGIN(*-member-init): they are written before they are read
+  std::array<Cell*, kBatchIds> found;
+  std::array<Cell*, kBatchIds> fresh;
+  // NOLINTEND(*-member-init)
+  u64 fresh_count = 0;
+  for (u64 i = 0; i < ids.size(); ++i) {
+    if (i + kLead < ids.size()) prefetch(&cells_[home_of(ids[i + kLead])]);
+    bool claimed = false;
+    fresh[fresh_count] = found[i] = &find_or_claim(ids[i], bipartite_ && i % 2 == 1, claimed);
+    fresh_count += claimed ? 1 : 0;
+  }
+  // One addition serves the batch. No thread waits for a slot before it has dealt out its own.
+  const u64 first_slot = slots_.fetch_add(fresh_count);
+  for (u64 i = 0; i < fresh_count; ++i) {
+    fresh[i]->slot = static_cast<u32>(std::min(first_slot + i, kMaxVertices));
+    std::atomic_ref(fresh[i]->state).store(State::has_slot, std::memory_order_release);
+  }
+  const auto slot_of = [](Cell& cell) {
+    while (std::atomic_ref(cell.state).load(std::memory_order_acquire) != State::has_slot)
+      std::this_thread::yield();
+    if (cell.slot == kMaxVertices) throw too_many_vertices();
+    return cell.slot;
+  };
+  EdgeBatcher batcher(*sink_);
+  for (u64 i = 0; i < ids.size(); i += 2) batcher.add(slot_of(*found[i]), slot_of(*found[i + 1]));
+  batcher.flush();
+}
+
+void IdTable::grow() {
+  const u64 size = std::max(2 * cells_.size(), std::bit_ceil(threads_ * kBatchIds * 2));
+  require_host_memory(size * sizeof(Cell),
+                      fmt::format("a table of over {} vertex ids", slots_.load()));
+  sink_->reserve(std::min(room_in(size), kMaxVertices));
+  const Array<Cell> old = std::exchange(cells_, host_array<Cell>(size));
+  CpuExecutor(threads_).for_each("move the ids", old.size(), [&](u64 i) {
+    bool claimed = false;
+    if (old[i].state == State::empty) return;
+    Cell& cell = find_or_claim(old[i].id, old[i].is_column, claimed);
+    cell.slot = old[i].slot;
+    std::atomic_ref(cell.state).store(State::has_slot, std::memory_order_release);
+  });
+}
+
+void IdTable::add_edges(std::span<const u64> ids) {
+  while (!ids.empty()) {
+    if (const std::shared_lock lock(growth_); !is_crowded()) {
+      const u64 count = std::min(kBatchIds, ids.size());
+      add_batch(ids.first(count));
+      ids = ids.subspan(count);
+      continue;
+    }
+    const std::scoped_lock lock(growth_);
+    if (is_crowded()) grow();
+  }
+}
+
+Census IdTable::finish(bool all_ids) {
+  const u64 slots = slots_;
+  require_host_memory(slots * 2 * (sizeof(u64) + sizeof(u32)),
+                      fmt::format("sorting {} vertex ids", slots));
+  auto ids = host_array<u64>(slots);
+  const auto order = host_array<u32>(slots);
+  u64 rows = 0;
+  for (u64 last = slots; const Cell& cell : cells_.span()) {
+    if (cell.state == State::empty) continue;
+    const u64 place = cell.is_column ? --last : rows++;
+    ids[place] = cell.id;
+    order[place] = cell.slot;
+  }
+  cells_ = {};
+
+  const CpuExecutor executor(threads_);
+  const auto spare_ids = host_array<u64>(slots);
+  const auto spare_order = host_array<u32>(slots);
+  Census census{.vertex_of_slot = host_array<u32>(slots)};
+  for (const auto& [begin, end] : {std::pair{u64{0}, rows}, {rows, slots}}) {
+    if (begin == end) continue;
+    SortBuffers sorted{&ids[begin], &order[begin], &spare_ids[begin], &spare_order[begin]};
+    executor.sort_pairs(sorted, end - begin, 0, 64);
+    const u64 first = census.vertices;
+    const u64 count = all_ids ? sorted.keys[end - begin - 1] + 1 : end - begin;
+    executor.for_each("number the vertices", end - begin, [&, begin = begin](u64 i) {
+      ids[begin + i] = sorted.keys[i];
+      census.vertex_of_slot[sorted.values[i]] =
+          static_cast<u32>(first + (all_ids ? sorted.keys[i] : i));
+    });
+    if (bipartite_ && begin == 0) census.ids.rows = count;
+    census.vertices += count;
+  }
+  if (census.vertices > kMaxVertices) throw too_many_vertices();
+  if (!all_ids) census.ids.numbers = std::move(ids);
+  return census;
+}
+
+}  // namespace surewarp::components

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "components/source.hpp"
+#include "core/errors.hpp"
+#include "io/input.hpp"
+#include "io/text_chunks.hpp"
+#include "surewarp/components.hpp"
+
+// Each reader takes in the head of a file at once. The source that it returns reads the rest on
+// all threads, and an error then names the file's earliest bad line.
+namespace surewarp::components {
+
+/// Opens a file, pipe or archive, and picks its reader. The job must outlive the source.
+[[nodiscard]] Source open_graph(const Job& job, const std::filesystem::path& path,
+                                const FileOptions& options, const io::ChunkSizes& sizes = {});
+
+/// The first lines of a text, not yet consumed.
+struct Sample {
+  std::string text;       ///< whole lines, each ending in LF
+  bool is_whole = false;  ///< nothing follows
+
+  /// Trimmed, and with the empty ones.
+  [[nodiscard]] std::vector<std::string_view> lines() const;
+};
+
+struct TextFile {
+  const Job* job;
+  std::shared_ptr<io::Input> input;
+  FileOptions options;
+  io::ChunkSizes sizes;
+
+  [[nodiscard]] Error fault(u64 line, std::string_view message) const {
+    return input_error("{}:{}: {}", input->name(), std::max<u64>(line, 1), message);
+  }
+
+  /// At the line last read.
+  [[nodiscard]] Error fault(std::string_view message) const {
+    return fault(input->line_number(), message);
+  }
+
+  /// The next line, trimmed, that is not blank and starts with none of `comment_marks`. It is
+  /// empty at the end.
+  [[nodiscard]] std::string_view next_line(std::string_view comment_marks) const;
+};
+
+[[nodiscard]] bool is_matrix_market_banner(std::string_view line);
+[[nodiscard]] Source read_matrix_market(const TextFile& file);
+
+[[nodiscard]] bool looks_like_dimacs(const Sample& sample);
+[[nodiscard]] Source read_dimacs(const TextFile& file);
+
+[[nodiscard]] bool looks_like_metis(const Sample& sample);
+[[nodiscard]] Source read_metis(const TextFile& file);
+
+[[nodiscard]] Source read_edge_list(const TextFile& file, const Sample& sample);
+
+/// Each call of `open_archive` starts again at the archive's first byte.
+[[nodiscard]] Source read_npz(const Job& job, const std::function<io::Input()>& open_archive,
+                              const FileOptions& options);
+
+}  // namespace surewarp::components
