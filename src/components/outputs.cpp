@@ -116,13 +116,19 @@ VertexIds renumber(const Result& result, const VertexIds& ids, u32 label,
 
 }  // namespace
 
-Outputs::Outputs(const FileOptions& options)
+Outputs::Outputs(const fs::path& input, const FileOptions& options)
     : labels_extension_(extension_of(options.labels_file, ".npy", "labels")),
       largest_extension_(extension_of(options.largest_file, ".mtx", "a component")) {
   if (!options.labels_file.empty() &&
       options.labels_file.lexically_normal() == options.largest_file.lexically_normal()) {
     throw input_error("the labels and the largest component cannot both go to {}",
                       options.labels_file.string());
+  }
+  for (const fs::path& output : {options.labels_file, options.largest_file}) {
+    if (std::error_code ignored;
+        fs::is_regular_file(input, ignored) && fs::equivalent(input, output, ignored)) {
+      throw input_error("{} is the input, which is not overwritten", output.string());
+    }
   }
   if (!options.labels_file.empty()) labels_.emplace(options.labels_file);
   if (!options.largest_file.empty()) largest_.emplace(options.largest_file);

@@ -13,7 +13,7 @@ namespace surewarp::components {
 /// once, and appear together after it.
 class Outputs {
  public:
-  explicit Outputs(const FileOptions& options);
+  Outputs(const std::filesystem::path& input, const FileOptions& options);
 
   [[nodiscard]] bool wants_largest() const { return largest_.has_value(); }
 

@@ -196,10 +196,12 @@ struct StrongSearch {
         exits[chains[source]] = target;
     });
     shrink([=] HOST_DEVICE(u32 & source, u32 & target) {
-      if (marks.is_dead_end(source, target)) return false;
-      if (marks[source] == Marks::kLink) source = chains[source];
-      if (marks[target] == Marks::kLink) target = chains[target];
-      return source != target;
+      const bool from_link = marks[source] == Marks::kLink;
+      const bool to_link = marks[target] == Marks::kLink;
+      if ((from_link && to_link) || marks.is_dead_end(source, target)) return false;
+      if (from_link) source = chains[source];
+      if (to_link) target = chains[target];
+      return true;
     });
   }
 

@@ -231,6 +231,12 @@ def test_outputs_keep_the_original_ids(tmp_path):
     assert done.stdout == '# Directed graph\nsource\ttarget\n"#b\tc"\ta\na\td e\n'
 
 
+def test_leaves_the_input_alone(tmp_path):
+    (tmp_path / "a.mtx").write_bytes(RANDOM)
+    run("components", tmp_path / "a.mtx", "--largest", "a.mtx", cwd=tmp_path, status=2)
+    assert (tmp_path / "a.mtx").read_bytes() == RANDOM
+
+
 def test_outputs_of_a_bipartite_graph_tell_the_sides_apart(tmp_path):
     flags = ["--bipartite", "--labels", "-", "--largest", tmp_path / "out.mtx"]
     done = run("components", "-", *flags, stdin=b"5 5\n7 9\n8 9\n")
@@ -243,6 +249,7 @@ def test_outputs_of_a_bipartite_graph_tell_the_sides_apart(tmp_path):
     [
         (b"a,b\nb,c\n", "if its first row is a header, pass --header"),
         (b"from,to\nBob,Ann Lee\nann  lee,Bob\n", "'Ann Lee' and 'ann  lee'"),
+        (b"# Nodes: 3 Edges: 2\n1 2\n", "may be cut short"),
         (b"4 3\n1 2\n2 3\n3 1\n", "may hold the numbers of vertices and edges"),
     ],
 )

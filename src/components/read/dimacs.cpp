@@ -5,6 +5,8 @@
 namespace surewarp::components {
 namespace {
 
+constexpr u64 kTellingLines = 16;
+
 struct Problem : Shape {
   u64 entries = 0;
   bool drop_zeros = false;
@@ -72,11 +74,20 @@ ChunkEntries parse_chunk(std::string_view text, const Problem problem, EdgeSink&
 
 }  // namespace
 
+// Even with a bad head it must not pass for a list of edges from a vertex called "a".
 bool looks_like_dimacs(const Sample& sample) {
+  u64 lines = 0;
+  u64 edges = 0;
   for (const std::string_view line : sample.lines()) {
-    if (!line.empty() && lower(line[0]) != 'c') return parse_problem(line).has_value();
+    if (line.empty() || lower(line[0]) == 'c') continue;
+    if (parse_problem(line)) return true;
+    const auto words = split(line);
+    const bool has_ends =
+        words.size() > 2 && parse_number<u64>(words[1]) && parse_number<u64>(words[2]);
+    edges += has_ends && (words[0] == "a" || words[0] == "e") ? 1 : 0;
+    if (++lines == kTellingLines) break;
   }
-  return false;
+  return edges > 1 && edges + 1 >= lines;
 }
 
 Source read_dimacs(const TextFile& file) {

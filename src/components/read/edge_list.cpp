@@ -162,6 +162,27 @@ class ChunkParser {
   ParsedChunk chunk_;
 };
 
+/// What is valid, yet likely a mistake.
+void voice_doubts(const TextFile& file, const Layout& layout, const Census& census) {
+  if (census.edges < layout.declared_edges && !layout.weight) {
+    file.job->notice(
+        fmt::format("a comment declares {} edges, but there are {}; the file may be cut short",
+                    layout.declared_edges, census.edges));
+  }
+  if (const auto [vertices, lines_below] = layout.possible_sizes;
+      census.edges > 2 && lines_below + 1 == census.edges && vertices + 2 >= census.vertices &&
+      !file.options.header) {
+    file.job->notice(
+        "the first row was read as an edge, but may hold the numbers of vertices and edges; if so, "
+        "pass --header");
+  }
+  if (const auto pair = find_lookalikes(*file.job, census.ids)) {
+    file.job->notice(fmt::format(
+        "names that differ only in case or spacing are separate vertices, such as {} and {}",
+        quote(census.ids.names[pair->first]), quote(census.ids.names[pair->second])));
+  }
+}
+
 Census read_edges(const TextFile& file, const Layout& layout, EdgeSink& sink) {
   IdTable numbers(file.job->threads(), layout.bipartite, sink);
   NameTable names(layout.bipartite, sink);
@@ -192,18 +213,7 @@ Census read_edges(const TextFile& file, const Layout& layout, EdgeSink& sink) {
   if (!unfinished.empty()) throw unclosed();
   Census census = layout.names ? names.finish() : numbers.finish(file.options.all_ids);
   census.edges = edges;
-  if (const auto [vertices, lines_below] = layout.possible_sizes;
-      edges > 2 && lines_below + 1 == edges && vertices + 2 >= census.vertices &&
-      !file.options.header) {
-    file.job->notice(
-        "the first row was read as an edge, but may hold the numbers of vertices and edges; if so, "
-        "pass --header");
-  }
-  if (const auto pair = find_lookalikes(*file.job, census.ids)) {
-    file.job->notice(fmt::format(
-        "names that differ only in case or spacing are separate vertices, such as {} and {}",
-        quote(census.ids.names[pair->first]), quote(census.ids.names[pair->second])));
-  }
+  voice_doubts(file, layout, census);
   return census;
 }
 

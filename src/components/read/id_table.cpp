@@ -26,7 +26,7 @@ u64 IdTable::home_of(u64 id) const {
 /// Each thread may yet add a whole batch of new ids.
 bool IdTable::is_crowded() const { return slots_ + threads_ * kBatchIds > room_in(cells_.size()); }
 
-IdTable::Cell& IdTable::find_or_claim(u64 id, bool is_column, bool& claimed) {
+inline IdTable::Cell& IdTable::find_or_claim(u64 id, bool is_column, bool& claimed) {
   // Dense ids fill long runs of cells, so a second try lands far away.
   for (u64 index = home_of(id);; index = (index + (scramble(id) | 1)) & (cells_.size() - 1)) {
     Cell& cell = cells_[index];
@@ -47,32 +47,37 @@ IdTable::Cell& IdTable::find_or_claim(u64 id, bool is_column, bool& claimed) {
 
 void IdTable::add_batch(std::span<const u64> ids) {
   constexpr u64 kLead = 32;
-  // NOLINTBEGIN(*-member-init): they are written before they are read
-  std::array<Cell*, kBatchIds> found;
-  std::array<Cell*, kBatchIds> fresh;
-  // NOLINTEND(*-member-init)
-  u64 fresh_count = 0;
+  const auto has_slot = [](Cell& cell) {
+    return std::atomic_ref(cell.state).load(std::memory_order_acquire) == State::has_slot;
+  };
+  std::array<u32, kBatchIds> slots;  // NOLINT(*-member-init): sources, then targets
+  const auto slot_at = [&](u64 i) { return &slots[i % 2 * kBatchEdges + i / 2]; };
+  std::vector<std::pair<Cell*, u32*>> awaited;
+  std::vector<Cell*> fresh;
   for (u64 i = 0; i < ids.size(); ++i) {
     if (i + kLead < ids.size()) prefetch(&cells_[home_of(ids[i + kLead])]);
     bool claimed = false;
-    fresh[fresh_count] = found[i] = &find_or_claim(ids[i], bipartite_ && i % 2 == 1, claimed);
-    fresh_count += claimed ? 1 : 0;
+    Cell& cell = find_or_claim(ids[i], bipartite_ && i % 2 == 1, claimed);
+    if (claimed) fresh.push_back(&cell);
+    if (has_slot(cell)) {
+      *slot_at(i) = cell.slot;
+    } else {
+      awaited.emplace_back(&cell, slot_at(i));
+    }
   }
   // One addition serves the batch. No thread waits for a slot before it has dealt out its own.
-  const u64 first_slot = slots_.fetch_add(fresh_count);
-  for (u64 i = 0; i < fresh_count; ++i) {
-    fresh[i]->slot = static_cast<u32>(std::min(first_slot + i, kMaxVertices));
-    std::atomic_ref(fresh[i]->state).store(State::has_slot, std::memory_order_release);
+  u64 next_slot = slots_.fetch_add(fresh.size());
+  for (Cell* cell : fresh) {
+    cell->slot = next_slot < kMaxVertices ? static_cast<u32>(next_slot) : 0;
+    std::atomic_ref(cell->state).store(State::has_slot, std::memory_order_release);
+    ++next_slot;
   }
-  const auto slot_of = [](Cell& cell) {
-    while (std::atomic_ref(cell.state).load(std::memory_order_acquire) != State::has_slot)
-      std::this_thread::yield();
-    if (cell.slot == kMaxVertices) throw too_many_vertices();
-    return cell.slot;
-  };
-  EdgeBatcher batcher(*sink_);
-  for (u64 i = 0; i < ids.size(); i += 2) batcher.add(slot_of(*found[i]), slot_of(*found[i + 1]));
-  batcher.flush();
+  if (next_slot > kMaxVertices) throw too_many_vertices();
+  for (const auto& [cell, slot] : awaited) {
+    while (!has_slot(*cell)) std::this_thread::yield();
+    *slot = cell->slot;
+  }
+  sink_->add({slot_at(0), slot_at(1), ids.size() / 2});
 }
 
 void IdTable::grow() {

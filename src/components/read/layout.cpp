@@ -117,7 +117,9 @@ std::optional<std::array<u64, 2>> named_ends(const Row& row) {
 
 /// pandas and R save a row's number under no title.
 u64 index_columns(const Row& header) {
-  return header.fields.size() > 2 && (header.at(0).empty() || header.at(0) == "Unnamed: 0") ? 1 : 0;
+  const bool has_titles = !is_number(header.at(1)) || (header.at(1) == "0" && header.at(2) == "1");
+  const bool is_untitled = header.at(0).empty() || header.at(0) == "Unnamed: 0";
+  return header.fields.size() > 2 && has_titles && is_untitled ? 1 : 0;
 }
 
 /// Such as "parent,child" or "gene_a,gene_b", unless the rows below have names of that kind.
@@ -194,6 +196,38 @@ u64 column_asked_for(const TextFile& file, const Layout& layout, const std::stri
       fmt::format("there is no column {}; give its title, or its number from 1", quote(wanted)));
 }
 
+/// Tables whose first two columns would make a graph, but likely not the one that is meant.
+void refuse_doubtful_columns(const TextFile& file, const Sample& sample, const Row* header,
+                             Rows rows) {
+  if (rows.size() < 2 || !file.options.columns.empty()) return;
+  const u64 width = rows[0].fields.size();
+  const auto all_cells = [&](auto is_so) {
+    return std::ranges::all_of(rows, [&](const Row& row) {
+      return row.fields.size() == width &&
+             std::all_of(row.fields.begin() + 1, row.fields.end(), is_so);
+    });
+  };
+  const auto is_bit = [](std::string_view cell) { return parse_id(cell).value_or(2) < 2; };
+  const bool is_square = sample.is_whole ? width - rows.size() < 2 : rows.size() < width;
+  if (width > 2 && rows.size() > 2 && is_square &&
+      (width > 8 ? all_cells(is_number) : all_cells(is_bit))) {
+    throw file.fault(
+        rows[0].line,
+        "this looks like an adjacency matrix; save it with scipy.io.mmwrite, or pass --columns");
+  }
+  if (header == nullptr || width < 3) return;
+  u64 next = rows[0].at(0) == "0" ? 0 : 1;
+  const bool counts_rows =
+      std::ranges::all_of(rows, [&](const Row& row) { return parse_id(row.at(0)) == next++; });
+  const bool is_row_title =
+      !named_ends(*header) && is_among(key_word(header->at(0)), "id index edge link no");
+  if (counts_rows && (is_row_title || header->fields.size() + 1 == width)) {
+    throw file.fault(
+        rows[0].line,
+        "the first column may only count the rows; pass --columns 2,3 or --columns 1,2");
+  }
+}
+
 void choose_columns(const TextFile& file, const Row* header, Layout& layout) {
   const auto& wanted = file.options.columns;
   if (!wanted.empty()) {
@@ -220,6 +254,9 @@ void read_comments(const Sample& sample, Layout& layout) {
     const std::string text = to_lower(line.substr(1));
     const auto words = split(text, " \t:");
     if (words.empty()) continue;
+    if (words.size() == 4 && words[0] == "nodes" && words[2] == "edges") {
+      layout.declared_edges = parse_number<u64>(words[3]).value_or(0);
+    }
     const bool is_konect = line[0] == '%' && words.size() <= 2;
     layout.bipartite |= is_konect && words[0] == "bip";
     layout.undirected |= (is_konect && words[0] == "sym") ||
@@ -275,6 +312,7 @@ Layout find_layout(const TextFile& file, const Sample& sample) {
     layout.header = header->fields;
     layout.head_lines = header->last_line;
   }
+  refuse_doubtful_columns(file, sample, header, rows);
   choose_columns(file, header, layout);
   layout.width = std::max(layout.header.size(), rows.empty() ? 0 : rows[0].fields.size());
 

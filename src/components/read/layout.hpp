@@ -17,6 +17,7 @@ struct Layout {
   std::optional<u64> weight;        ///< the column whose zeros are to be dropped
   /// The first row as numbers of vertices and edges, with which some lists begin.
   std::array<u64, 2> possible_sizes{};
+  u64 declared_edges = 0;  ///< in a SNAP comment
   bool names = false;
   bool bipartite = false;
   bool undirected = false;

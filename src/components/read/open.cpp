@@ -95,6 +95,16 @@ io::Input open_main_member(const Job& job, io::Input archive, const fs::path& pa
   return input;
 }
 
+/// CR counts as a blank, so the lines that it alone ends would pass for further columns.
+void refuse_lone_returns(const TextFile& file, std::string_view start) {
+  const auto unquoted = std::max(start.find('\n'), start.find('"'));
+  for (const std::string_view line : split(start.substr(0, unquoted), "\n")) {
+    if (trim(line).find('\r') == std::string_view::npos) continue;
+    throw file.fault(std::count(start.data(), line.data(), '\n') + 1,
+                     "the lines end in CR alone; save the file with LF or CRLF");
+  }
+}
+
 /// Long enough to get past the comments.
 Sample take_sample(const TextFile& file) {
   for (u64 size = 64 * kKiB;; size *= 4) {
@@ -105,10 +115,7 @@ Sample take_sample(const TextFile& file) {
       throw input_error("{} is {}, and not in a format that holds a graph", file.input->name(),
                         is_array ? "a NumPy array" : "binary");
     }
-    const std::string_view first_line = trim(start.substr(0, start.find('\n')));
-    if (first_line.find('\r') != std::string_view::npos) {
-      throw file.fault("the lines end in CR alone; save the file with LF or CRLF");
-    }
+    refuse_lone_returns(file, start);
     if (sample.is_whole && !start.ends_with('\n')) sample.text += '\n';
     sample.text.resize(sample.text.rfind('\n') + 1);
     const auto filled = std::ranges::count_if(sample.lines(), [](std::string_view line) {
