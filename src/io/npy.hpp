@@ -1,12 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/integers.hpp"
 #include "io/input.hpp"
 
 namespace surewarp::io {
+
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 /// What the header of a NumPy .npy file says.
 struct NpyHeader {
@@ -22,7 +25,10 @@ struct NpyHeader {
 /// objects and, where the size is known, a file shorter than its header says.
 [[nodiscard]] NpyHeader read_npy_header(Input& input);
 
-/// The header of a little-endian array of one dimension.
+/// The header of a little-endian array in C order. For one dimension it always has 128 bytes, so
+/// it can be written again once the count is known.
+[[nodiscard]] std::string format_npy_header(char kind, u64 element_bytes,
+                                            const std::vector<u64>& shape);
 [[nodiscard]] std::string format_npy_header(char kind, u64 element_bytes, u64 count);
 
 }  // namespace surewarp::io
