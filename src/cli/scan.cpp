@@ -8,12 +8,81 @@
 namespace surewarp::cli {
 namespace {
 
-scan::Operator parse_operator(const std::string& word) {
+scan::Format parse_format(const std::string& word) {
   const std::string name = to_lower(word);
-  if (name == "sum") return scan::Operator::sum;
-  if (name == "min") return scan::Operator::min;
-  if (name == "max") return scan::Operator::max;
-  throw input_error("{} is not one of: sum, min, max", quote(word));
+  if (name == "npy") return scan::Format::npy;
+  if (name == "raw") return scan::Format::raw;
+  if (name == "text") return scan::Format::text;
+  throw input_error("{} is not one of: npy, raw, text", quote(word));
+}
+
+scan::Number parse_initial(const std::string& word) {
+  if (const auto integer = parse_number<i64>(word)) return *integer;
+  if (const auto large = parse_number<u64>(word)) return *large;
+  if (const auto real = parse_number<double>(word)) return *real;
+  throw input_error("{} is not a number", quote(word));
+}
+
+bool parse_answer(const std::string& word) {
+  const std::string answer = to_lower(word);
+  if (answer != "yes" && answer != "no") throw input_error("{} is not yes or no", quote(word));
+  return answer == "yes";
+}
+
+u64 parse_length(const std::string& word) {
+  const u64 length = parse_number<u64>(word).value_or(0);
+  if (length == 0) throw input_error("{} is not a whole number above 0", quote(word));
+  return length;
+}
+
+std::filesystem::path parse_path(const std::string& word) {
+  if (word.empty()) throw input_error("the file's name is empty");
+  return word;
+}
+
+template <class Target, class Parse>
+Command::Setter parsed(Target& target, Parse parse) {
+  return [&target, parse](const std::string& word) { target = parse(word); };
+}
+
+void declare_arithmetic(Command& command, scan::Options& options, scan::FileOptions& files) {
+  command.option("--op", "OP", parsed(options.op, scan::parse_operator),
+                 "sum (the default), product, min, max, and, or, xor");
+  command.flag("--exclusive", options.exclusive, "Leave each element out of its own output");
+  command.option("--initial", "VALUE", parsed(options.initial, parse_initial),
+                 "Put this in front of the input, and of each segment");
+  command.option("--type", "TYPE", parsed(files.output_type, scan::parse_type),
+                 "Of the output: bool, int8 to int64, uint8 to uint64, float32 or float64");
+  command.flag("--keep-type", files.keep_type, "Do not widen sums and products to 64 bits");
+  command.flag("--wrap", options.wrap, "Let integers wrap around instead of failing");
+  command.flag("--verify", options.verify, "Check every output by independent arithmetic");
+}
+
+void declare_segments(Command& command, scan::FileOptions& files) {
+  command.option("--flags", "FILE", parsed(files.flags, parse_path),
+                 "Start afresh where this file's element is not zero");
+  command.option("--keys", "FILE", parsed(files.keys, parse_path),
+                 "Start afresh where this file's element differs from the one before");
+  command.option("--key-column", "COLUMN", Command::text(files.key_column),
+                 "Start afresh where this column of the input changes");
+  command.option("--offsets", "FILE", parsed(files.offsets, parse_path),
+                 "Start afresh at the indices in this file");
+  command.flag("--rows", files.rows, "Scan along the last axis of a .npy array");
+  command.option("--row-length", "N", parsed(files.row_length, parse_length),
+                 "Start afresh every N elements");
+}
+
+void declare_formats(Command& command, scan::FileOptions& files) {
+  command.option("--column", "COLUMN", Command::text(files.column),
+                 "Of a text table: a name in its header, or a position from 1");
+  command.option("--header", "yes|no", parsed(files.header, parse_answer),
+                 "Whether the text has a header (default: its first lines tell)");
+  command.flag("--decimal-comma", files.decimal_comma, "The text writes one and a half as 1,5");
+  command.flag("--raw", files.raw, "The input is bare little-endian elements of --input-type");
+  command.option("--input-type", "TYPE", parsed(files.input_type, scan::parse_type),
+                 "Of raw or text input (text: by default int64, or else float64)");
+  command.option("--format", "FORMAT", parsed(files.output_format, parse_format),
+                 "npy, raw or text (default: by OUT's extension, or else as the input)");
 }
 
 /// JSON has no number for NaN or infinity, so those become text.
@@ -35,21 +104,18 @@ void run_scan(Command& command) {
   std::string input;
   std::string output;
   scan::Options options;
-  command.positional("IN", input, "A .npy file of int32, int64, float32 or float64, or -");
-  command.option("-o,--output", "OUT", Command::text(output), "The .npy file to write, or -");
-  command.flag("--exclusive", options.exclusive, "Leave each element out of its own output");
-  command.option(
-      "--op", "OP", [&](const std::string& word) { options.op = parse_operator(word); },
-      "sum (the default), min or max");
-  command.flag("--keep-type", options.keep_type, "Sum int32 as int32, not as int64");
-  command.flag("--wrap", options.wrap, "Let integer sums wrap around instead of failing");
-  command.flag("--verify", options.verify, "Check every output by independent arithmetic");
+  scan::FileOptions files;
+  command.positional("IN", input, "A .npy file, a text or CSV file, raw binary, or -");
+  command.option("-o,--output", "OUT", Command::text(output), "The file to write, or -");
+  declare_arithmetic(command, options, files);
+  declare_segments(command, files);
+  declare_formats(command, files);
   command.job_options(options.run);
   command.parse();
   if (output.empty()) throw input_error("name the file to write with -o OUT");
   command.note_output(output);
 
-  const scan::Result result = scan::scan_file(input, output, options);
+  const scan::Result result = scan::scan_file(input, output, options, files);
   const std::string summary =
       fmt::format("{} elements, total {}{}", result.count, total_as_text(result),
                   options.verify ? ", verified" : "");

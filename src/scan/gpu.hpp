@@ -1,43 +1,23 @@
 #pragma once
 
-#include "device/cuda/gpu.hpp"
 #include "scan/piece.hpp"
 
+// Scans of pieces that lie on the current card. `state` is cleared memory of `state_bytes`, or
+// what fewer than 2^31 earlier scans on the same stream left there.
 namespace surewarp::scan {
 
-/// Scans pieces that lie in a card's memory. It keeps its state in the card's scratch memory, so
-/// it must not be used again after another primitive has run there.
-template <class In, class Op>
-class GpuScan {
- public:
-  /// For fewer than 2^31 pieces, each of at most `max_count` elements.
-  GpuScan(cuda::Gpu& gpu, u64 max_count) : gpu_(&gpu), state_(gpu.scratch(state_bytes(max_count))) {
-    gpu.zero(state_, state_bytes(max_count));
-  }
+[[nodiscard]] u64 state_bytes(const Plan& plan, u64 count);
 
-  /// A sector for each tile and each group, and two more.
-  static u64 state_bytes(u64 max_count) {
-    using Value = typename Op::Value;
-    return 32 *
-           (2 + divide_up(max_count, kTileSize<Value>) + divide_up(max_count, kGroupSize<Value>));
-  }
+/// One launch, which it does not wait for. `initial` is null, or an output on the card.
+void start_piece(const Plan& plan, const Piece& piece, const void* initial, void* state,
+                 Stream stream);
 
-  /// One launch, which it does not wait for.
-  void start(const Piece<In, Op>& piece) const;
+/// Lets the next `wait_for_outcome` tell whether the piece's offsets are in order and in range.
+void start_offsets_check(const Piece& piece, void* state, Stream stream);
 
-  /// Waits for the piece last started.
-  [[nodiscard]] Outcome<Op> finish() const;
+// A piece that looks for overflow must be followed by one of these, which also forget it.
 
-  [[nodiscard]] Outcome<Op> run(const Piece<In, Op>& piece) const {
-    start(piece);
-    return finish();
-  }
-
- private:
-  cuda::Gpu* gpu_;
-  void* state_;
-};
+[[nodiscard]] Outcome wait_for_outcome(void* state, Stream stream);
+void start_report(const Plan& plan, const DeviceScalars& scalars, void* state, Stream stream);
 
 }  // namespace surewarp::scan
-
-#define SUREWARP_INSTANTIATE_GPU_SCAN(In, Op) template class GpuScan<In, Op>;

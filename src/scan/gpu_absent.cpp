@@ -4,17 +4,23 @@
 
 namespace surewarp::scan {
 
-template <class In, class Op>
-void GpuScan<In, Op>::start(const Piece<In, Op>& /*piece*/) const {
+u64 state_bytes(const Plan& /*plan*/, u64 /*count*/) { cuda::absent(); }
+
+void start_piece(const Plan& /*plan*/, const Piece& /*piece*/, const void* /*initial*/,
+                 void* /*state*/, Stream /*stream*/) {
   cuda::absent();
 }
 
-template <class In, class Op>
-Outcome<Op> GpuScan<In, Op>::finish() const {
+void start_offsets_check(const Piece& /*piece*/, void* /*state*/, Stream /*stream*/) {
   cuda::absent();
 }
 
-SUREWARP_EACH_SCAN(SUREWARP_INSTANTIATE_GPU_SCAN)
+Outcome wait_for_outcome(void* /*state*/, Stream /*stream*/) { cuda::absent(); }
+
+void start_report(const Plan& /*plan*/, const DeviceScalars& /*scalars*/, void* /*state*/,
+                  Stream /*stream*/) {
+  cuda::absent();
+}
 
 u32 exclusive_sum(const cuda::CudaExecutor& /*executor*/, u32* /*values*/, u64 /*count*/) {
   cuda::absent();

@@ -7,14 +7,15 @@ namespace surewarp::scan {
 
 u32 exclusive_sum(const CpuExecutor& executor, u32* values, u64 count) {
   if (count == 0) return 0;
-  CpuScan<u32, Sum<u32>> scan(
-      {.input = values, .output = values, .count = count, .exclusive = true});
-  return scan.run(executor.threads()).total;
+  const Plan plan = make_plan(Type::uint32, Type::uint32, {.exclusive = true, .wrap = true});
+  return reinterpret_bytes<u32>(
+      scan_on_cpu(plan, {values, values, count}, executor.threads()).total);
 }
 
 void running_max(const CpuExecutor& executor, u32* values, u64 count) {
-  CpuScan<u32, Max<u32>>({.input = values, .output = values, .count = count})
-      .run(executor.threads());
+  if (count == 0) return;
+  const Plan plan = make_plan(Type::uint32, Type::uint32, {.op = Operator::max});
+  static_cast<void>(scan_on_cpu(plan, {values, values, count}, executor.threads()));
 }
 
 }  // namespace surewarp::scan

@@ -1,53 +1,66 @@
 #pragma once
 
-#include "core/integers.hpp"
-#include "scan/operators.hpp"
+#include <array>
 
-// Every device combines elements in this order, which depends on their indices alone. It defines
-// the bits of a floating-point result, so none of these numbers may be tuned for floats.
-//
-//   run    176 bytes of output   its elements from the left
-//   warp   32 runs               doubling: at distance 1, 2, 4, 8 and 16
-//   tile   8 warps               from the left
-//   group  32 tiles              doubling
-//   all groups                   from the left
-//
-// A run's outputs go on from the left from its prefix, but its last output is the next run's
-// prefix. An exclusive scan is thus the inclusive one moved by one place, bit for bit.
+#include "scan/types.hpp"
+#include "surewarp/scan/order.hpp"
+
 namespace surewarp::scan {
 
-inline constexpr u32 kVectorBytes = 16;
-inline constexpr u32 kRunVectors = 11;  // odd, so that a warp's runs start in different banks
-inline constexpr u32 kWarpRuns = 32;
-inline constexpr u32 kTileWarps = 8;
-inline constexpr u32 kTileRuns = kTileWarps * kWarpRuns;
-inline constexpr u32 kGroupTiles = 32;
+using detail::kGroupSize;
+using detail::kGroupTiles;
+using detail::kRunSize;
+using detail::kRunVectors;
+using detail::kTileRuns;
+using detail::kTileSize;
+using detail::kTileWarps;
+using detail::kWarpRuns;
 
-template <class Value>
-inline constexpr u32 kRunSize = kRunVectors * kVectorBytes / sizeof(Value);
-template <class Value>
-inline constexpr u32 kTileSize = kTileRuns * kRunSize<Value>;
-template <class Value>
-inline constexpr u64 kGroupSize = u64{kGroupTiles} * kTileSize<Value>;
-
-inline constexpr u64 kNoOverflow = ~u64{0};
-
-/// At least one element to scan, starting at a multiple of the group size in its array.
-template <class In, class Op>
-struct Piece {
-  const In* input;
-  typename Op::Value* output;  ///< may be `input`
-  u64 count;
+/// What to compute, once the caller's options are checked.
+struct Plan {
+  Type input_type;
+  Type output_type;
+  Operator op;
   bool exclusive = false;
   bool find_overflow = false;
-  typename Op::Accumulator carry = Op::kIdentity;  ///< the total of all earlier pieces
-  bool starts_array = true;
+  bool has_initial = false;
+  Scalar seed = 0;          ///< goes in front of each segment: the initial value or the identity
+  Scalar first_output = 0;  ///< of an exclusive scan; it is +0.0 where the seed is -0.0
 };
 
-template <class Op>
-struct Outcome {
-  typename Op::Accumulator total;
-  u64 first_overflow;  ///< the first element that takes the running value out of range
+[[nodiscard]] Plan make_plan(Type input, Type output, const Options& options);
+
+/// The elements in one of the plan's groups.
+[[nodiscard]] inline u64 group_size(const Plan& plan) {
+  return size_of(plan.output_type) == 8 ? kGroupSize<u64> : kGroupSize<u32>;
+}
+
+/// The bytes of an operator's accumulator.
+using Carry = std::array<u64, 2>;
+
+/// Elements to scan, starting at a multiple of the group size in their array.
+struct Piece {
+  const void* input;
+  void* output;  ///< may be `input`
+  u64 count;
+  Segments segments{};
+  u64 origin = 0;  ///< the index in `segments` of the first element
+  bool starts_array = true;
+  Carry carry{};  ///< or else the total of the earlier pieces
 };
+
+struct Outcome {
+  Carry total;
+  /// The first element that takes the running value out of range. An exclusive scan leaves out
+  /// those that end a segment, except at the end of the piece.
+  u64 first_overflow;
+  bool offsets_are_bad = false;
+};
+
+/// The output that a total stands for.
+[[nodiscard]] Scalar total_as_output(const Plan& plan, const Carry& total);
+
+/// For the first output that is out of range.
+[[nodiscard]] OverflowError overflow_error(const Plan& plan, u64 index);
 
 }  // namespace surewarp::scan

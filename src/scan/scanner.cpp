@@ -1,14 +1,14 @@
 #include "scan/scanner.hpp"
 
 #include <algorithm>
-#include <optional>
-#include <vector>
+#include <utility>
 
 #include "core/errors.hpp"
+#include "device/cuda/gpu.hpp"
 #include "device/select.hpp"
-#include "scan/check.hpp"
 #include "scan/cpu.hpp"
 #include "scan/gpu.hpp"
+#include "scan/heads.hpp"
 
 namespace surewarp::scan {
 namespace {
@@ -18,168 +18,132 @@ constexpr u64 kGpuPieceBytes = 256 * kMiB;
 /// The check keeps a copy of each piece that is scanned in place.
 constexpr u64 kCheckedPieceBytes = 32 * kMiB;
 
-/// Takes pieces in host memory to a card and back.
-template <class In, class Op>
-class GpuShuttle {
-  using Value = typename Op::Value;
-  static constexpr bool kInPlace = std::is_same_v<In, Value>;
+}  // namespace
 
+/// Takes pieces in host memory to a card and back. Segments of every kind travel as flags.
+class GpuShuttle {
  public:
-  static u64 bytes_needed(u64 size) {
-    return size * (sizeof(Value) + (kInPlace ? 0 : sizeof(In))) +
-           GpuScan<In, Op>::state_bytes(size);
+  static u64 bytes_needed(const Plan& plan, u64 size, bool segmented) {
+    return size * (size_of(plan.output_type) + own_input_bytes(plan) + (segmented ? 1 : 0)) +
+           state_bytes(plan, size);
   }
 
-  GpuShuttle(cuda::Gpu& gpu, u64 size)
-      : gpu_(&gpu),
-        input_(gpu.allocate<In>(kInPlace ? 0 : size)),
-        output_(gpu.allocate<Value>(size)),
-        scan_(gpu, size) {}
+  GpuShuttle(cuda::Gpu gpu, const Plan& plan, u64 size, bool segmented)
+      : gpu_(std::move(gpu)),
+        plan_(plan),
+        input_(gpu_.allocate<u8>(size * own_input_bytes(plan))),
+        output_(gpu_.allocate<u8>(size * size_of(plan.output_type))),
+        flags_(gpu_.allocate<u8>(segmented ? size : 0)),
+        state_(gpu_.allocate<u8>(state_bytes(plan, size))),
+        host_flags_(flags_.size()) {
+    gpu_.zero(state_.data(), state_.size());
+  }
 
-  Outcome<Op> run(Piece<In, Op> piece) const {
-    In* input = input_.data();
-    if constexpr (kInPlace) input = output_.data();
-    gpu_->copy(input, std::exchange(piece.input, input), piece.count * sizeof(In));
-    Value* destination = std::exchange(piece.output, output_.data());
-    const Outcome<Op> outcome = scan_.run(piece);
-    gpu_->copy(destination, piece.output, piece.count * sizeof(Value));
+  Outcome run(const Piece& on_host) {
+    u8* input = input_.size() > 0 ? input_.data() : output_.data();
+    Piece piece = on_host;
+    piece.input = input;
+    piece.output = output_.data();
+    gpu_.copy(input, on_host.input, piece.count * size_of(plan_.input_type));
+    if (!host_flags_.empty()) {
+      write_flags(on_host.segments, on_host.origin, piece.count, host_flags_.data());
+      gpu_.copy(flags_.data(), host_flags_.data(), piece.count);
+      piece.segments = Segments::by_flags({flags_.data(), piece.count});
+    }
+    start_piece(plan_, piece, nullptr, state_.data(), nullptr);
+    const Outcome outcome = wait_for_outcome(state_.data(), nullptr);
+    gpu_.copy(on_host.output, piece.output, piece.count * size_of(plan_.output_type));
     return outcome;
   }
 
  private:
-  cuda::Gpu* gpu_;
-  Array<In> input_;
-  Array<Value> output_;
-  GpuScan<In, Op> scan_;
+  /// None if the piece can be scanned in place.
+  static u64 own_input_bytes(const Plan& plan) {
+    return size_of(plan.input_type) == size_of(plan.output_type) ? 0 : size_of(plan.input_type);
+  }
+
+  cuda::Gpu gpu_;
+  Plan plan_;
+  Array<u8> input_;
+  Array<u8> output_;
+  Array<u8> flags_;
+  Array<u8> state_;
+  std::vector<u8> host_flags_;
 };
 
-template <class T>
-Number to_number(T value) {
-  using Integer = std::conditional_t<std::is_signed_v<T>, i64, u64>;
-  return std::conditional_t<std::is_floating_point_v<T>, double, Integer>{value};
+Scanner::Scanner(const Job& job, const Plan& plan, bool verify, std::optional<u64> count,
+                 u64 piece_bytes, bool segmented)
+    : job_(job),
+      plan_(plan),
+      count_(count),
+      // Data in host memory is scanned there in less time than it takes to reach a card.
+      device_(select_device(job, KernelKind::cuda, /*gpu_is_faster=*/false)),
+      piece_size_(std::max<u64>(count.value_or(UINT64_MAX), 1)) {
+  limit_piece(piece_bytes);
+  if (verify) {
+    limit_piece(kCheckedPieceBytes);
+    checker_ = Checker::create(plan);
+  }
+  if (device_.route.api == Api::cuda) open_gpu(segmented);
 }
 
-template <class In, class Op>
-class OperatorScanner final : public Scanner<In, typename Op::Value> {
-  using Value = typename Op::Value;
-  static constexpr u64 kGroup = kGroupSize<Value>;
+Scanner::~Scanner() = default;
 
- public:
-  OperatorScanner(const Job& job, const Options& options, u64 count, u64 piece_bytes)
-      : job_(job),
-        options_(options),
-        count_(count),
-        // Data in host memory is scanned there in less time than it takes to reach a card.
-        device_(select_device(job, KernelKind::cuda, /*gpu_is_faster=*/false)),
-        piece_size_(count) {
-    limit_piece(piece_bytes);
-    if (options.verify) {
-      limit_piece(kCheckedPieceBytes);
-      checker_.emplace(options);
-    }
-    if (device_.route.api == Api::cuda) open_gpu();
+void Scanner::limit_piece(u64 bytes) {
+  const u64 size = divide_up(bytes, size_of(plan_.output_type));
+  piece_size_ = std::min(piece_size_, round_up(size, group_size(plan_)));
+}
+
+void Scanner::open_gpu(bool segmented) {
+  limit_piece(kGpuPieceBytes);
+  cuda::Gpu gpu(device_.route.device, job_.options().device_memory);
+  const u64 available = gpu.available_bytes();
+  const u64 group = group_size(plan_);
+  const auto needed = [&] { return GpuShuttle::bytes_needed(plan_, piece_size_, segmented); };
+  while (needed() > available && piece_size_ > group) {
+    piece_size_ = round_up(piece_size_, group) - group;
   }
-
-  [[nodiscard]] u64 next_size() const override { return std::min(piece_size_, count_ - done_); }
-
-  void scan_next(const In* input, Value* output) override {
-    job_.progress("scanning", done_, count_);
-    const u64 size = next_size();
-    if (checker_ && static_cast<const void*>(input) == output) {
-      kept_input_.assign(input, input + size);
-      input = kept_input_.data();
-    }
-    const Piece<In, Op> piece{.input = input,
-                              .output = output,
-                              .count = size,
-                              .exclusive = options_.exclusive,
-                              .find_overflow = !options_.wrap,
-                              .carry = total_,
-                              .starts_array = done_ == 0};
-    const Outcome<Op> outcome =
-        shuttle_ ? shuttle_->run(piece) : CpuScan(piece).run(job_.threads());
-    if (outcome.first_overflow != kNoOverflow) note_overflow(done_ + outcome.first_overflow);
-    if (checker_) checker_->check({input, size}, {output, size});
-    total_ = outcome.total;
-    done_ += size;
+  if (needed() > available) {
+    device_ = retreat_to_cpu(job_, device_, needed(), available);
+  } else {
+    shuttle_ = std::make_unique<GpuShuttle>(std::move(gpu), plan_, piece_size_, segmented);
   }
+}
 
-  [[nodiscard]] Result result() const override {
-    Result result{.count = count_, .total = std::nullopt, .device = device_.name};
-    if (!total_fits_) return result;
-    const Value total = count_ > 0 ? Op::output(total_) : Op::kOfNothing;
-    if (checker_) checker_->check_total(total);
-    result.total = to_number(total);
+void Scanner::scan_next(const void* input, void* output, u64 size, const Segments& segments,
+                        u64 origin) {
+  job_.progress("scanning", done_, count_.value_or(0));
+  // The earlier piece's total is this one's first output, unless a segment starts here.
+  if (!total_fits_ && !is_head(segments, origin)) throw overflow_error(plan_, done_);
+  if (checker_ && input == output) {
+    const auto* bytes = static_cast<const char*>(input);
+    kept_input_.assign(bytes, bytes + size * size_of(plan_.input_type));
+    input = kept_input_.data();
+  }
+  const Piece piece{input, output, size, segments, origin, done_ == 0, total_};
+  const Outcome outcome =
+      shuttle_ ? shuttle_->run(piece) : scan_on_cpu(plan_, piece, job_.threads());
+  total_fits_ = outcome.first_overflow == kNoOverflow;
+  if (const u64 index = outcome.first_overflow + (plan_.exclusive ? 1 : 0);
+      !total_fits_ && index < size) {
+    throw overflow_error(plan_, done_ + index);
+  }
+  if (checker_) checker_->check(piece);
+  total_ = outcome.total;
+  done_ += size;
+}
+
+Result Scanner::result() const {
+  Result result{.count = done_, .total = std::nullopt, .device = device_.name};
+  if (!total_fits_) {
+    job_.notice(
+        fmt::format("every output fits {}, but the total overflows", name_of(plan_.output_type)));
     return result;
   }
-
- private:
-  void limit_piece(u64 bytes) {
-    piece_size_ = std::min(piece_size_, round_up(divide_up(bytes, sizeof(Value)), kGroup));
-  }
-
-  void open_gpu() {
-    limit_piece(kGpuPieceBytes);
-    const u64 available =
-        gpu_.emplace(device_.route.device, options_.run.device_memory).available_bytes();
-    const auto needed = [&] { return GpuShuttle<In, Op>::bytes_needed(piece_size_); };
-    while (needed() > available && piece_size_ > kGroup) {
-      piece_size_ = round_up(piece_size_, kGroup) - kGroup;
-    }
-    if (needed() > available) {
-      device_ = retreat_to_cpu(job_, device_, needed(), available);
-    } else {
-      shuttle_.emplace(*gpu_, piece_size_);
-    }
-  }
-
-  void note_overflow(u64 element) {
-    constexpr u64 kBits = 8 * sizeof(Value);
-    const u64 index = element + (options_.exclusive ? 1 : 0);
-    if (index < count_) {
-      throw OverflowError(
-          index,
-          fmt::format("the sum overflows {} bits at index {}; {}pass --wrap to let it wrap around",
-                      kBits, index, kBits < 64 ? "write 64-bit output, or " : ""));
-    }
-    total_fits_ = false;
-    job_.notice(fmt::format("every output fits {} bits, but the total overflows", kBits));
-  }
-
-  const Job& job_;
-  const Options& options_;
-  u64 count_;
-  DeviceChoice device_;
-  u64 piece_size_;
-  u64 done_ = 0;
-  typename Op::Accumulator total_ = Op::kIdentity;
-  bool total_fits_ = true;
-  std::optional<cuda::Gpu> gpu_;
-  std::optional<GpuShuttle<In, Op>> shuttle_;
-  std::optional<Checker<In, Value>> checker_;
-  std::vector<In> kept_input_;
-};
-
-}  // namespace
-
-template <class In, class Out>
-auto Scanner<In, Out>::create(const Job& job, const Options& options, u64 count, u64 piece_bytes)
-    -> std::unique_ptr<Scanner> {
-  const auto with = [&]<class Op>(Op /*op*/) {
-    return std::make_unique<OperatorScanner<In, Op>>(job, options, count, piece_bytes);
-  };
-  if (options.op == Operator::sum) return with(Sum<Out>{});
-  if constexpr (std::is_same_v<In, Out>) {
-    if (options.op == Operator::min) return with(Min<Out>{});
-    if (options.op == Operator::max) return with(Max<Out>{});
-  }
-  throw input_error("only a sum may have an output type other than its input's");
+  const Scalar total = done_ > 0 ? total_as_output(plan_, total_) : plan_.first_output;
+  if (checker_) checker_->check_total(total);
+  result.total = to_number(total, plan_.output_type);
+  return result;
 }
-
-template class Scanner<i32, i32>;
-template class Scanner<i32, i64>;
-template class Scanner<i64, i64>;
-template class Scanner<float, float>;
-template class Scanner<double, double>;
 
 }  // namespace surewarp::scan

@@ -3,10 +3,11 @@
 import gzip
 import io
 import resource
+import subprocess
 
 import numpy as np
 import pytest
-from conftest import run, run_json
+from conftest import PROGRAM, run, run_json
 
 
 def npy(values, **options):
@@ -71,12 +72,110 @@ def documented_order(values):
     return outputs.ravel()[: len(values)]
 
 
-@pytest.mark.parametrize(("op", "oracle"), [("min", np.minimum), ("max", np.maximum)])
-def test_extremes_keep_the_type(scan, device, op, oracle):
-    values = np.random.default_rng(2).integers(-(2**31), 2**31, 1000).astype("i4")
-    output = scan(values, "--op", op, "--device", device)[1]
-    assert output.dtype == "i4"
-    assert np.array_equal(output, oracle.accumulate(values))
+UFUNCS = {
+    "sum": np.add,
+    "product": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+}
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+def test_integers_get_numpys_types_and_values(scan, device, dtype):
+    bits = np.random.default_rng(2).integers(0, 2**64, 3000, "u8")
+    values = (bits % 9 > 0 if dtype == "?" else bits | 1).astype(dtype)
+    for op, ufunc in UFUNCS.items():
+        for flags, expected in [
+            ([], ufunc.accumulate(values)),
+            (["--keep-type"], ufunc.accumulate(values, dtype=dtype)),
+        ]:
+            output = scan(values, "--op", op, "--wrap", "--verify", "--device", device, *flags)[1]
+            assert (output.dtype, output.tobytes()) == (expected.dtype, expected.tobytes()), op
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("op", ["sum", "product", "min", "max"])
+def test_floats_are_close_to_long_double(scan, device, dtype, op):
+    values = np.random.default_rng(3).lognormal(0, 0.01, 20_000).astype(dtype)
+    values[-5] = np.nan
+    expected = UFUNCS[op].accumulate(np.insert(values, 0, 0.5).astype(np.longdouble))[1:]
+    output = scan(values, "--op", op, "--initial", ".5", "--verify", "--device", device)[1]
+    np.testing.assert_allclose(output, expected, rtol=1e-7 if dtype == "f4" else 1e-12)
+
+
+@pytest.mark.parametrize("kind", ["flags", "keys", "offsets"])
+def test_segments_cross_pieces(scan, tmp_path, device, kind):
+    piece = 12 * 180_224
+    values = np.random.default_rng(4).integers(-99, 99, 2 * piece + 9, "i1")
+    offsets = np.array([0, 0, 1, 5, 5, *range(9, 300_000, 3), piece, 2 * piece + 1, len(values)])
+    lengths = np.diff(offsets)
+    keys = np.repeat(np.arange(len(lengths)), lengths)
+    marks = {"flags": np.diff(keys, prepend=0) > 0, "keys": keys, "offsets": offsets}
+    np.save(tmp_path / "marks.npy", marks[kind].astype("?" if kind == "flags" else ">i4"))
+    before = np.cumsum(values) - values
+    flags = [f"--{kind}", tmp_path / "marks.npy", "--exclusive", "--initial", "-7"]
+    output = scan(values, *flags, "--device", device)[1]
+    assert np.array_equal(output, before - np.repeat(before[offsets[:-1]], lengths) - 7)
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (2, 1, 700_001), (3, 0), (5,), ()])
+@pytest.mark.parametrize("order", "CF")
+def test_rows_keep_the_shape(scan, shape, order):
+    values = np.asarray(np.random.default_rng(5).integers(0, 99, shape), "u1", order=order)
+    output = scan(values, "--rows")[1]
+    assert np.array_equal(output, values.cumsum(-1).reshape(shape))
+
+
+@pytest.mark.parametrize(
+    ("flag", "marks", "words"),
+    [
+        ("--flags", "1\n0\n", "has 3 elements, but"),
+        ("--offsets", "2\n1\n", "offset 1 is 1"),
+        ("--offsets", "-1\n", "offset 0 is -1"),
+        ("--offsets", "0\n4\n", "only 3 elements"),
+        ("--offsets", "0.5\n", "must be integers"),
+    ],
+)
+def test_bad_segments(tmp_path, flag, marks, words):
+    (tmp_path / "marks").write_text(marks)
+    command = ["scan", "-", "-o", tmp_path / "out", flag, tmp_path / "marks"]
+    assert words in run(*command, stdin=npy([1, 2, 3]), status=2).stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_raw_pipe_gets_its_header_last(tmp_path):
+    values = np.frombuffer(b"\x1f\x8b" * 3, "u2")  # which only looks like gzip
+    command = ["scan", "-", "--raw", "--input-type", "UInt16", "-o"]
+    run(*command, tmp_path / "out.npy", stdin=values.tobytes())
+    assert (tmp_path / "out.npy").read_bytes() == npy(values.cumsum())
+    assert run(*command, "-", stdin=values.tobytes()).stdout_bytes == values.cumsum().tobytes()
+    assert "whole elements" in run(*command, "-", stdin=b"abc", status=2).stderr
+    assert "is a .npy file" in run(*command, "-", stdin=npy(values), status=2).stderr
+    assert "needs the count" in run(*command, "-", "--format", "npy", stdin=b"", status=2).stderr
+
+
+def test_damaged_header_is_refused_or_read_as_numpy_reads_it(tmp_path):
+    random = np.random.default_rng(6)
+    whole = npy(np.arange(24, dtype="i2").reshape(2, 12)) + bytes(2000)
+    accepted = 0
+    for _ in range(300):
+        damaged = bytearray(whole)
+        damaged[random.integers(6, 75)] = random.choice(list(b"(),' 01248<>|iu"))
+        done = subprocess.run(
+            [PROGRAM, "scan", "-", "-o", "-", "--wrap"],
+            input=damaged,
+            capture_output=True,
+            check=False,
+        )
+        assert done.returncode in (0, 2), done.stderr
+        if done.returncode == 0:
+            accepted += 1
+            expected = np.load(io.BytesIO(damaged)).cumsum()
+            assert np.array_equal(np.load(io.BytesIO(done.stdout)), expected), damaged[:128]
+    assert accepted > 10
 
 
 @pytest.mark.parametrize(
@@ -85,11 +184,12 @@ def test_extremes_keep_the_type(scan, device, op, oracle):
         np.arange(12, dtype=">i4"),
         np.arange(12, dtype=">f8"),
         np.arange(12).reshape(3, 4),
+        np.asfortranarray(np.arange(24, dtype=">u2").reshape(2, 3, 4)),
         np.array(5),
         np.zeros(0),
     ],
 )
-@pytest.mark.parametrize("version", [(1, 0), (3, 0)])
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
 def test_reads_what_numpy_writes(scan, values, version):
     assert np.array_equal(scan(npy(values, version=version))[1], np.cumsum(values))
 
@@ -111,7 +211,7 @@ def test_output_may_be_the_input_and_survives_an_overflow(tmp_path, device):
     np.save(path, np.array([2_000_000_000, 2_000_000_000, 5], "i4"))
     before = path.read_bytes()
     command = ["scan", path, "-o", path, "--keep-type", "--device", device]
-    assert "overflows 32 bits at index 1" in run(*command, status=2).stderr
+    assert "overflows int32 at index 1" in run(*command, status=2).stderr
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
     run(*command, "--wrap")
@@ -132,9 +232,10 @@ def test_memory_is_constant(tmp_path):
         (npy(np.ones(3, "c8")), "type c8"),
         (npy(np.ones((2, 3), order="F")), "Fortran order"),
         (gzip.compress(npy(np.arange(10)))[:-8] + bytes(8), "damaged"),
-        (b"1\n2\n", "not a .npy file"),
+        (bytes(16), "pass --raw"),
+        (b"", "is empty"),
     ],
-    ids=["short", "pickled", "complex", "fortran", "bad-checksum", "text"],
+    ids=["short", "pickled", "complex", "fortran", "bad-checksum", "binary", "empty"],
 )
 def test_bad_input_leaves_no_output(tmp_path, content, words):
     assert words in run("scan", "-", "-o", tmp_path / "out.npy", stdin=content, status=2).stderr
@@ -152,7 +253,15 @@ def test_full_disk_leaves_no_output(tmp_path):
     ("flags", "status", "words"),
     [
         ([], 2, "-o OUT"),
-        (["-o", "-", "--op", "mean"], 2, "sum, min, max"),
+        (["-o", "-", "--op", "mean"], 2, "sum, product, min"),
+        (["-o", "-", "--type", "int8"], 2, "does not fit int8"),
+        (["-o", "-", "--initial", "1e30"], 2, "does not fit"),
+        (["-o", "-", "--raw"], 2, "needs --input-type"),
+        (["-o", "-", "--input-type", "float64"], 2, "pass --type"),
+        (["-o", "-", "--column", "1"], 2, "not text"),
+        (["-o", "-", "--row-length", "2"], 2, "not whole rows"),
+        (["-o", "-", "--rows", "--row-length", "1"], 2, "only one of"),
+        (["-o", "-", "--keys", "-"], 2, "share standard input"),
         (["-o", "-", "--json"], 2, "standard output"),
         (["-o", "-", "--device", "99"], 3, "99"),
     ],

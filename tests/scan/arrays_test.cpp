@@ -7,8 +7,7 @@
 #include "core/file.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
-#include "scan/piece.hpp"
-#include "support/support.hpp"
+#include "scan/values.hpp"
 #include "surewarp/scan.hpp"
 
 namespace surewarp::scan {
@@ -19,27 +18,10 @@ using test::fails_with;
 constexpr i32 kMax32 = std::numeric_limits<i32>::max();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// Integers over their whole range; floats of many magnitudes, so that any change of order shows.
-template <class T>
-std::vector<T> random_values(u64 count, u64 seed = 0) {
-  std::vector<T> values(count);
-  for (u64 i = 0; i < count; ++i) {
-    const u64 bits = scramble(i + (seed << 32));
-    if constexpr (std::is_integral_v<T>) {
-      values[i] = static_cast<T>(bits);
-    } else {
-      values[i] =
-          std::ldexp(static_cast<T>(static_cast<i64>(bits)), static_cast<int>(bits % 64) - 90);
-    }
-  }
-  return values;
-}
-
 template <class T>
 std::vector<u64> sizes_around_edges() {
-  std::vector<u64> sizes{1, 2};
-  for (const u64 edge : {u64{16 / sizeof(T)}, u64{kRunSize<T>}, u64{kWarpRuns} * kRunSize<T>,
-                         u64{kTileSize<T>}, u64{8} * kTileSize<T>, kGroupSize<T>}) {
+  std::vector<u64> sizes = sizes_around_tile_edges<T>();
+  for (const u64 edge : {u64{8} * kTileSize<T>, kGroupSize<T>}) {
     sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
   }
   return sizes;
@@ -251,12 +233,29 @@ RUN_ON_DEVICES(Scan, test::cuda_job_devices());
 TEST(ScanArguments, AreChecked) {
   std::vector<i32> values(10);
   std::vector<i64> wide(10);
+  std::vector<double> reals(10);
   const std::span span(values);
-  EXPECT_TRUE(
-      fails_with(ErrorKind::input, "overlap", [&] { scan_array(span.first(9), span.last(9)); }));
-  EXPECT_TRUE(fails_with(ErrorKind::input, "has 9", [&] { scan_array(span.first(9), wide); }));
-  EXPECT_TRUE(fails_with(ErrorKind::input, "only a sum",
-                         [&] { scan_array(values, wide, {.op = Operator::min}); }));
+  const auto refused = [](const char* words, View input, MutableView output,
+                          const Options& options = {}, const Segments& segments = {}) {
+    return fails_with(ErrorKind::input, words,
+                      [&] { scan_array(input, output, options, segments); });
+  };
+  EXPECT_TRUE(refused("overlap", span.first(9), span.last(9)));
+  EXPECT_TRUE(refused("overlap", {wide.data(), 10, Type::int32}, wide));
+  EXPECT_TRUE(refused("has 9", span.first(9), wide));
+  EXPECT_TRUE(refused("null", {nullptr, 10, Type::int32}, wide));
+  EXPECT_TRUE(refused("multiple", {bytes_of(values).data() + 1, 1, Type::int32}, {wide.data(), 1}));
+  EXPECT_TRUE(refused("int64 input does not fit int32", wide, values));
+  EXPECT_TRUE(refused("take integers", reals, reals, {.op = Operator::bit_or}));
+  EXPECT_TRUE(refused("1.5 does not fit", wide, wide, {.initial = 1.5}));
+  EXPECT_TRUE(refused("does not fit", values, values, {.initial = i64{1} << 31}));
+  EXPECT_TRUE(refused("9 flags", wide, wide, {}, Segments::by_flags(span.first(9))));
+  EXPECT_TRUE(refused("keys and the output overlap", values, wide, {}, Segments::by_keys(wide)));
+  EXPECT_TRUE(refused("offset 1 is 2", wide, wide, {}, Segments::by_offsets(std::array{3, 2})));
+  EXPECT_TRUE(refused("offset 0 is -1", wide, wide, {}, Segments::by_offsets(std::array{-1})));
+  EXPECT_TRUE(refused("not float64", wide, wide, {}, Segments::by_offsets(reals)));
+  EXPECT_TRUE(refused("whole rows of 3", wide, wide, {}, Segments::by_rows(3)));
+  EXPECT_TRUE(refused("whole rows of 0", wide, wide, {}, Segments::by_rows(0)));
   EXPECT_EQ(scan_array(span.first(5), span.last(5)).count, 5);
 }
 

@@ -66,29 +66,4 @@ __device__ inline void prefetch_to_l2([[maybe_unused]] const void* global,
 #endif
 }
 
-struct alignas(16) WordPair {
-  u64 first;
-  u64 second;
-};
-
-/// For words that other blocks poll. Each word is atomic; the pair is not.
-__device__ inline WordPair load_coherent(const WordPair* from) {
-  WordPair pair{};
-  asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
-               : "=l"(pair.first), "=l"(pair.second)
-               : "l"(from));
-  return pair;
-}
-
-__device__ inline void store_coherent(WordPair* to, WordPair pair) {
-  asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(pair.first),
-               "l"(pair.second));
-}
-
-__device__ inline void pause_polling() {
-#if __CUDA_ARCH__ >= 700
-  __nanosleep(100);
-#endif
-}
-
 }  // namespace surewarp::cuda

@@ -88,21 +88,4 @@ inline bool store_in_bulk(void* /*global*/, const void* /*shared*/, u32 /*bytes*
 
 inline void prefetch_to_l2(const void* /*global*/, u32 /*bytes*/) {}
 
-struct alignas(16) WordPair {
-  u64 first;
-  u64 second;
-};
-
-inline WordPair load_coherent(const WordPair* from) {
-  return {__atomic_load_n(&from->first, __ATOMIC_RELAXED),
-          __atomic_load_n(&from->second, __ATOMIC_RELAXED)};
-}
-
-inline void store_coherent(WordPair* to, WordPair pair) {
-  __atomic_store_n(&to->first, pair.first, __ATOMIC_RELAXED);
-  __atomic_store_n(&to->second, pair.second, __ATOMIC_RELAXED);
-}
-
-inline void pause_polling() { emulator::let_others_run(); }
-
 }  // namespace surewarp::cuda

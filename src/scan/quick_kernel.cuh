@@ -3,12 +3,32 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "scan/carry.cuh"
-#include "scan/gpu.hpp"
+#include "device/cuda/hardware.cuh"
+#include "scan/operators.hpp"
+#include "scan/piece.hpp"
+#include "surewarp/scan/carry.cuh"
 
-// A block scans one tile in shared memory and a thread one run, so each element is read once and
-// written once.
+// The kernel for the commonest scans: no segments, and an operator with an identity. A block scans
+// one tile in shared memory and a thread one run, so each element is read once and written once.
 namespace surewarp::scan {
+
+using detail::Control;
+using detail::kVectorBytes;
+using detail::kWarpSize;
+using detail::Prefixes;
+using detail::Status;
+
+/// A `Piece` in its own types.
+template <class In, class Op>
+struct QuickPiece {
+  const In* input;
+  typename Op::Value* output;
+  u64 count;
+  bool exclusive = false;
+  bool find_overflow = false;
+  typename Op::Accumulator carry = Op::kIdentity;
+  bool starts_from_nothing = true;  ///< the carry is no initial value, and no earlier piece's
+};
 
 /// On an H200, 32 to 112 tiles ahead are equally good.
 inline constexpr u32 kPrefetchTiles = 64;
@@ -19,16 +39,6 @@ inline constexpr u32 kResidentTiles = 5;
 #else
 inline constexpr u32 kResidentTiles = 3;
 #endif
-
-/// The start of a `GpuScan`'s state; the statuses follow.
-template <class Op>
-struct Control {
-  /// The launch in the high half and its next tile in the low half. A block may wait only for
-  /// blocks that are running, which drawing a ticket ensures and `blockIdx` does not.
-  alignas(Status) unsigned long long ticket;
-  alignas(Status) unsigned long long inverted_overflow;  ///< so that 0 means none
-  typename Op::Accumulator total;
-};
 
 template <class T>
 struct alignas(kVectorBytes) Vector {
@@ -118,29 +128,34 @@ __device__ u32 rescan_run(Vector<Value>* run, Accumulator value, Accumulator nex
   return overflow;
 }
 
-template <class In, class Op>
-__device__ u64 draw_ticket(const Piece<In, Op>& piece, Control<Op>* control, u32 tiles) {
-  constexpr u64 kTile = kTileSize<typename Op::Value>;
-  const u64 ticket = atomicAdd(&control->ticket, 1ULL);
-  const auto tile = static_cast<u32>(ticket);
-  if (tile == tiles - 1) atomicAdd(&control->ticket, (1ULL << 32) - tiles);
-  if (const u64 ahead = (tile + kPrefetchTiles) * kTile; ahead + kTile <= piece.count) {
-    const In* first = piece.input + ahead;
+/// Starts fetching a later tile's share of an array.
+template <class T>
+__device__ void prefetch_ahead(const T* array, u64 count, u32 tile, u64 tile_size) {
+  if (const u64 ahead = (tile + kPrefetchTiles) * tile_size; ahead + tile_size <= count) {
+    const T* first = array + ahead;
     const u32 excess = reinterpret_cast<std::uintptr_t>(first) % kVectorBytes;
-    cuda::prefetch_to_l2(reinterpret_cast<const char*>(first) - excess, kTile * sizeof(In));
+    cuda::prefetch_to_l2(reinterpret_cast<const char*>(first) - excess, tile_size * sizeof(T));
   }
+}
+
+template <class In, class Op>
+__device__ u64 start_tile(const QuickPiece<In, Op>& piece, Control* control, u32 tiles) {
+  const u64 ticket = draw_ticket(control, tiles);
+  prefetch_ahead(piece.input, piece.count, static_cast<u32>(ticket), kTileSize<typename Op::Value>);
   return ticket;
 }
 
-template <class T>
-struct Prefixes {
-  T own;
-  T next;
+template <class Op>
+struct CombineBy {
+  template <class T>
+  __device__ T operator()(T left, T right) const {
+    return Op::combine(left, right);
+  }
 };
 
 /// From the totals of a tile's runs, gives each thread the prefixes of its run and of the next.
 template <class Op, class T>
-__device__ Prefixes<T> find_prefixes(T run_total, T carry, Status* statuses, u64 ticket,
+__device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, u64 ticket,
                                      u32 tiles) {
   __shared__ T warp_totals[kTileWarps];
   __shared__ T group_prefix;
@@ -151,10 +166,11 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status* statuses, u64
   const u32 group = tile / kGroupTiles;
   const u32 place = tile % kGroupTiles;
   const bool ends_group = place == kGroupTiles - 1 && threadIdx.x == place;
-  const Tags tags(static_cast<u32>(ticket >> 32));
-  Status* groups = statuses + tiles;
+  const detail::Tags tags(static_cast<u32>(ticket >> 32));
+  Status<T>* groups = statuses + tiles;
 
-  const T through_lane = scan_by_doubling<Op>(run_total, lane);
+  const CombineBy<Op> combine;
+  const T through_lane = detail::scan_by_doubling(run_total, lane, combine);
   if (lane == kWarpSize - 1) warp_totals[warp] = through_lane;
   __syncthreads();
   T before_warp = Op::kIdentity;
@@ -165,12 +181,12 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status* statuses, u64
   }
 
   if (warp == 0) {
-    const T through = scan_group<Op>(statuses + (tile - place), place, tile_total, tags, lane);
+    const T through = scan_group(statuses + (tile - place), place, tile_total, tags, lane, combine);
     if (ends_group) publish(groups + group, tags.total, through);
-    const T before = __shfl_up_sync(kFullWarp, through, 1);
+    const T before = detail::from_below(through, 1);
     if (lane == place) within_group = {place > 0 ? before : T{Op::kIdentity}, through};
   } else if (warp == 1) {
-    const T prefix = look_back<Op>(groups, group, carry, tags, lane);
+    const T prefix = look_back(groups, group, carry, tags, lane, combine);
     if (lane == 0) group_prefix = prefix;
   }
   __syncthreads();
@@ -179,20 +195,21 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status* statuses, u64
   if (ends_group) publish(groups + group, tags.prefix, of_tile.next);
 
   const T through_run = Op::combine(before_warp, through_lane);
-  const T before_run = __shfl_up_sync(kFullWarp, through_run, 1);
+  const T before_run = detail::from_below(through_run, 1);
   return {Op::combine(of_tile.own, lane > 0 ? before_run : before_warp),
           threadIdx.x + 1 < kTileRuns ? Op::combine(of_tile.own, through_run) : of_tile.next};
 }
 
 template <class In, class Op>
 __global__ void __launch_bounds__(kTileRuns, kResidentTiles)
-    scan_kernel(Piece<In, Op> piece, Control<Op>* control, u32 tiles) {
+    quick_kernel(QuickPiece<In, Op> piece, Control* control, u32 tiles) {
   using Value = typename Op::Value;
+  using Accumulator = typename Op::Accumulator;
   constexpr u32 kRun = kRunSize<Value>;
   // Copies into shared memory that straddle its 128-byte rows cost 9 % on an H200.
   __shared__ __align__(128) Vector<Value> vectors[kTileRuns * kRunVectors];
   __shared__ u64 ticket;
-  if (threadIdx.x == 0) ticket = draw_ticket(piece, control, tiles);
+  if (threadIdx.x == 0) ticket = start_tile(piece, control, tiles);
   __syncthreads();
 
   const u32 lane = threadIdx.x % kWarpSize;
@@ -200,39 +217,30 @@ __global__ void __launch_bounds__(kTileRuns, kResidentTiles)
   Vector<Value>* run = vectors + threadIdx.x * kRunVectors;
   const WarpShare<In, Op> share{run - lane * kRunVectors, start - lane * kRun, lane};
   share.load(piece.input, piece.count);
-  const auto prefixes = find_prefixes<Op>(total_run<Op>(run), piece.carry,
-                                          reinterpret_cast<Status*>(control + 1), ticket, tiles);
+  const auto prefixes =
+      find_prefixes<Op>(total_run<Op>(run), piece.carry,
+                        reinterpret_cast<Status<Accumulator>*>(control + 1), ticket, tiles);
 
   if (start < piece.count && piece.count <= start + kRun) {
     const auto size = static_cast<u32>(piece.count - start);
     auto total = prefixes.own;
     for (u32 i = 0; i < size; ++i) total = Op::combine(total, share.element(lane * kRun + i));
-    control->total = size < kRun ? total : prefixes.next;
+    *reinterpret_cast<Accumulator*>(control->total) = size < kRun ? total : prefixes.next;
   }
   const u32 overflow = piece.exclusive ? rescan_run<Op, true>(run, prefixes.own, prefixes.next)
                                        : rescan_run<Op, false>(run, prefixes.own, prefixes.next);
   if (piece.find_overflow && overflow < kRun) {
     atomicMax(&control->inverted_overflow, ~static_cast<unsigned long long>(start + overflow));
   }
-  if (start == 0 && piece.exclusive && piece.starts_array) run->at[0] = Op::kOfNothing;
+  if (start == 0 && piece.exclusive && piece.starts_from_nothing) run->at[0] = Op::kOfNothing;
   share.store(piece.output, piece.count);
 }
 
 template <class In, class Op>
-void GpuScan<In, Op>::start(const Piece<In, Op>& piece) const {
-  static_assert(sizeof(Control<Op>) == 2 * sizeof(Status));
-  const u64 tiles = divide_up(piece.count, kTileSize<typename Op::Value>);
-  cuda::launch("start the scan", scan_kernel<In, Op>, tiles, kTileRuns, piece,
-               static_cast<Control<Op>*>(state_), static_cast<u32>(tiles));
-}
-
-template <class In, class Op>
-Outcome<Op> GpuScan<In, Op>::finish() const {
-  auto* on_card = static_cast<Control<Op>*>(state_);
-  Control<Op> control{};
-  gpu_->copy(&control, on_card, sizeof control);
-  if (control.inverted_overflow != 0) gpu_->zero(&on_card->inverted_overflow, sizeof(u64));
-  return {control.total, ~control.inverted_overflow};
+void start_quick_kernel(const QuickPiece<In, Op>& piece, void* state, Stream stream) {
+  const auto tiles = static_cast<u32>(divide_up(piece.count, kTileSize<typename Op::Value>));
+  detail::launch(quick_kernel<In, Op>, tiles, kTileRuns, stream, piece,
+                 static_cast<Control*>(state), tiles);
 }
 
 }  // namespace surewarp::scan

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include "surewarp/scan/order.hpp"
+// In angle brackets, so that the emulator's is found first.
+#include <surewarp/scan/hardware.cuh>
+
+// How the blocks of one launch pass totals to one another.
+namespace surewarp::scan::detail {
+
+inline constexpr u32 kWarpSize = 32;
+inline constexpr u32 kFullWarp = 0xFFFFFFFF;
+inline constexpr u32 kSectorBytes = 32;
+
+/// The start of a scan's state; the statuses follow.
+struct Control {
+  /// The launch in the high half and its next tile in the low half. A block may wait only for
+  /// blocks that are running, which drawing a ticket ensures and `blockIdx` does not.
+  alignas(kSectorBytes) unsigned long long ticket;
+  alignas(kSectorBytes) unsigned long long inverted_overflow;  ///< so that 0 means none
+  u64 total[2];
+  u64 offsets_are_bad;
+};
+
+/// The last ticket also moves the counter on to the next launch.
+__device__ inline u64 draw_ticket(Control* control, u32 tiles) {
+  const u64 ticket = atomicAdd(&control->ticket, 1ULL);
+  if (static_cast<u32>(ticket) == tiles - 1) atomicAdd(&control->ticket, (1ULL << 32) - tiles);
+  return ticket;
+}
+
+template <class T>
+inline constexpr u32 kWordsOf = (sizeof(T) + 7) / 8;
+
+/// A polled value has its memory sectors to itself, so that polls do not queue. Each word holds
+/// 32 bits of the value and a tag, so a value is whole when its tags agree, and needs no fence.
+template <class T>
+struct alignas(kSectorBytes) Status {
+  WordPair pairs[kWordsOf<T>];
+};
+
+/// Tags differ from launch to launch, so that nothing has to be cleared in between.
+struct Tags {
+  u32 total;   ///< the value covers one tile or one group
+  u32 prefix;  ///< it covers a group and all before it
+
+  __device__ explicit Tags(u32 launch) : total(2 * launch + 1), prefix(2 * launch + 2) {}
+};
+
+template <class T>
+__device__ void publish(Status<T>* status, u32 tag, T value) {
+  u64 bits[kWordsOf<T>] = {};
+  memcpy(bits, &value, sizeof value);
+  const u64 high = u64{tag} << 32;
+#pragma unroll
+  for (u32 i = 0; i < kWordsOf<T>; ++i) {
+    store_coherent(status->pairs + i, {high | (bits[i] & 0xFFFFFFFF), high | (bits[i] >> 32)});
+  }
+}
+
+template <class T>
+__device__ u32 poll_word(const WordPair* from, T& value) {
+  const WordPair pair = load_coherent(from);
+  const u64 bits = (pair.first & 0xFFFFFFFF) | (pair.second << 32);
+  memcpy(static_cast<void*>(&value), &bits, sizeof value);
+  return pair.first >> 32 == pair.second >> 32 ? static_cast<u32>(pair.first >> 32) : 0;
+}
+
+/// Returns the value's tag, or 0 while it is half written.
+template <class T>
+__device__ u32 poll(const Status<T>* status, T& value) {
+  if constexpr (kWordsOf<T> == 1) {
+    return poll_word(status->pairs, value);
+  } else {
+    u64 bits[kWordsOf<T>];
+    u32 tag = poll_word(status->pairs, bits[0]);
+#pragma unroll
+    for (u32 i = 1; i < kWordsOf<T>; ++i) {
+      if (poll_word(status->pairs + i, bits[i]) != tag) tag = 0;
+    }
+    memcpy(static_cast<void*>(&value), bits, sizeof value);
+    return tag;
+  }
+}
+
+// The rest are called by a whole warp.
+
+template <class T, class Shuffle>
+__device__ T shuffle_words(T value, Shuffle shuffle) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return shuffle(value);
+  } else {
+    u64 bits[kWordsOf<T>] = {};
+    memcpy(bits, &value, sizeof value);
+#pragma unroll
+    for (u64& word : bits) word = shuffle(word);
+    memcpy(static_cast<void*>(&value), bits, sizeof value);
+    return value;
+  }
+}
+
+template <class T>
+__device__ T from_lane(T value, int lane) {
+  return shuffle_words(value, [=](auto word) { return __shfl_sync(kFullWarp, word, lane); });
+}
+
+template <class T>
+__device__ T from_below(T value, u32 distance) {
+  return shuffle_words(value, [=](auto word) { return __shfl_up_sync(kFullWarp, word, distance); });
+}
+
+/// The lanes whose value is `real` come first; the others combine nothing.
+template <class T, class Combine>
+__device__ T scan_by_doubling(T value, u32 lane, Combine combine, bool real = true) {
+#pragma unroll
+  for (u32 step = 1; step < kWarpSize; step *= 2) {
+    const T before = from_below(value, step);
+    if (lane >= step && real) value = combine(before, value);
+  }
+  return value;
+}
+
+/// Publishes a tile's total, and gives each lane up to `place` the total of the group's tiles up
+/// to that one.
+template <class T, class Combine>
+__device__ T scan_group(Status<T>* group_tiles, u32 place, T total, Tags tags, u32 lane,
+                        Combine combine, bool real = true) {
+  if (lane == place) publish(group_tiles + place, tags.total, total);
+  bool ready = lane >= place;
+  for (;; pause_polling()) {
+    if (!ready) ready = poll(group_tiles + lane, total) == tags.total;
+    if (__ballot_sync(kFullWarp, ready) == kFullWarp) {
+      return scan_by_doubling(total, lane, combine, real);
+    }
+  }
+}
+
+/// The total of all before `group`. It adds the totals after the nearest finished prefix one by
+/// one from the left, which gives the same bits wherever that prefix is found.
+template <class T, class Combine>
+__device__ T look_back(const Status<T>* groups, u32 group, T carry, Tags tags, u32 lane,
+                       Combine combine) {
+  T value = carry;
+  u32 tag = lane < group ? 0 : tags.prefix;
+  for (;; pause_polling()) {
+    if (tag != tags.prefix) tag = poll(groups + (group - 1 - lane), value);
+    const u32 totals = __ballot_sync(kFullWarp, tag == tags.total);
+    const u32 prefixes = __ballot_sync(kFullWarp, tag == tags.prefix);
+    const u32 first_not_total = ~totals & (totals + 1);
+    if ((first_not_total & prefixes) == 0) continue;
+    int nearest = lowest_lane(first_not_total);
+    T prefix = from_lane(value, nearest);
+    while (nearest > 0) prefix = combine(prefix, from_lane(value, --nearest));
+    return prefix;
+  }
+}
+
+/// The totals of all before a stretch of elements, and of all before the next.
+template <class T>
+struct Prefixes {
+  T own;
+  T next;
+};
+
+}  // namespace surewarp::scan::detail

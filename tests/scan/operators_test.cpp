@@ -1,0 +1,201 @@
+// Every type, operator and kind of segment, on every device.
+
+#include <rapidcheck.h>
+
+#include "core/file.hpp"
+#include "scan/values.hpp"
+
+namespace surewarp::scan {
+namespace {
+
+__extension__ using Int128 = __int128;
+
+constexpr int kTypes = static_cast<int>(Type::float64) + 1;
+
+/// One serial pass in 128 bits.
+struct Exact {
+  std::vector<Int128> outputs;
+  std::optional<u64> first_overflow;
+
+  Exact(const std::vector<i64>& input, const std::vector<u8>& heads, Type type,
+        const Options& options) {
+    const u32 bits = 8 * size_of(type);
+    const Int128 lowest = is_signed_integer(type) ? -(Int128{1} << (bits - 1)) : 0;
+    const Int128 highest = lowest + (Int128{1} << bits) - 1;
+    const std::array<Int128, 7> identities{0, 1, highest, lowest, highest | lowest, 0, 0};
+    const auto op = static_cast<u64>(options.op);
+    const Int128 start = options.initial ? std::get<i64>(*options.initial) : identities[op];
+    Int128 value = start;
+    for (u64 i = 0; i < input.size(); ++i) {
+      if (heads[i] != 0) value = start;
+      if (options.exclusive) outputs.push_back(value);
+      const Int128 x = input[i];
+      const Int128 v = lowest + ((value - lowest) & (highest - lowest));
+      value = std::array{v + x, v * x, std::min(v, x), std::max(v, x), v & x, v | x, v ^ x}[op];
+      if (!options.exclusive) outputs.push_back(value);
+      if (!first_overflow && (outputs[i] < lowest || outputs[i] > highest)) first_overflow = i;
+    }
+  }
+};
+
+template <class Integer>
+std::vector<u8> packed(const std::vector<Integer>& values, Type type) {
+  std::vector<u8> bytes(values.size() * size_of(type));
+  for (u64 i = 0; i < values.size(); ++i) {
+    std::memcpy(&bytes[i * size_of(type)], &values[i], size_of(type));
+  }
+  return bytes;
+}
+
+class ScanOperators : public test::OnDevice {
+ protected:
+  /// Holds the device's outputs to `--verify`'s serial pass, and to the bits of one CPU thread.
+  void expect_checked_and_as_on_cpu(View input, Type type, Options options,
+                                    const Segments& segments = {}) {
+    std::vector<u64> expected(input.count);
+    std::vector<u64> output(input.count);
+    options.run.device = run_options().device;
+    const Result result = scan_array(input, {output.data(), input.count, type}, options, segments);
+    options.verify = true;
+    options.run = {.device = "cpu", .threads = 1};
+    const Result on_cpu =
+        scan_array(input, {expected.data(), input.count, type}, options, segments);
+    EXPECT_TRUE(output == expected)
+        << name_of(input.type) << " to " << name_of(type) << ", " << input.count << " elements";
+    EXPECT_EQ(result.total, on_cpu.total);
+  }
+
+  template <class T>
+  void expect_segments_across_groups(Operator op, bool exclusive) {
+    const u64 count = 2 * kGroupSize<T> + 777;
+    const Cuts cuts = Cuts::varied<T>(count);
+    auto values = random_values<T>(count);
+    for (T& value : values) value = op == Operator::product ? 1 + std::fmod(value, 1e-3) : value;
+    const u64 two_groups_at_most = 4 * kMiB;
+    expect_checked_and_as_on_cpu(
+        values, type_of<T>(),
+        {.op = op,
+         .exclusive = exclusive,
+         .initial = 3,
+         .run = {.device_memory = two_groups_at_most, .threads = 3}},
+        exclusive ? Segments::by_keys(cuts.keys) : Segments::by_offsets(cuts.offsets));
+  }
+
+  template <class T>
+  std::vector<T> scanned(std::vector<T> values, Options options, const Segments& segments = {}) {
+    options.run.device = run_options().device;
+    options.verify = true;
+    scan_array(values, values, options, segments);
+    return values;
+  }
+};
+
+TEST_P(ScanOperators, IntegersAgreeWithExactArithmetic) {
+  EXPECT_TRUE(rc::check([&](bool exclusive, bool wrap, bool has_initial) {
+    const auto pick = [](int below) { return *rc::gen::resize(100, rc::gen::inRange(0, below)); };
+    const auto type = static_cast<Type>(1 + pick(8));
+    const int size = pick(150);
+    const int spread = 1 + pick(100);
+    std::vector<i64> values;
+    std::vector<u8> heads;
+    for (int i = 0; i < size; ++i) {
+      values.push_back(pick(spread + 1) - (is_signed_integer(type) ? spread / 2 : 0));
+      heads.push_back(pick(spread) == 0 ? 1 : 0);
+    }
+    Options options{.op = static_cast<Operator>(pick(7)), .exclusive = exclusive, .wrap = wrap};
+    if (has_initial) options.initial = i64{pick(100)};
+    const Exact exact(values, heads, type, options);
+
+    options.run = run_options();
+    std::vector<u8> bytes = packed(values, type);
+    std::optional<u64> overflow;
+    try {
+      scan_array({bytes.data(), values.size(), type}, {bytes.data(), values.size(), type}, options,
+                 Segments::by_flags(heads));
+    } catch (const OverflowError& error) {
+      overflow = error.index();
+    }
+    RC_ASSERT(overflow == (wrap ? std::nullopt : exact.first_overflow));
+    if (!overflow) RC_ASSERT(bytes == packed(exact.outputs, type));
+  }));
+}
+
+TEST_P(ScanOperators, EverySafePairOfTypesTakesEveryOperator) {
+  for (int pair = 0, turn = 0; pair < kTypes * kTypes; ++pair) {
+    const auto from = static_cast<Type>(pair / kTypes);
+    const auto to = static_cast<Type>(pair % kTypes);
+    if (!casts_safely(from, to)) continue;
+    constexpr u64 kCount = kWarpRuns * kRunSize<u32> + 50;
+    auto words = random_values<u64>(kCount, pair);
+    for (u64& word : words) word &= is_float(from) ? 0xBFFFFFFFBFFFFFFF : ~u64{0};  // finite
+    const int operators = is_float(to) ? 4 : 7;
+    for (int op = 0; op < operators; ++op, ++turn) {
+      if (from != to && op != pair % operators && op != 0) continue;
+      expect_checked_and_as_on_cpu(
+          {words.data(), kCount, from}, to,
+          {.op = static_cast<Operator>(op), .exclusive = turn % 2 == 0, .wrap = true});
+    }
+  }
+}
+
+TEST_P(ScanOperators, SegmentedSumsOnEachSideOfEveryEdge) {
+  for (const u64 size : sizes_around_tile_edges<float>()) {
+    expect_checked_and_as_on_cpu(random_values<float>(size), Type::float32,
+                                 {.exclusive = size % 2 == 0},
+                                 Segments::by_flags(Cuts::varied<float>(size).flags));
+  }
+}
+
+TEST_P(ScanOperators, SegmentsCrossGroupsAndPiecesWithTheSameBits) {
+  expect_segments_across_groups<double>(Operator::sum, false);
+  expect_segments_across_groups<float>(Operator::sum, true);
+  expect_segments_across_groups<double>(Operator::product, true);
+}
+
+TEST_P(ScanOperators, OneSegmentHasTheBitsOfNone) {
+  const auto values = random_values<double>(kGroupSize<double> + kTileSize<double>);
+  EXPECT_TRUE(scanned(values, {.initial = 0.1}) ==
+              scanned(values, {.initial = 0.1}, Segments::by_rows(values.size())));
+}
+
+TEST_P(ScanOperators, ExclusiveSegmentMayTotalOutOfRange) {
+  for (const u64 length : {u64{5}, u64{kRunSize<i32>}, u64{kTileSize<i32>}, kGroupSize<i32>}) {
+    std::vector<i32> values(length + 2);
+    values[0] = values[length - 1] = INT32_MAX;
+    const Options options{.exclusive = true, .run = {.device_memory = 2 * kMiB}};
+    EXPECT_EQ(scanned(values, options, Segments::by_offsets(std::vector{length}))[length], 0);
+    EXPECT_TRUE(test::fails_with(ErrorKind::input, "index " + std::to_string(length) + ";", [&] {
+      scanned(values, options, Segments::by_offsets(std::vector{length + 1}));
+    }));
+  }
+}
+
+TEST_P(ScanOperators, ProductsOverflowAtTheExactEdge) {
+  const Options product{.op = Operator::product};
+  EXPECT_EQ(scanned<i64>({-(i64{1} << 32), i64{1} << 31}, product).back(), INT64_MIN);
+  EXPECT_EQ(scanned<u64>({0xFFFFFFFF, 0x100000001}, product).back(), UINT64_MAX);
+  EXPECT_THROW(scanned<i64>({INT64_MIN, -1}, product), OverflowError);
+  EXPECT_THROW(scanned<u64>({u64{1} << 32, u64{1} << 32}, product), OverflowError);
+  EXPECT_THROW(scanned<std::int8_t>({-128, -1}, product), OverflowError);
+  EXPECT_THROW(scanned<u64>({UINT64_MAX, 1}, {}), OverflowError);
+}
+
+TEST_P(ScanOperators, ProductOfAStretchMayLeaveTheRangeOfDouble) {
+  std::vector<double> values(500, 1e200);
+  values[0] = 0;
+  EXPECT_EQ(scanned(values, {.op = Operator::product}).back(), 0);
+  EXPECT_EQ(scanned<double>({0x1p-1000, 0x1p-74, 0.25, 0x1p1000, 0x1p1000, 0x1p1000, 0x1p-1000},
+                            {.op = Operator::product}),
+            (std::vector<double>{0x1p-1000, 5e-324, 0, 0x1p-76, 0x1p924, INFINITY, 0x1p924}));
+}
+
+TEST_P(ScanOperators, EachSegmentOfAnExclusiveSumStartsWithPlainZero) {
+  const auto output =
+      scanned<float>({-0.0F, 1, -0.0F, 2}, {.exclusive = true}, Segments::by_rows(2));
+  EXPECT_EQ(bytes_of(output), bytes_of(std::array{0.0F, -0.0F, 0.0F, -0.0F}));
+}
+
+RUN_ON_DEVICES(ScanOperators, test::cuda_job_devices());
+
+}  // namespace
+}  // namespace surewarp::scan
