@@ -2,10 +2,11 @@
 // a directed graph, takes any number of components, and gives the same labels on every run.
 
 #include <cuda_runtime.h>
-#include <thrust/device_vector.h>
 
 #include <cstdint>
 #include <iostream>
+#include <memory>
+#include <stdexcept>
 #include <surewarp/components.hpp>
 #include <vector>
 
@@ -21,10 +22,31 @@ std::size_t connected_components(const Matrix& matrix, Array& components,
   return surewarp::components::of_device_csr(graph, labels, stream);
 }
 
-/// The two members of cusp::csr_matrix that matter, so that this builds without CUSP.
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+/// As much of cusp::array1d and cusp::csr_matrix as matters, so that this builds without CUSP.
+class DeviceArray {
+ public:
+  DeviceArray(const std::vector<int>& values, cudaStream_t stream) : size_(values.size()) {
+    int* memory = nullptr;
+    check(cudaMalloc(&memory, size_ * sizeof(int)));
+    memory_.reset(memory, cudaFree);
+    check(cudaMemcpyAsync(memory, values.data(), size_ * sizeof(int), cudaMemcpyDefault, stream));
+  }
+
+  [[nodiscard]] const std::shared_ptr<int>& data() const { return memory_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  std::size_t size_;
+  std::shared_ptr<int> memory_;
+};
+
 struct CsrMatrix {
-  thrust::device_vector<int> row_offsets;
-  thrust::device_vector<int> column_indices;
+  DeviceArray row_offsets;
+  DeviceArray column_indices;
 };
 
 int main() try {
@@ -32,15 +54,19 @@ int main() try {
     std::cout << "this example needs an NVIDIA card\n";
     return 77;
   }
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   // Four vertices point at vertex 0, and vertex 5 stands alone.
-  const CsrMatrix matrix{std::vector{0, 0, 1, 2, 3, 4, 4}, std::vector{0, 0, 0, 0}};
-  thrust::device_vector<int> components = std::vector<int>(6);
+  const CsrMatrix matrix{{{0, 0, 1, 2, 3, 4, 4}, stream}, {{0, 0, 0, 0}, stream}};
+  std::vector<int> labels(6);
+  DeviceArray components(labels, stream);
 
   // Before: cusp::graph::connected_components(matrix, components)
-  const std::size_t count = connected_components(matrix, components);
+  const std::size_t count = connected_components(matrix, components, stream);
 
-  std::vector<int> labels(components.size());
-  thrust::copy(components.begin(), components.end(), labels.begin());
+  check(cudaMemcpy(labels.data(), components.data().get(), labels.size() * sizeof(int),
+                   cudaMemcpyDefault));
+  check(cudaStreamDestroy(stream));
   std::cout << count << " components\n";
   return count == 2 && labels == std::vector{0, 0, 0, 0, 0, 1} ? 0 : 1;
 } catch (const std::exception& error) {

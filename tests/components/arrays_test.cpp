@@ -158,15 +158,19 @@ TEST_P(Components, KeepDenseHalvesApartUntilALateEdgeJoinsThem) {
   EXPECT_EQ(result.components, 1);
 }
 
-TEST_P(Components, JoinRowsOfEveryLengthOutsideTheGiant) {
-  for (const u32 leaves : {16, 17, 100, 4096, 4097}) {
-    // The repeats fill each leaf's sample, so that only the hub's own row joins the leaves.
-    TestGraph graph{leaves + 40};
-    for (u32 i = 0; i < 20 * leaves; ++i) graph.add({leaves + 1 + i % 7, leaves + 1 + i % 11});
-    for (u32 i = 0; i < 2 * leaves; ++i) graph.add({i / 2, i / 2});
-    for (u32 leaf = 0; leaf < leaves; ++leaf) graph.add({leaves, leaf});
-    const Labels expected = graph.weak_labels();
-    EXPECT_TRUE(labels_of(OwnedCsr<u32, u32>(graph.mirrored()).view(true)) == expected) << leaves;
+TEST_P(Components, JoinRowsOfEveryLength) {
+  for (const u32 length : {16, 17, 100, 4096, 4097}) {
+    for (const u32 giant_edges : {0U, 10 * length}) {
+      // The last entry of the hub's row is all that joins it to vertex 0: that vertex is either
+      // the lower end, or in the giant.
+      TestGraph graph{length + 11};
+      const u32 hub = length + 10;
+      for (u32 i = 0; i < giant_edges; ++i) graph.add({i % 7, i % 11});
+      for (u32 leaf = 11; leaf < hub; ++leaf) graph.add({hub, leaf});
+      graph.add({hub, 0});
+      const OwnedCsr<u32, u32> rows(graph.mirrored());
+      EXPECT_TRUE(labels_of(rows.view(true)) == graph.weak_labels()) << length;
+    }
   }
 }
 

@@ -156,11 +156,10 @@ TEST(Metis, NamesEachFault) {
 TEST(EdgeLists, AreTheSameHoweverTheyWereSaved) {
   for (const char* text :
        {"30 10\n10 20\n", "# c\r\n\r\n 30\t10 \r\n% d\r\n10  \t20",
-        "\xef\xbb\xbf"
-        "30,10\n,\n10, 20,\n",
-        "30;10;0,5\n10;20;1,5\n", "30 10 0,5\n10 20 1,5\n", "30|10\n10|20\n",
-        "\"30\",\"10\"\n\"10\",\"20\"\n", "30 10 {'a': 1, 'b': 2}\n10 20 {'a': 1, 'b': 2}\n",
-        "3.0e+01 1.000e+01\n10.0 +020\n", "u v\n30 10\n10 20\n", "a,b\n30,10\na,b\n10,20\n",
+        "\xef\xbb\xbf\n30,10\n,\n10, 20,\n", "30;10;0,5\n10;20;1,5\n", "30 10 0,5\n10 20 1,5\n",
+        "30|10\n10|20\n", "\"30\",\"10\"\n\"10\",\"20\"\n",
+        "30 10 {'a': 1, 'b': 2}\n10 20 {'a': 1, 'b': 2}\n", "3.0e+01 1.000e+01\n10.0 +020\n",
+        "u v\n30 10\n10 20\n", "a,b\n30,10\na,b\n10,20\n",
         "My graph,,\n,,\nleft,right,w\n30,10,1\n10,20,1\n", "sep=;\nTarget;Source\n10;30\n20;10\n",
         ",0,1\n0,30,10\n1,10,20\n", "id,from_id,to_id\n7,30,10\n8,10,20\n",
         "\tsrc\tdst\n0\t30\t10\n1\t10\t20\n", "30,10,\"x\n1,2\n\"\"y\"\n10,20,z\n",
@@ -183,6 +182,7 @@ TEST(EdgeLists, NumberNamesAsTheyAppear) {
 }
 
 TEST(EdgeLists, FollowTheOptions) {
+  EXPECT_EQ(read("2 1 1\n3 1 1\n0 1 1\n", {.all_ids = true}), (EdgeSet{{2, 1}, {3, 1}, {0, 1}}));
   EXPECT_EQ(read("5 2\n", {.all_ids = true}), (EdgeSet{{5, 2}}));
   EXPECT_EQ(read("5 05\n", {.names = true}), (EdgeSet{{0, 1}}));
   EXPECT_EQ(read("p,q\nr,q\n", {.header = true}), (EdgeSet{{0, 1}}));

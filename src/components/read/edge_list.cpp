@@ -71,7 +71,8 @@ class ChunkParser {
     for (const char* cursor = line; line != end; line = ++cursor) {
       u64 source = 0;
       u64 target = 0;
-      if (!read_digits(cursor, source) || !is_separator(*cursor++)) break;
+      if (!read_digits(cursor, source) || !is_separator(*cursor)) break;
+      ++cursor;
       while (*cursor == ' ') ++cursor;
       if (!read_digits(cursor, target) || std::max(source, target) > highest_id_) break;
       if (is_separator(*cursor)) {

@@ -201,15 +201,17 @@ void refuse_doubtful_columns(const TextFile& file, const Sample& sample, const R
                              Rows rows) {
   if (rows.size() < 2 || !file.options.columns.empty()) return;
   const u64 width = rows[0].fields.size();
+  const u64 titles = header != nullptr ? index_columns(*header) : 0;
   const auto all_cells = [&](auto is_so) {
     return std::ranges::all_of(rows, [&](const Row& row) {
       return row.fields.size() == width &&
-             std::all_of(row.fields.begin() + 1, row.fields.end(), is_so);
+             std::all_of(row.fields.begin() + titles, row.fields.end(), is_so);
     });
   };
   const auto is_bit = [](std::string_view cell) { return parse_id(cell).value_or(2) < 2; };
   const bool is_square = sample.is_whole ? width - rows.size() < 2 : rows.size() < width;
-  if (width > 2 && rows.size() > 2 && is_square &&
+  const bool names_ends = header != nullptr && named_ends(*header);
+  if (!names_ends && rows.size() > 2 && width > 2 && is_square &&
       (width > 8 ? all_cells(is_number) : all_cells(is_bit))) {
     throw file.fault(
         rows[0].line,
@@ -220,7 +222,7 @@ void refuse_doubtful_columns(const TextFile& file, const Sample& sample, const R
   const bool counts_rows =
       std::ranges::all_of(rows, [&](const Row& row) { return parse_id(row.at(0)) == next++; });
   const bool is_row_title =
-      !named_ends(*header) && is_among(key_word(header->at(0)), "id index edge link no");
+      !names_ends && is_among(key_word(header->at(0)), "id index edge link no");
   if (counts_rows && (is_row_title || header->fields.size() + 1 == width)) {
     throw file.fault(
         rows[0].line,

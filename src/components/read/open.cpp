@@ -100,7 +100,7 @@ void refuse_lone_returns(const TextFile& file, std::string_view start) {
   const auto unquoted = std::max(start.find('\n'), start.find('"'));
   for (const std::string_view line : split(start.substr(0, unquoted), "\n")) {
     if (trim(line).find('\r') == std::string_view::npos) continue;
-    throw file.fault(std::count(start.data(), line.data(), '\n') + 1,
+    throw file.fault(std::ranges::count(start.substr(0, line.data() - start.data()), '\n') + 1,
                      "the lines end in CR alone; save the file with LF or CRLF");
   }
 }
