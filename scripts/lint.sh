@@ -43,7 +43,7 @@ on '\.cpp$' "${tidy[@]}" -p build --extra-arg=-Wno-unknown-warning-option
 if nvcc=$(command -v nvcc); then
   toolkit=$(dirname "$(dirname "$nvcc")")
   on '\.cu$' "${tidy[@]}" -- -std=c++20 -x cuda --cuda-host-only --cuda-path="$toolkit" \
-    -isystem "$toolkit/include/cccl" -Wno-unknown-cuda-version -I. -Iinclude -Isrc
+    -isystem "$toolkit/include/cccl" -Wno-unknown-cuda-version -I. -Iinclude -Isrc -Itests
 else
   echo "lint: no CUDA toolkit, so clang-tidy skips the .cu files" >&2
 fi

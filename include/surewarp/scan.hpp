@@ -71,6 +71,11 @@ struct BasicView {
   BasicView(T* first, std::uint64_t elements)
       : BasicView(first, elements, type_of<std::remove_const_t<T>>()) {}
 
+  template <class Other>
+    requires std::is_convertible_v<Other*, Void*>
+  BasicView(const BasicView<Other>& other)  // NOLINT(google-explicit-constructor)
+      : BasicView(other.data, other.count, other.type) {}
+
   template <std::ranges::contiguous_range Range>
   BasicView(Range&& range)  // NOLINT(google-explicit-constructor, bugprone-forwarding-*)
       : BasicView(std::ranges::data(range), std::ranges::size(range)) {}

@@ -11,7 +11,7 @@ namespace runtime = cuda::runtime;
 /// Checks that the arrays lie on one card, and makes that current for as long as it lives.
 class CardOfArrays {
  public:
-  explicit CardOfArrays(std::initializer_list<detail::Extent> arrays) {
+  CardOfArrays(std::initializer_list<detail::Extent> arrays) {
     for (const detail::Extent& array : arrays) {
       if (array.count == 0) continue;
       require_aligned(array);

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <array>
 
 #include "core/errors.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 #include "scan/scanner.hpp"
 #include "scan/segment_files.hpp"
 #include "scan/sink.hpp"
@@ -12,6 +14,27 @@ namespace surewarp::scan {
 namespace {
 
 constexpr u64 kPieceSize = 2 * kMiB;
+
+bool named_as_compressed(const std::filesystem::path& path) {
+  constexpr std::array<std::string_view, 6> kExtensions{".gz",  ".bz2", ".xz",
+                                                        ".zst", ".zip", ".npz"};
+  return std::ranges::count(kExtensions, to_lower(path.extension().string())) > 0;
+}
+
+void check_names(const std::filesystem::path& input, const std::filesystem::path& output,
+                 const FileOptions& files) {
+  if (input == "-" && (files.flags == "-" || files.keys == "-" || files.offsets == "-")) {
+    throw input_error("the input and its segments cannot share standard input");
+  }
+  if (files.raw && named_as_compressed(input)) {
+    throw input_error("raw input is never unpacked; pipe {} through its decompressor",
+                      input.string());
+  }
+  if (named_as_compressed(output)) {
+    throw input_error("{} would not be compressed; write to - and pipe that through a compressor",
+                      output.string());
+  }
+}
 
 Type output_type(Type input, Operator op, const FileOptions& files) {
   if (files.keep_type && files.output_type) {
@@ -30,9 +53,7 @@ std::optional<std::vector<u64>> output_shape(const Source::Facts& input, const F
 
 Result scan_file(const std::filesystem::path& input, const std::filesystem::path& output,
                  const Options& options, const FileOptions& files) {
-  if (input == "-" && (files.flags == "-" || files.keys == "-" || files.offsets == "-")) {
-    throw input_error("the input and its segments cannot share standard input");
-  }
+  check_names(input, output, files);
   const Job job(options.run);
   const auto source = Source::open(job, input, files);
   const Source::Facts& facts = source->facts();
@@ -52,7 +73,9 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
             plan.output_type, output_shape(facts, files));
 
   std::future<void> writing;  // of one piece, while the next is read and scanned
-  for (u64 turn = 0; const u64 size = source->read(elements.data(), piece); turn ^= 1) {
+  for (u64 turn = 0;; turn ^= 1) {
+    const u64 size = source->read(elements.data(), piece);
+    if (size == 0) break;
     char* scanned = outputs[turn].data();
     const auto stretch = segments.next(size);
     scanner.scan_next(elements.data(), scanned, size, stretch.segments, stretch.origin);

@@ -253,15 +253,20 @@ bool Table::is_header(const Record& record, const Cells& next) const {
 
 /// The place in the sample of the first line above the rows that has a column of this name.
 std::optional<u64> Table::find_line_with(const std::string& name) const {
+  const auto holds_number = [&](const Cells& cells) {
+    return std::ranges::any_of(cells, [&](auto cell) { return is_number(cell); });
+  };
   for (const bool in_comments : {false, true}) {
+    bool below_full_line = false;
     for (u64 i = 0; i < sample_.size(); ++i) {
       const Cells cells = cells_of(sample_[i]);
+      const bool is_comment = sample_[i].is_comment;
+      const bool is_full = !is_comment && cells.size() == usual_cells_ && !cells.back().empty();
+      if (is_full && below_full_line && holds_number(cells)) continue;  // it is a row
       const bool may_be_header =
-          (cells.size() > 1 || usual_cells_ == 1) && sample_[i].is_comment == in_comments;
+          (cells.size() > 1 || usual_cells_ == 1) && is_comment == in_comments;
       if (may_be_header && !columns_named(name, cells).empty()) return i;
-      const bool is_row = !sample_[i].is_comment && cells.size() == usual_cells_ &&
-                          std::ranges::none_of(cells, [&](auto cell) { return is_word(cell); });
-      if (is_row && i > 0) break;
+      below_full_line |= is_full && !holds_number(cells);
     }
   }
   return std::nullopt;

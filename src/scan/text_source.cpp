@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "scan/source.hpp"
@@ -122,10 +120,7 @@ class TextSource final : public Source {
   }
 
   void require_fit(const Number& number) const {
-    // A larger one may have been rounded on its way in.
-    const auto* real = std::get_if<double>(&number);
-    const bool exact = real == nullptr || is_float(*type_) || std::abs(*real) < 0x1p53;
-    if (exact && to_scalar(number, *type_)) return;
+    if (to_scalar(number, *type_)) return;
     throw table_->fault(fmt::format(
         "{} does not fit {}{}", quote(table_->value()), name_of(*type_),
         options_.input_type ? "" : ", the type of the first rows; pass --input-type float64"));

@@ -24,8 +24,9 @@ std::optional<T> convert(Given value) {
     if (std::isinf(rounded) && !std::isinf(value)) return std::nullopt;
     return rounded;
   } else if constexpr (std::is_floating_point_v<Given>) {
-    if (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p64) return std::nullopt;
-    return value < 0 ? convert<T>(static_cast<i64>(value)) : convert<T>(static_cast<u64>(value));
+    // A larger one may have been rounded on its way here.
+    if (value != std::trunc(value) || std::abs(value) >= 0x1p53) return std::nullopt;
+    return convert<T>(static_cast<i64>(value));
   } else {
     if (!std::in_range<T>(value)) return std::nullopt;
     return static_cast<T>(value);

@@ -256,6 +256,8 @@ def test_full_disk_leaves_no_output(tmp_path):
         (["-o", "-", "--op", "mean"], 2, "sum, product, min"),
         (["-o", "-", "--type", "int8"], 2, "does not fit int8"),
         (["-o", "-", "--initial", "1e30"], 2, "does not fit"),
+        (["-o", "-", "--initial", str(-(2**63) - 1)], 2, "does not fit"),
+        (["-o", "out.npy.gz"], 2, "would not be compressed"),
         (["-o", "-", "--raw"], 2, "needs --input-type"),
         (["-o", "-", "--input-type", "float64"], 2, "pass --type"),
         (["-o", "-", "--column", "1"], 2, "not text"),

@@ -55,6 +55,7 @@ def test_every_spelling_gives_the_same_sums(text, flags):
         ("a,b\nx,1\ny,2\nTotal,3\n", ["--column", "b"], ":4: the last row looks like a total"),
         ('a,b\n"x,1\n', ["--column", "b"], ":2: a quote is never closed"),
         ("a,b\n1,2\n", ["--column", "c"], "its header has 'a', 'b'"),
+        ("a,b\nx,1\ny,2\n", ["--column=2", "--key-column=y"], "no column named 'y'"),
         ("a,a\n1,2\n", ["--column", "a"], "both named"),
         ("1,2\n", ["--column", "0"], "count from 1 to 2"),
         ("1\r2\r3\r", [], "CR alone"),

@@ -87,8 +87,7 @@ TEST_P(DeviceScan, ChainsCallsThroughATotalOnTheCard) {
   const auto overflow = upload(std::vector<u64>{0});
   const auto start = [&](u64 first, u64 count, const void* initial) {
     const MutableView part(values.data() + first, count);
-    start_device_scan({part.data, count, part.type}, part, nullptr,
-                      {.exclusive = true, .initial = 10}, {},
+    start_device_scan(part, part, nullptr, {.exclusive = true, .initial = 10}, {},
                       {initial, total.data(), overflow.data()});
     return download(overflow)[0];
   };

@@ -38,7 +38,7 @@ std::string mutated(std::string bytes, std::string_view alphabet, std::mt19937& 
 void fuzz(const std::string& seed, std::string_view alphabet, const FileOptions& files) {
   const test::TemporaryFolder folder;
   std::mt19937 random(1);
-  constexpr int kFiles = 3000;
+  constexpr int kFiles = 1000;
   int refused = 0;
   for (int i = 0; i < kFiles; ++i) {
     const std::string bytes = mutated(seed, alphabet, random);

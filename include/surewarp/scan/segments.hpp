@@ -13,7 +13,7 @@
 namespace surewarp::scan {
 
 struct Unsegmented {
-  SUREWARP_IN_KERNEL std::uint64_t heads(std::uint64_t /*start*/, unsigned /*size*/) const {
+  SUREWARP_IN_KERNEL static std::uint64_t heads(std::uint64_t /*start*/, unsigned /*size*/) {
     return 0;
   }
 };
