@@ -247,7 +247,7 @@ RC_GTEST_PROP(EdgeLists, KeepAnyNameWhereverTheChunksAreCut,
                              [&] { read(text + "x,\ny\n", {.names = true}, chunk_bytes + 1); }));
 }
 
-TEST(Readers, GiveOneOutcomeForEachSampleAndWhatFuzzingFound) {
+TEST(Readers, GiveOneOutcomeForEachKeptFile) {
   for (const auto& file :
        std::filesystem::recursive_directory_iterator(test::data_file("components"))) {
     for (const u8 flags : {0, 7, 57, 208}) {
