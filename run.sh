@@ -16,7 +16,8 @@ prepare() {
   if command -v dpkg-query >/dev/null; then "$root/scripts/packages.sh" "$@"; fi
   local options=(-S "$root" -B "$build" -G Ninja --log-level=WARNING)
   if [[ $target == all ]]; then
-    cmake "${options[@]}" -DSUREWARP_TESTS=ON
+    cmake "${options[@]}" -DSUREWARP_TESTS=ON -DSUREWARP_PYTHON_MODULE=ON \
+      -DPython_EXECUTABLE=/usr/bin/python3 -Dnanobind_ROOT="$build/unpacked/nanobind/cmake"
   elif [[ ! -e $build/build.ninja ]]; then
     cmake "${options[@]}" -DSUREWARP_TESTS=OFF
   fi
@@ -32,7 +33,7 @@ case ${1:-} in
     exec /usr/bin/python3 "$root/scripts/demo.py" "$build/surewarp"
     ;;
   test)
-    prepare all build demo test
+    prepare all build demo test release
     exec ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)" "${@:2}"
     ;;
   *)

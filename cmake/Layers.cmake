@@ -64,3 +64,6 @@ function(surewarp_layer)
       APPEND PROPERTY COMPILE_OPTIONS ${${package}_CFLAGS})
   endforeach()
 endfunction()
+
+# What a relocatable package leaves to the machine: the C and C++ runtimes.
+set(SUREWARP_HOST_LIBRARIES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc..)[.]so")

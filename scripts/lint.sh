@@ -26,16 +26,16 @@ fi
 
 if $fix; then
   on '\.(cpp|hpp|cu|cuh|cl)$' clang-format-22 -i
-  on '\.py$' "$venv/bin/ruff" check --quiet --fix-only
-  on '\.py$' "$venv/bin/ruff" format --quiet
+  on '\.pyi?$' "$venv/bin/ruff" check --quiet --fix-only
+  on '\.pyi?$' "$venv/bin/ruff" format --quiet
   exit
 fi
 
 on '\.(cpp|hpp|cu|cuh|cl)$' clang-format-22 --dry-run -Werror
-on '\.sh$|^\.ci/run$' shellcheck
-on '\.py$' "$venv/bin/ruff" check --quiet
-on '\.py$' "$venv/bin/ruff" format --quiet --check
-on '^(bench|scripts|tools)/.*\.py$' "$venv/bin/mypy"
+on '\.(sh|bash)$|^\.ci/run$' shellcheck
+on '\.pyi?$' "$venv/bin/ruff" check --quiet
+on '\.pyi?$' "$venv/bin/ruff" format --quiet --check
+on '^(bench|python|scripts|tools)/.*\.pyi?$' "$venv/bin/mypy"
 
 # Sources that this build left out borrow the flags of their neighbours.
 tidy=(-P "$(nproc)" -I % clang-tidy-22 --quiet %)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs whichever are missing of the Debian or Ubuntu packages in the named groups.
 #
-#   scripts/packages.sh build [demo] [test] [lint]
+#   scripts/packages.sh build [demo] [test] [release] [lint]
 set -euo pipefail
 
 declare -A groups=(
@@ -9,8 +9,10 @@ declare -A groups=(
     libhwy-dev libisal-dev liblua5.4-dev libnlopt-dev libpugixml-dev nettle-dev
     nlohmann-json3-dev opencl-c-headers ocl-icd-libopencl1"
   [demo]="bowtie-examples python3-numpy python3-scipy"
-  [test]="bwa bzip2 libboinc7 libboost-context-dev libgmock-dev libgtest-dev
-    libcurl4 librapidcheck-dev libxss1 oclgrind pocl-opencl-icd python3-pytest xz-utils zstd"
+  [test]="bwa bzip2 libboinc7 libboost-context-dev libcurl4 libgmock-dev libgtest-dev
+    librapidcheck-dev libxss1 oclgrind pocl-opencl-icd python3-dev python3-matplotlib python3-pip
+    python3-pytest xz-utils zstd"
+  [release]="dpkg-dev file"
   [lint]="ccache clang-format-22 clang-tidy-22 git python3-venv shellcheck"
 )
 
@@ -39,10 +41,14 @@ if ((${#missing[@]} > 0)); then
     --reinstall -o "DPkg::Options::=--path-include=$bowtie*" "${missing[@]}" >/dev/null
 fi
 
-# Installing the BOINC client would start it as a service, so the tests get an unpacked copy.
-client=$(dirname "$(realpath "$0")")/../build/boinc-client
-if [[ " $* " == *" test "* && ! -x $client/usr/bin/boinc ]]; then
-  mkdir -p "$client"
+# The tests need two things more, unpacked beside the build: Debian 12 has no nanobind, and
+# installing the BOINC client would start it as a service.
+unpacked=$(dirname "$(realpath "$0")")/../build/unpacked
+if [[ " $* " == *" test "* && ! -d $unpacked/nanobind ]]; then
+  mkdir -p "$unpacked"
+  cd "$unpacked"
   ((${#missing[@]} > 0)) || as_root apt-get update -qq
-  (cd "$client" && apt-get download -qq boinc-client && dpkg-deb -x boinc-client_*.deb .)
+  apt-get download -qq boinc-client
+  dpkg-deb -x boinc-client_*.deb .
+  /usr/bin/python3 -m pip install --quiet --no-deps --root-user-action=ignore --target . nanobind==3.1.0
 fi

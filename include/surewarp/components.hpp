@@ -14,6 +14,8 @@
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
 
+#pragma GCC visibility push(default)
+
 /// Connected components. They are numbered from 0 in the order of their lowest vertices, so the
 /// labels depend on the graph alone.
 namespace surewarp::components {
@@ -135,3 +137,5 @@ Result of_file(const std::filesystem::path& path, const Options& options = {},
                const FileOptions& file = {});
 
 }  // namespace surewarp::components
+
+#pragma GCC visibility pop

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "surewarp/error.hpp"
+
+#pragma GCC visibility push(default)
 
 namespace surewarp {
 
@@ -52,26 +53,12 @@ struct Card {
   std::vector<Route> routes;  ///< CUDA first
 };
 
-/// What a job asks of a GPU. An empty `no_cuda` or `no_opencl` means that the API will do.
-struct DeviceNeeds {
-  bool fp64 = false;
-  int min_compute_capability = 0;  ///< for the CUDA route
-  std::string no_cuda;             ///< why the job cannot go through CUDA
-  std::string no_opencl;           ///< why it cannot go through OpenCL
-};
-
 /// The device fields of a BOINC client's `init_data.xml`.
 struct Assignment {
   bool client_assigns = true;  ///< false before client 6.13.3, which only passes `--device`
   std::string gpu_type;        ///< empty for a CPU task
   int gpu_device_num = -1;
   int gpu_opencl_dev_index = -1;
-};
-
-struct DeviceChoice {
-  Route route;
-  std::string name;    ///< "cpu", or such as "NVIDIA H100 80GB HBM3 (cuda:0)"
-  std::string reason;  ///< why this one
 };
 
 /// A choice that cannot be met. Nothing else is ever used in its place.
@@ -96,21 +83,9 @@ class DeviceError : public Error {
 /// "cuda:0" or "opencl:1:0".
 [[nodiscard]] std::string to_string(const Route& route);
 
-/// The needs, in this build on this machine, of scan, components and index.
-[[nodiscard]] DeviceNeeds cuda_job_needs();
-
-/// The needs, on this machine, of mersenne and separation.
-[[nodiscard]] DeviceNeeds portable_job_needs();
-
-/// Why a job with these needs cannot run on the card; nothing if it can.
-[[nodiscard]] std::optional<std::string> why_unusable(const Card& card, const DeviceNeeds& needs);
-
-/// The choice rule, a pure function. `request` is as `RunOptions::device`.
-[[nodiscard]] DeviceChoice choose_device(const Inventory& inventory, const std::string& request,
-                                         const std::optional<Assignment>& assignment,
-                                         const DeviceNeeds& needs);
-
 /// Reads `init_data.xml`. The file holds an account key, so no message quotes it.
 [[nodiscard]] Assignment read_assignment(const std::filesystem::path& init_data);
 
 }  // namespace surewarp
+
+#pragma GCC visibility pop

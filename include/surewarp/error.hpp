@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace surewarp {
 
 /// What went wrong. The values are the program's exit statuses.
@@ -26,3 +28,5 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace surewarp
+
+#pragma GCC visibility pop

@@ -10,6 +10,8 @@
 
 #include "surewarp/run.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace surewarp::index {
 
 /// All formats have the files .pac, .ann and .amb.
@@ -85,3 +87,5 @@ Transform burrows_wheeler(std::string_view text, std::span<char> bwt,
                           const TransformOptions& options = {});
 
 }  // namespace surewarp::index
+
+#pragma GCC visibility pop

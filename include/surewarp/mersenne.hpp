@@ -9,6 +9,8 @@
 
 #include "surewarp/run.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace surewarp::mersenne {
 
 inline constexpr std::uint64_t kMaxExponent = 2'000'000'000;
@@ -112,3 +114,5 @@ struct ProvenResult {
                                         const Options& options = {});
 
 }  // namespace surewarp::mersenne
+
+#pragma GCC visibility pop

@@ -9,6 +9,8 @@
 #include "surewarp/devices.hpp"
 #include "surewarp/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace surewarp {
 
 struct Progress {
@@ -36,3 +38,5 @@ struct RunOptions {
 [[nodiscard]] std::string_view version() noexcept;
 
 }  // namespace surewarp
+
+#pragma GCC visibility pop

@@ -13,6 +13,8 @@
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
 
+#pragma GCC visibility push(default)
+
 /// Running sums, products, extremes and bitwise combinations. Outputs are the same bits on every
 /// device and thread count. For your own types and operators, see scan.cuh.
 namespace surewarp::scan {
@@ -209,3 +211,5 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
                  const Options& options = {}, const FileOptions& files = {});
 
 }  // namespace surewarp::scan
+
+#pragma GCC visibility pop

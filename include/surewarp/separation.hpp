@@ -14,6 +14,8 @@
 
 #include "surewarp/run.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace surewarp::separation {
 
 /// The release of the original application whose model is meant.
@@ -166,6 +168,12 @@ struct SeparatedStar {
 /// r0), then epsilon, mu, r, theta, phi and sigma of each stream.
 [[nodiscard]] std::vector<double> parameters_of(const WorkUnit& unit);
 
+/// Their names, such as "stream 2 sigma".
+[[nodiscard]] std::vector<std::string> parameter_names(const WorkUnit& unit);
+
+/// The ranges that `fit` searches: the unit's own, or else the project's usual ones.
+[[nodiscard]] std::vector<SearchRange> ranges_of(const WorkUnit& unit);
+
 /// The unit with one such set in place of its own.
 [[nodiscard]] WorkUnit with_parameters(WorkUnit unit, std::span<const double> set);
 
@@ -196,7 +204,7 @@ class Model {
   [[nodiscard]] std::vector<double> membership(std::span<const double> set);
 
  private:
-  class State;
+  class [[gnu::visibility("hidden")]] State;
   std::unique_ptr<State> state_;
 };
 
@@ -214,3 +222,5 @@ class Model {
                                  const SimulateOptions& options = {});
 
 }  // namespace surewarp::separation
+
+#pragma GCC visibility pop

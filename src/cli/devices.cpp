@@ -1,4 +1,4 @@
-#include "surewarp/devices.hpp"
+#include "device/choice.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -186,13 +186,7 @@ WorkUnit read_one_set(const SeparationArguments& arguments) {
 }
 
 std::string describe(const Fit& best, u32 starts) {
-  std::vector<std::string> names{"f", "q"};
-  if (best.unit.version != Version::v1_46) names = {"q", "r0"};
-  for (u64 k = 1; k <= best.unit.streams.size(); ++k) {
-    for (const char* name : {"epsilon", "mu", "r", "theta", "phi", "sigma"}) {
-      names.push_back(fmt::format("stream {} {}", k, name));
-    }
-  }
+  const std::vector<std::string> names = parameter_names(best.unit);
   std::string text = fmt::format("search_likelihood {:.15f}, reached by {} of {} starts\n",
                                  best.result.search_likelihood, best.agreeing_starts, starts);
   for (u64 i = 0; const double value : parameters_of(best.unit)) {

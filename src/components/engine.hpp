@@ -6,6 +6,7 @@
 #include "components/edges.hpp"
 #include "core/job.hpp"
 #include "core/memory.hpp"
+#include "device/choice.hpp"
 
 // Finds components on a chosen device, from edges in host memory.
 namespace surewarp::components {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "surewarp/devices.hpp"
+#include "device/choice.hpp"
 
 namespace surewarp {
 

@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "device/cards.hpp"
-#include "surewarp/devices.hpp"
+#include "device/choice.hpp"
 
 namespace surewarp {
 namespace {

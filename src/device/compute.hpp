@@ -14,7 +14,7 @@
 #include "core/integers.hpp"
 #include "core/interface.hpp"
 #include "core/job.hpp"
-#include "surewarp/devices.hpp"
+#include "device/choice.hpp"
 
 namespace surewarp::compute {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/job.hpp"
-#include "surewarp/devices.hpp"
+#include "device/choice.hpp"
 
 namespace surewarp {
 

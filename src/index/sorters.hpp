@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "device/choice.hpp"
 #include "device/cuda/gpu.hpp"
 #include "index/transform.hpp"
-#include "surewarp/devices.hpp"
 
 namespace surewarp::index {
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/job.hpp"
+#include "device/choice.hpp"
 #include "scan/check.hpp"
 #include "scan/piece.hpp"
-#include "surewarp/devices.hpp"
 
 namespace surewarp::scan {
 

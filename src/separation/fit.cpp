@@ -216,8 +216,7 @@ Fit fit(const WorkUnit& unit, std::span<const Star> stars, const FitOptions& opt
   check_star_count(stars.size());
   check_layout(unit, "the work unit");
   check_parameters(unit, "the first start");
-  const std::vector<Coordinate> coordinates =
-      coordinates_of(unit, unit.ranges.empty() ? usual_ranges(unit) : unit.ranges);
+  const std::vector<Coordinate> coordinates = coordinates_of(unit, ranges_of(unit));
   Options model = options.model;
   model.expected_sets = options.starts * kUsualEvaluations;
   Evaluator evaluator(unit, stars, model);

@@ -94,6 +94,17 @@ std::vector<double> parameters_of(const WorkUnit& unit) {
   return set;
 }
 
+std::vector<std::string> parameter_names(const WorkUnit& unit) {
+  std::vector<std::string> names{"f", "q"};
+  if (unit.version != Version::v1_46) names = {"q", "r0"};
+  for (u64 k = 1; k <= unit.streams.size(); ++k) {
+    for (const char* name : {"epsilon", "mu", "r", "theta", "phi", "sigma"}) {
+      names.push_back(fmt::format("stream {} {}", k, name));
+    }
+  }
+  return names;
+}
+
 WorkUnit with_parameters(WorkUnit unit, std::span<const double> set) {
   if (set.size() != set_size(unit)) {
     throw input_error("{} values are not one parameter set: with {} streams a set has {}",

@@ -51,7 +51,9 @@ double Coordinate::random_value(Draws& draws) const {
   return to_value(std::lerp(from_value(from.min), from_value(from.max), draws.uniform()));
 }
 
-std::vector<SearchRange> usual_ranges(const WorkUnit& unit) {
+std::vector<SearchRange> ranges_of(const WorkUnit& unit) {
+  check_layout(unit, "the work unit");
+  if (!unit.ranges.empty()) return unit.ranges;
   std::vector<SearchRange> ranges;
   for (const Coordinate& usual : usual_coordinates(unit)) ranges.push_back(usual.range);
   return ranges;

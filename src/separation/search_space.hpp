@@ -23,9 +23,6 @@ struct Coordinate {
   [[nodiscard]] double random_value(Draws& draws) const;
 };
 
-/// The ranges that MilkyWay@home's searches used, for a unit that has none.
-[[nodiscard]] std::vector<SearchRange> usual_ranges(const WorkUnit& unit);
-
 /// Refuses ranges that hold sets which the model cannot take.
 [[nodiscard]] std::vector<Coordinate> coordinates_of(const WorkUnit& unit,
                                                      std::span<const SearchRange> ranges);

@@ -9,7 +9,7 @@ import pytest
 from conftest import PROGRAM, ROOT, run
 from stripes import BUNDLE, likelihoods, running, wait_for, write_inputs
 
-CLIENT = ROOT / "build" / "boinc-client" / "usr" / "bin" / "boinc"
+CLIENT = ROOT / "build" / "unpacked" / "usr" / "bin" / "boinc"
 NAMESPACE = ["unshare", "--map-root-user", "--net"]
 URL = "http://localhost/milkyway/"
 NEVER = 3

@@ -4,6 +4,8 @@
 
 #include "surewarp/scan.hpp"
 
+#pragma GCC visibility push(default)
+
 // What the templates of scan.cuh need from the compiled library.
 namespace surewarp::scan::detail {
 
@@ -45,3 +47,5 @@ class Workspace {
 };
 
 }  // namespace surewarp::scan::detail
+
+#pragma GCC visibility pop

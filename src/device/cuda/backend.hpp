@@ -1,6 +1,6 @@
 #pragma once
 
-#include "surewarp/devices.hpp"
+#include "device/choice.hpp"
 
 // The two facts in which a build with CUDA, one without, and the tests' emulator differ.
 namespace surewarp::cuda {

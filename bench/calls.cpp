@@ -1,0 +1,35 @@
+// Prints the microseconds that the calls of python.py take from C++.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/stopwatch.hpp"
+#include "surewarp/components.hpp"
+#include "surewarp/scan.hpp"
+
+namespace {
+
+template <class Call>
+void print_time(const char* name, const Call& call) {
+  constexpr int kCalls = 5000;
+  double best = 1e9;
+  for (int round = 0; round < 9; ++round) {
+    const surewarp::Stopwatch clock;
+    for (int i = 0; i < kCalls; ++i) call();
+    best = std::min(best, clock.seconds());
+  }
+  fmt::print("{}\t{:.1f}\n", name, 1e6 * best / kCalls);
+}
+
+}  // namespace
+
+int main() {
+  const std::array<std::int64_t, 8> values{0, 1, 2, 3, 4, 5, 6, 7};
+  std::array<std::int64_t, 8> sums{};
+  print_time("scan", [&] { surewarp::scan::scan_array(values, sums); });
+  const std::array offsets{0, 1, 2, 3, 4, 5, 6, 7, 8};
+  print_time("connected_components",
+             [&] { surewarp::components::of_csr({offsets, {offsets.data(), 8}}); });
+}

@@ -1,0 +1,60 @@
+# What `cmake --install` and the packages hold. docs/install.md lists it.
+
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Libraries") # not lib/x86_64-linux-gnu, for any prefix
+include(GNUInstallDirs)
+
+set(private_libraries ${CMAKE_INSTALL_LIBDIR}/surewarp)
+file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${private_libraries})
+set_target_properties(surewarp_program PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
+set_target_properties(surewarp_shared PROPERTIES INSTALL_RPATH $ORIGIN/surewarp)
+foreach(target surewarp_program surewarp_shared)
+  # The older kind of search path also serves the libraries that those libraries load.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
+endforeach()
+
+install(TARGETS surewarp_program surewarp_shared EXPORT surewarp RUNTIME_DEPENDENCY_SET needed
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ../include/ TYPE INCLUDE)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/surewarp)
+install(EXPORT surewarp NAMESPACE surewarp:: FILE surewarp-config.cmake DESTINATION ${config_folder})
+write_basic_package_version_file(surewarp-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/surewarp-config-version.cmake DESTINATION ${config_folder})
+
+foreach(name nvBWT gpuowl prpll milkyway_separation)
+  file(CREATE_LINK surewarp ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} TYPE BIN)
+endforeach()
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+  COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh\" \"$<TARGET_FILE:surewarp_program>\"
+  OUTPUT_FILE \"${CMAKE_CURRENT_BINARY_DIR}/surewarp.1\")")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/surewarp.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.bash RENAME surewarp
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ../README.md TYPE DOC)
+install(DIRECTORY ../docs ../examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY boinc DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
+
+# Two further components are for machines that have only a driver.
+install(RUNTIME_DEPENDENCY_SET needed PRE_EXCLUDE_REGEXES ${SUREWARP_HOST_LIBRARIES}
+  LIBRARY DESTINATION ${private_libraries} COMPONENT dependencies EXCLUDE_FROM_ALL)
+if(SUREWARP_HAS_CUDA)
+  set(toolkit ${CUDAToolkit_LIBRARY_DIR})
+  file(GLOB nvrtc ${toolkit}/libnvrtc.so.* ${toolkit}/libnvrtc-builtins.so.*)
+  install(FILES ${nvrtc} DESTINATION ${private_libraries} COMPONENT nvrtc EXCLUDE_FROM_ALL)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/components.cmake)
+  set(CPACK_PACKAGE_FILE_NAME surewarp-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_CONTACT "surewarp")
+  set(CPACK_PACKAGE_DESCRIPTION "A C++ library and one program that also stands in for nvBWT,
+gpuOwL, PRPLL and MilkyWay@home's separation application.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ocl-icd-libopencl1)
+  include(CPack)
+endif()

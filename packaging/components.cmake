@@ -1,0 +1,10 @@
+# CPack reads this for each kind of package. A .deb gets its dependencies from the system.
+set(components Unspecified nvrtc)
+if(CPACK_GENERATOR STREQUAL "TGZ")
+  list(APPEND components dependencies)
+endif()
+list(GET CPACK_INSTALL_CMAKE_PROJECTS 0 build)
+set(CPACK_INSTALL_CMAKE_PROJECTS "")
+foreach(component ${components})
+  list(APPEND CPACK_INSTALL_CMAKE_PROJECTS ${build} surewarp ${component} /)
+endforeach()

@@ -1,0 +1,26 @@
+# The native half of the Python package. pip builds it through pyproject.toml; the tests find the
+# whole package in the build folder, under python/.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(surewarp_python NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(surewarp_python PRIVATE surewarp)
+target_link_options(surewarp_python PRIVATE LINKER:--disable-new-dtags LINKER:--exclude-libs=ALL)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/surewarp)
+# The last two are where NVIDIA's wheels put NVRTC.
+set_target_properties(surewarp_python PROPERTIES OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY ${package}
+  INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
+
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/surewarp surewarp/*.py)
+file(MAKE_DIRECTORY ${package})
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/surewarp/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+install(TARGETS surewarp_python RUNTIME_DEPENDENCY_SET python_needs
+  LIBRARY DESTINATION surewarp COMPONENT python EXCLUDE_FROM_ALL)
+install(RUNTIME_DEPENDENCY_SET python_needs PRE_EXCLUDE_REGEXES ${SUREWARP_HOST_LIBRARIES}
+  LIBRARY DESTINATION surewarp/lib COMPONENT python EXCLUDE_FROM_ALL)

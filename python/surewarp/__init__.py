@@ -1,0 +1,41 @@
+"""Five GPU jobs, each of which also runs on the CPU. docs/python.md is the manual."""
+
+from . import _native, separation
+from ._components import Components, components_of_edges, components_of_file, connected_components
+from ._jobs import (
+    Card,
+    Index,
+    MersenneResult,
+    Transform,
+    burrows_wheeler,
+    cards,
+    index,
+    mersenne,
+)
+from ._reports import CheckError, Error, InputError, ResourceError, RunOptions, ScanOverflowError
+from ._scan import scan
+
+__version__ = _native.version
+
+__all__ = [
+    "Card",
+    "CheckError",
+    "Components",
+    "Error",
+    "Index",
+    "InputError",
+    "MersenneResult",
+    "ResourceError",
+    "RunOptions",
+    "ScanOverflowError",
+    "Transform",
+    "burrows_wheeler",
+    "cards",
+    "components_of_edges",
+    "components_of_file",
+    "connected_components",
+    "index",
+    "mersenne",
+    "scan",
+    "separation",
+]

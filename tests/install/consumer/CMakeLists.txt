@@ -1,0 +1,20 @@
+# A user's project, which builds the examples against an installed or a fetched surewarp.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(surewarp GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
+  FetchContent_MakeAvailable(surewarp)
+else()
+  find_package(surewarp 0.1 REQUIRED)
+endif()
+
+enable_testing()
+file(GLOB examples ${EXAMPLES}/*.cpp)
+foreach(example ${examples})
+  get_filename_component(name ${example} NAME_WE)
+  add_executable(${name} ${example})
+  target_link_libraries(${name} PRIVATE surewarp::surewarp)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
