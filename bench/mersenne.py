@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times PRP tests as a user runs them, with checks, saves and proof residues, beside PRPLL."""
 
 import re

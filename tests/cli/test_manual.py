@@ -1,0 +1,48 @@
+"""The manual's `console` blocks print what they show, and its links and its chart hold."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SESSIONS = {page.stem: re.findall(r"(?s)```console\n(.*?)```", page.read_text()) for page in PAGES}
+
+
+@pytest.mark.parametrize("job", ["index", "components", "scan", "mersenne", "separation"])
+def test_a_jobs_examples_print_what_its_page_shows(job, tmp_path):
+    """A shown line may leave out its end, with `...`; lines that are not shown may come between."""
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
+    assert SESSIONS[job]
+    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(SESSIONS[job])):
+        printed = subprocess.check_output(
+            ["bash", "-o", "pipefail", "-c", command],
+            cwd=tmp_path,
+            env={**os.environ, "PATH": path},
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        lines = (re.escape(line).replace(r"\.\.\.", ".*") for line in shown.splitlines())
+        assert re.search("(?m)" + "(?:\n.*)*?\n".join(f"^{line}$" for line in lines), printed), (
+            printed
+        )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, heading in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if heading:
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_chart_shows_the_current_figures():
+    drawn = subprocess.check_output([sys.executable, ROOT / "bench" / "chart.py"], text=True)
+    assert drawn == (ROOT / "docs" / "speed.svg").read_text()
