@@ -3,6 +3,7 @@
 #include "components/host_arcs.hpp"
 #include "components/solve.hpp"
 #include "core/text.hpp"
+#include "device/cuda/card_in_use.hpp"
 #include "device/cuda/runtime.hpp"
 
 namespace surewarp::components {
@@ -26,22 +27,6 @@ struct NamedArray {
 };
 
 using GraphArrays = std::array<NamedArray, 2>;  // the sources or the offsets, and the targets
-
-/// Leaves the caller's thread with the card that it had.
-class CardInUse : public Interface {
- public:
-  explicit CardInUse(int card) : card_(card), callers_(runtime::switch_card(card)) {}
-  ~CardInUse() override {
-    try {
-      if (callers_ != card_) runtime::switch_card(callers_);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller's next call will say so
-    }
-  }
-
- private:
-  int card_;
-  int callers_;
-};
 
 /// A copy comes after all that is queued on its stream, and waits.
 void wait_for(Stream stream, const u32* word_on_card) {
@@ -99,7 +84,7 @@ u64 of_device_arcs(const Arcs& arcs, const GraphArrays& arrays, bool symmetric, 
   const Job job(options.run);
   if (arcs.vertices == 0) return 0;
   const int card = common_card(job, arrays, {"labels", {labels, arcs.vertices}});
-  const CardInUse in_use(card);
+  const cuda::CardInUse in_use(card);
   cuda::Gpu gpu(card, options.run.device_memory);
   const bool strong = options.strong && !symmetric;
   if (const u64 needed = GpuForest::bytes_needed(arcs, symmetric, strong);

@@ -1,4 +1,5 @@
 #include "core/errors.hpp"
+#include "device/cuda/card_in_use.hpp"
 #include "device/cuda/runtime.hpp"
 #include "scan/arguments.hpp"
 #include "scan/gpu.hpp"
@@ -17,37 +18,22 @@ class CardOfArrays {
       require_aligned(array);
       const std::optional<int> card = runtime::card_of(array.data);
       if (!card) detail::require_on_device(array);
-      if (!visit_) visit_.emplace(*card);
-      if (*card != visit_->card) {
+      if (!in_use_) in_use_.emplace(*card);
+      if (*card != in_use_->card()) {
         throw input_error("the {} and the output lie on different cards, {} and {}", array.name,
-                          *card, visit_->card);
+                          *card, in_use_->card());
       }
     }
   }
 
   /// False if there is no array at all.
-  [[nodiscard]] bool found() const { return visit_.has_value(); }
+  [[nodiscard]] bool found() const { return in_use_.has_value(); }
   [[nodiscard]] std::string name() const {
-    return found() ? fmt::format("cuda:{}", visit_->card) : "cpu";
+    return found() ? fmt::format("cuda:{}", in_use_->card()) : "cpu";
   }
 
  private:
-  struct Visit {
-    int card;
-    int before;
-
-    explicit Visit(int ordinal) : card(ordinal), before(runtime::switch_card(ordinal)) {}
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
-    ~Visit() {
-      try {
-        if (before != card) runtime::switch_card(before);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller's next call meets it
-      }
-    }
-  };
-
-  std::optional<Visit> visit_;
+  std::optional<cuda::CardInUse> in_use_;
 };
 
 Plan checked_plan(const View& input, const MutableView& output, const Options& options,

@@ -4,11 +4,6 @@
 
 // The order of additions fixes the shape of the vectors, four runs side by side, so these are the
 // compiler's own and not Highway's scalable ones. Each lane adds its run from the left.
-#ifdef __x86_64__
-#define ALSO_FOR_AVX2 [[gnu::flatten, gnu::target_clones("avx2", "default")]]
-#else
-#define ALSO_FOR_AVX2 [[gnu::flatten]]
-#endif
 
 namespace surewarp::scan {
 namespace {
@@ -187,35 +182,69 @@ void convert_as(const Plan& plan, const void* input, u64 count, Value* values) {
   });
 }
 
+// Not GCC's target_clones, whose dispatchers a shared library exports whatever their visibility.
+#ifdef __x86_64__
+template <class Loop>
+[[gnu::flatten, gnu::target("avx2")]] auto with_avx2(Loop loop) {
+  return loop();
+}
+#endif
+
+template <class Loop>
+[[gnu::flatten]] auto in_widest_vectors(Loop loop) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return with_avx2(loop);
+#endif
+  return loop();
+}
+
 }  // namespace
 
-ALSO_FOR_AVX2 void convert(const Plan& plan, const void* input, u64 count, void* values) {
-  if (plan.output_type == Type::float32) {
-    convert_as(plan, input, count, static_cast<float*>(values));
-  } else if (plan.output_type == Type::float64) {
-    convert_as(plan, input, count, static_cast<double*>(values));
-  } else if (size_of(plan.output_type) == 8) {
-    convert_as(plan, input, count, static_cast<u64*>(values));
-  } else {
-    convert_as(plan, input, count, static_cast<u32*>(values));
-  }
+void convert(const Plan& plan, const void* input, u64 count, void* values) {
+  in_widest_vectors([=, &plan] {
+    if (plan.output_type == Type::float32) {
+      convert_as(plan, input, count, static_cast<float*>(values));
+    } else if (plan.output_type == Type::float64) {
+      convert_as(plan, input, count, static_cast<double*>(values));
+    } else if (size_of(plan.output_type) == 8) {
+      convert_as(plan, input, count, static_cast<u64*>(values));
+    } else {
+      convert_as(plan, input, count, static_cast<u32*>(values));
+    }
+  });
 }
 
-ALSO_FOR_AVX2 void sum_warp(const i32* input, i32* totals) { sum_runs(input, totals); }
-ALSO_FOR_AVX2 void sum_warp(const u32* input, u32* totals) { sum_runs(input, totals); }
-ALSO_FOR_AVX2 void sum_warp(const i64* input, i64* totals) { sum_runs(input, totals); }
-ALSO_FOR_AVX2 void sum_warp(const u64* input, u64* totals) { sum_runs(input, totals); }
-ALSO_FOR_AVX2 void sum_warp(const float* input, double* totals) { sum_runs(input, totals); }
-ALSO_FOR_AVX2 void sum_warp(const double* input, double* totals) { sum_runs(input, totals); }
-
-ALSO_FOR_AVX2 bool write_sums(const i32* input, const i32* edges, bool exclusive, i32* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+void sum_warp(const i32* input, i32* totals) {
+  in_widest_vectors([=] { sum_runs(input, totals); });
+}
+void sum_warp(const u32* input, u32* totals) {
+  in_widest_vectors([=] { sum_runs(input, totals); });
+}
+void sum_warp(const i64* input, i64* totals) {
+  in_widest_vectors([=] { sum_runs(input, totals); });
+}
+void sum_warp(const u64* input, u64* totals) {
+  in_widest_vectors([=] { sum_runs(input, totals); });
+}
+void sum_warp(const float* input, double* totals) {
+  in_widest_vectors([=] { sum_runs(input, totals); });
+}
+void sum_warp(const double* input, double* totals) {
+  in_widest_vectors([=] { sum_runs(input, totals); });
 }
 
-ALSO_FOR_AVX2 bool write_sums(const u32* input, const u32* edges, bool exclusive, u32* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+bool write_sums(const i32* input, const i32* edges, bool exclusive, i32* output) {
+  return in_widest_vectors([=] {
+    return exclusive ? write_runs<true>(input, edges, output)
+                     : write_runs<false>(input, edges, output);
+  });
+}
+
+bool write_sums(const u32* input, const u32* edges, bool exclusive, u32* output) {
+  return in_widest_vectors([=] {
+    return exclusive ? write_runs<true>(input, edges, output)
+                     : write_runs<false>(input, edges, output);
+  });
 }
 
 bool write_sums(const i64* input, const i64* edges, bool exclusive, i64* output) {
@@ -228,10 +257,11 @@ bool write_sums(const u64* input, const u64* edges, bool exclusive, u64* output)
                    : write_runs<false>(input, edges, output);
 }
 
-ALSO_FOR_AVX2 bool write_sums(const float* input, const double* edges, bool exclusive,
-                              float* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+bool write_sums(const float* input, const double* edges, bool exclusive, float* output) {
+  return in_widest_vectors([=] {
+    return exclusive ? write_runs<true>(input, edges, output)
+                     : write_runs<false>(input, edges, output);
+  });
 }
 
 bool write_sums(const double* input, const double* edges, bool exclusive, double* output) {

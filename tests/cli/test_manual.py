@@ -10,7 +10,7 @@ import pytest
 from conftest import BUILD, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SESSIONS = {page.stem: re.findall(r"(?s)```console\n(.*?)```", page.read_text()) for page in PAGES}
+EXAMPLES = {page.stem: re.findall(r"(?s)```console\n(.*?)```", page.read_text()) for page in PAGES}
 
 
 @pytest.mark.parametrize("job", ["index", "components", "scan", "mersenne", "separation"])
@@ -18,8 +18,8 @@ def test_a_jobs_examples_print_what_its_page_shows(job, tmp_path):
     """A shown line may leave out its end, with `...`; lines that are not shown may come between."""
     (tmp_path / "tests").symlink_to(ROOT / "tests")
     path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
-    assert SESSIONS[job]
-    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(SESSIONS[job])):
+    assert EXAMPLES[job]
+    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", "".join(EXAMPLES[job])):
         printed = subprocess.check_output(
             ["bash", "-o", "pipefail", "-c", command],
             cwd=tmp_path,

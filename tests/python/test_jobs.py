@@ -99,7 +99,7 @@ def test_a_plot_counts_components_by_size():
 
 
 def test_errors_and_notices_arrive_with_their_messages(tmp_path, caplog):
-    with pytest.raises(surewarp.InputError, match="cannot open .*\udcff"):
+    with pytest.raises(surewarp.InputError, match=r"cannot open .*\udcff"):
         surewarp.index(tmp_path / "\udcff")
     with pytest.raises(surewarp.ResourceError, match="there is no device 99"):
         surewarp.mersenne(127, device=99)
