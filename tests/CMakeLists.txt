@@ -37,7 +37,8 @@ function(surewarp_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(test_${name}_objects OBJECT ${sources})
   target_link_libraries(test_${name}_objects PRIVATE test_support ${ARG_LIBRARIES})
-  target_compile_options(test_${name}_objects PRIVATE -O1) # they compile far longer than they run
+  # They compile far longer than they run.
+  target_compile_options(test_${name}_objects PRIVATE $<IF:$<BOOL:${SUREWARP_SANITIZE}>,-O0,-O1>)
   surewarp_test_program(test_${name} test_${name}_objects surewarp "*"
     test_real_devices ${ARG_LIBRARIES})
   if(ARG_EMULATED)

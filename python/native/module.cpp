@@ -22,7 +22,7 @@ void note_interrupt(int signal) {
 
 /// Messages hold file names, which need not be UTF-8.
 nb::object decode(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+  return nb::steal(PyUnicode_DecodeFSDefault(std::string(text).c_str()));
 }
 
 nb::object from_reports(const char* name) {
