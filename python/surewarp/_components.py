@@ -70,7 +70,9 @@ def _arrays_of(graph: Any) -> tuple[Any, Any, int | None]:
     if layout == "coo":
         return graph.row, graph.col, vertices
     if hasattr(graph, "tocsr"):
-        graph = graph if layout in ("csr", "csc") else graph.tocsr()
+        graph = graph if layout in ("csr", "csc") else graph.tocsr(copy=True)
+        if layout == "bsr":  # zeros fill its blocks
+            graph.eliminate_zeros()
         return graph.indptr, graph.indices[: graph.nnz], None
     if layout == "torch.sparse_coo":
         sources, targets = graph._indices()

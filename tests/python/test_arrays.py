@@ -159,13 +159,15 @@ def test_components_take_every_form_that_scipy_takes():
     graph.data[::5] = 0  # stored zeros are edges
     dense = graph.toarray()
     dense.flat[[1, 63, 125, 187]] = np.nan, np.inf, 1e-9, -2
-    forms = [graph.asformat(name) for name in ("csr", "csc", "coo", "lil", "dok", "dia", "bsr")]
+    forms = [graph.asformat(name) for name in ("csr", "csc", "coo", "lil", "dok", "dia")]
     forms += [scipy.sparse.csr_array(graph), dense, dense > 0.5, np.zeros((1, 1))]
     forms += [graph.todense(), np.ma.masked_array(np.zeros((60, 60)), graph.toarray() == 0)]
     for form in forms:
         count, labels = csgraph.connected_components(form)
         assert_same(surewarp.connected_components(form)[1], labels)
         assert surewarp.connected_components(form, return_labels=False) == count
+    blocks = scipy.sparse.eye(4).tobsr((2, 2))  # older SciPy takes the filling for edges
+    assert surewarp.connected_components(blocks)[0] == 4
     for bad, options in ((np.ones((2, 3)), {}), (dense, {"connection": "both"})):
         with pytest.raises(ValueError):
             surewarp.connected_components(bad, **options)
