@@ -182,6 +182,12 @@ void convert_as(const Plan& plan, const void* input, u64 count, Value* values) {
   });
 }
 
+template <class Value, class Edge>
+bool write_either(const Value* input, const Edge* edges, bool exclusive, Value* output) {
+  return exclusive ? write_runs<true>(input, edges, output)
+                   : write_runs<false>(input, edges, output);
+}
+
 // Not GCC's target_clones, whose dispatchers a shared library exports whatever their visibility.
 #ifdef __x86_64__
 template <class Loop>
@@ -234,39 +240,27 @@ void sum_warp(const double* input, double* totals) {
 }
 
 bool write_sums(const i32* input, const i32* edges, bool exclusive, i32* output) {
-  return in_widest_vectors([=] {
-    return exclusive ? write_runs<true>(input, edges, output)
-                     : write_runs<false>(input, edges, output);
-  });
+  return in_widest_vectors([=] { return write_either(input, edges, exclusive, output); });
 }
 
 bool write_sums(const u32* input, const u32* edges, bool exclusive, u32* output) {
-  return in_widest_vectors([=] {
-    return exclusive ? write_runs<true>(input, edges, output)
-                     : write_runs<false>(input, edges, output);
-  });
+  return in_widest_vectors([=] { return write_either(input, edges, exclusive, output); });
 }
 
 bool write_sums(const i64* input, const i64* edges, bool exclusive, i64* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+  return write_either(input, edges, exclusive, output);
 }
 
 bool write_sums(const u64* input, const u64* edges, bool exclusive, u64* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+  return write_either(input, edges, exclusive, output);
 }
 
 bool write_sums(const float* input, const double* edges, bool exclusive, float* output) {
-  return in_widest_vectors([=] {
-    return exclusive ? write_runs<true>(input, edges, output)
-                     : write_runs<false>(input, edges, output);
-  });
+  return in_widest_vectors([=] { return write_either(input, edges, exclusive, output); });
 }
 
 bool write_sums(const double* input, const double* edges, bool exclusive, double* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+  return write_either(input, edges, exclusive, output);
 }
 
 }  // namespace surewarp::scan
