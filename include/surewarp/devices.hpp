@@ -1,11 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <vector>
-
-#include "surewarp/error.hpp"
 
 #pragma GCC visibility push(default)
 
@@ -61,19 +58,6 @@ struct Assignment {
   int gpu_opencl_dev_index = -1;
 };
 
-/// A choice that cannot be met. Nothing else is ever used in its place.
-class DeviceError : public Error {
- public:
-  DeviceError(ErrorKind kind, const char* code, const std::string& message)
-      : Error(kind, message), code_(code) {}
-
-  /// "no_such_device", "device_missing", "no_fp64", "unsuitable_device" or "bad_init_data".
-  [[nodiscard]] const char* code() const noexcept { return code_; }
-
- private:
-  const char* code_;
-};
-
 /// Asks this machine's drivers. A missing driver gives an empty list and a note, not an error.
 [[nodiscard]] Inventory take_inventory();
 
@@ -82,9 +66,6 @@ class DeviceError : public Error {
 
 /// "cuda:0" or "opencl:1:0".
 [[nodiscard]] std::string to_string(const Route& route);
-
-/// Reads `init_data.xml`. The file holds an account key, so no message quotes it.
-[[nodiscard]] Assignment read_assignment(const std::filesystem::path& init_data);
 
 }  // namespace surewarp
 

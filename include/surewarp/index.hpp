@@ -24,7 +24,7 @@ enum class Format {
 /// For `Format::nvbwt` alone.
 struct NvbwtOptions {
   /// Keeps only the first bases of the input.
-  std::optional<std::uint64_t> max_length;
+  std::optional<std::uint64_t> max_length{};
   /// Writes .wpac and .rwpac in place of .pac and .rpac.
   bool word_packing = false;
   /// Fills `Result::crcs`.
@@ -33,14 +33,14 @@ struct NvbwtOptions {
 
 struct Options {
   /// The files' names without their extensions. Empty means the path of the input.
-  std::filesystem::path prefix;
+  std::filesystem::path prefix{};
   /// One sort serves them all.
   std::vector<Format> formats{Format::bwa};
   /// Checks the new files as `verify` does, before they replace an earlier index.
   bool verify = false;
   /// Its `device` may also be "all", or a list of cards such as "0,2".
-  RunOptions run;
-  NvbwtOptions nvbwt;
+  RunOptions run{};
+  NvbwtOptions nvbwt{};
 };
 
 struct Result {
@@ -69,7 +69,7 @@ struct TransformOptions {
   /// A power of two, or 0 for no samples.
   std::uint32_t sample_interval = 32;
   /// As `Options::run`.
-  RunOptions run;
+  RunOptions run{};
 };
 
 /// Rows number the sorted suffixes. Row 0 is the empty one.

@@ -35,16 +35,16 @@ struct Report {
 };
 
 struct Options {
-  RunOptions run;
+  RunOptions run{};
   Method method = Method::prp;
   /// Where savefiles are kept and resumed from; empty for none.
-  std::filesystem::path folder;
+  std::filesystem::path folder{};
   /// Stop after this many more iterations, unless the test ends first.
-  std::optional<std::uint64_t> iterations;
+  std::optional<std::uint64_t> iterations{};
   /// Squarings between the Gerbicz check's products; 0 for the default. A savefile's own wins.
   std::uint64_t block = 0;
   /// In decimal. PRP then tests the cofactor, and P-1 leaves them out of what it finds.
-  std::vector<std::string> known_factors;
+  std::vector<std::string> known_factors{};
   /// The bounds of P-1. Stage 2 runs if `b2` is above `b1`.
   std::uint64_t b1 = 0;
   std::uint64_t b2 = 0;
@@ -52,15 +52,15 @@ struct Options {
   /// notice, if the disk or the stored residues fall short.
   unsigned proof_power = 0;
   /// Where the proof goes; by default `folder`/proof.
-  std::filesystem::path proof_folder;
+  std::filesystem::path proof_folder{};
   unsigned savefiles_kept = 4;
   /// Use no transform shorter than this.
   std::uint64_t min_transform_words = 0;
   /// On a GPU, follow every product with exact checksums. They replace the costlier invariant of
   /// Lucas-Lehmer, and also cover stage 2 of P-1. Unset, the program chooses: at present, not to.
-  std::optional<bool> checksums;
+  std::optional<bool> checksums{};
   /// Hears of each check, and of each iteration that is a multiple of a non-zero `report_step`.
-  std::function<void(const Report&)> on_report;
+  std::function<void(const Report&)> on_report{};
   std::uint64_t report_step = 0;
 };
 

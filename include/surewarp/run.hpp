@@ -24,15 +24,15 @@ struct RunOptions {
   /// "auto", "cpu", "gpu", a card's number in `list_cards`, or "opencl:PLATFORM:DEVICE".
   std::string device = "auto";
   /// A BOINC client's choice of device, which outranks `device`.
-  std::optional<Assignment> assignment;
+  std::optional<Assignment> assignment{};
   /// The most bytes to allocate on a GPU; 0 means whatever is free.
   std::uint64_t device_memory = 0;
   /// 0 means one for each core that the process may use.
   unsigned threads = 0;
   /// Receives one-line remarks, such as the device chosen and why.
-  std::function<void(std::string_view)> on_notice;
+  std::function<void(std::string_view)> on_notice{};
   /// Returning false stops the job, which throws `ErrorKind::cancelled`.
-  std::function<bool(const Progress&)> on_progress;
+  std::function<bool(const Progress&)> on_progress{};
 };
 
 [[nodiscard]] std::string_view version() noexcept;

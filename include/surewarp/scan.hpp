@@ -52,6 +52,7 @@ template <Element T>
 /// The names of the command line, in any letter case: "bool" or "int32"; "sum" or "xor".
 [[nodiscard]] Type parse_type(std::string_view name);
 [[nodiscard]] Operator parse_operator(std::string_view name);
+[[nodiscard]] std::string_view name_of(Type type);
 
 /// What NumPy would give: sums and products widen `bool` and signed integers to int64 and
 /// unsigned ones to uint64. All else keeps its type.
@@ -193,13 +194,15 @@ struct FileOptions {
   std::string column{};
   /// Whether text has a header above its rows. By default its first lines tell.
   std::optional<bool> header{};
+  /// Between its columns; ' ' is any run of spaces and tabs. By default its first lines tell.
+  std::optional<char> separator{};
   /// Text writes one and a half as 1,5.
   bool decimal_comma = false;
 
   // At most one of the rest gives segments. The files are .npy, or text of one column.
-  std::filesystem::path flags{};
-  std::filesystem::path keys{};
-  std::filesystem::path offsets{};
+  std::filesystem::path flags_file{};
+  std::filesystem::path keys_file{};
+  std::filesystem::path offsets_file{};
   std::string key_column{};  ///< of the input; its cells are compared as text
   std::uint64_t row_length = 0;
   bool rows = false;  ///< along the last axis of a .npy input, whose shape the output keeps

@@ -80,9 +80,9 @@ struct Star {
 
 struct ReadOptions {
   /// Without it, a file of the old form means 1.36 and any other 1.46.
-  std::optional<Version> version;
-  std::vector<double> script_arguments;  ///< what a Lua file receives as `...`
-  RunOptions run;
+  std::optional<Version> version{};
+  std::vector<double> script_arguments{};  ///< what a Lua file receives as `...`
+  RunOptions run{};
 };
 
 struct Options {
@@ -91,7 +91,7 @@ struct Options {
   bool full_sum = false;          ///< sum the whole grid, with no compressed rule
   /// About how many sets will be evaluated, which tells "auto" whether a GPU repays its start-up.
   std::uint64_t expected_sets = 1;
-  RunOptions run;
+  RunOptions run{};
 };
 
 /// The `search_likelihood` of a set for which some value is not finite.
@@ -109,13 +109,13 @@ struct Result {
 
 /// Where long work is saved, so that a run with the same inputs goes on from there, on any device.
 struct Checkpoint {
-  std::filesystem::path path;  ///< empty for nowhere
-  double period_seconds = 60;  ///< it is also saved when the work is cancelled or fails
+  std::filesystem::path path{};  ///< empty for nowhere
+  double period_seconds = 60;    ///< it is also saved when the work is cancelled or fails
   bool resume = true;
   /// A lasting checkpoint stays after success, and it is an error if the file is damaged, is of
   /// other inputs or cannot be written. Otherwise those get a notice, and success removes it.
   bool lasting = false;
-  std::function<void()> on_saved;
+  std::function<void()> on_saved{};
 };
 
 struct FitOptions {
@@ -123,8 +123,8 @@ struct FitOptions {
   /// or from the best so far with one stream drawn anew.
   std::uint32_t starts = 64;
   std::uint64_t seed = 0;
-  Checkpoint checkpoint;  ///< of the finished starts
-  Options model;
+  Checkpoint checkpoint{};  ///< of the finished starts
+  Options model{};
 };
 
 struct Fit {
@@ -139,7 +139,7 @@ struct Fit {
 
 struct SimulateOptions {
   std::uint64_t seed = 0;
-  Options model;
+  Options model{};
 };
 
 struct Catalogue {
@@ -196,9 +196,6 @@ class Model {
   /// checked before any is evaluated.
   [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters,
                                              const Checkpoint& checkpoint = {});
-
-  /// A digest, in hex, of all that the results for these sets depend on.
-  [[nodiscard]] std::string digest(std::span<const double> parameters) const;
 
   /// Star after star, the probability that it belongs to the background and to each stream.
   [[nodiscard]] std::vector<double> membership(std::span<const double> set);

@@ -3,9 +3,8 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
-
-#include <array>
 
 #include "call.hpp"
 #include "surewarp/components.hpp"
@@ -47,11 +46,9 @@ View view_as(const Array& array) {
 
 scan::View view_of(const Elements& array) { return view_as<scan::View>(array); }
 
-const char* default_type(const std::string& input, const std::string& op) {
-  constexpr std::array kNames{"bool",   "int8",  "uint8",  "int16",   "uint16", "int32",
-                              "uint32", "int64", "uint64", "float32", "float64"};
-  return kNames.at(static_cast<std::size_t>(
-      scan::default_output_type(scan::parse_type(input), scan::parse_operator(op))));
+std::string_view default_type(const std::string& input, const std::string& op) {
+  return scan::name_of(
+      scan::default_output_type(scan::parse_type(input), scan::parse_operator(op)));
 }
 
 scan::Segments segments_of(const std::string& kind, const std::optional<Elements>& marks,

@@ -8,10 +8,11 @@
 #include "core/errors.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "device/choice.hpp"
 
-namespace surewarp {
+namespace surewarp::boinc {
 
-boinc::InitData boinc::read_init_data(const std::filesystem::path& path) {
+InitData read_init_data(const std::filesystem::path& path) {
   const auto unreadable = [&](std::string_view cause) {
     return DeviceError(
         ErrorKind::input, "bad_init_data",
@@ -52,8 +53,4 @@ boinc::InitData boinc::read_init_data(const std::filesystem::path& path) {
   return data;
 }
 
-Assignment read_assignment(const std::filesystem::path& init_data) {
-  return boinc::read_init_data(init_data).assignment;
-}
-
-}  // namespace surewarp
+}  // namespace surewarp::boinc

@@ -18,6 +18,7 @@ struct InitData {
   int shared_memory_key = -1;  ///< -1 means a file
 };
 
+/// The file holds an account key, so no message quotes it.
 [[nodiscard]] InitData read_init_data(const std::filesystem::path& path);
 
 }  // namespace surewarp::boinc

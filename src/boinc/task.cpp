@@ -12,6 +12,7 @@
 #include "core/stopwatch.hpp"
 #include "core/system.hpp"
 #include "core/text.hpp"
+#include "device/choice.hpp"
 
 namespace surewarp::boinc {
 namespace {

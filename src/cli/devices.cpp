@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "boinc/init_data.hpp"
 #include "cli/command.hpp"
 #include "cli/inventory_json.hpp"
 
@@ -72,8 +73,9 @@ void run_devices(Command& command) {
     return;
   }
   try {
-    const auto assignment =
-        init_data.empty() ? std::nullopt : std::optional(read_assignment(init_data));
+    const auto assignment = init_data.empty()
+                                ? std::nullopt
+                                : std::optional(boinc::read_init_data(init_data).assignment);
     const DeviceChoice choice =
         choose_device(inventory, request.empty() ? "auto" : request, assignment, needs);
     command.report(choice.name, {{"chosen", to_json(choice.route)}, {"reason", choice.reason}},

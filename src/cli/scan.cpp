@@ -59,13 +59,13 @@ void declare_arithmetic(Command& command, scan::Options& options, scan::FileOpti
 }
 
 void declare_segments(Command& command, scan::FileOptions& files) {
-  command.option("--flags", "FILE", parsed(files.flags, parse_path),
+  command.option("--flags", "FILE", parsed(files.flags_file, parse_path),
                  "Start afresh where this file's element is not zero");
-  command.option("--keys", "FILE", parsed(files.keys, parse_path),
+  command.option("--keys", "FILE", parsed(files.keys_file, parse_path),
                  "Start afresh where this file's element differs from the one before");
   command.option("--key-column", "COLUMN", Command::text(files.key_column),
                  "Start afresh where this column of the input changes");
-  command.option("--offsets", "FILE", parsed(files.offsets, parse_path),
+  command.option("--offsets", "FILE", parsed(files.offsets_file, parse_path),
                  "Start afresh at the indices in this file");
   command.flag("--rows", files.rows, "Scan along the last axis of a .npy array");
   command.option("--row-length", "N", parsed(files.row_length, parse_length),

@@ -10,6 +10,7 @@
 #include "boinc/task.hpp"
 #include "cli/separation_arguments.hpp"
 #include "core/file.hpp"
+#include "separation/checkpoint.hpp"
 
 namespace surewarp::cli {
 namespace {
@@ -136,7 +137,8 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
   }
   const std::string lines = result_lines(results, problem.set_size);
   if (task != nullptr) {
-    task->log_results(lines, model.digest(problem.sets));
+    task->log_results(lines,
+                      InputsDigest(problem.unit, stars, options).with(bytes_of(problem.sets)));
   } else {
     command.console().log(lines);
     if (std::ferror(stderr) != 0)

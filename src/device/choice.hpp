@@ -4,6 +4,7 @@
 #include <string>
 
 #include "surewarp/devices.hpp"
+#include "surewarp/error.hpp"
 
 namespace surewarp {
 
@@ -19,6 +20,19 @@ struct DeviceChoice {
   Route route;
   std::string name;    ///< "cpu", or such as "NVIDIA H100 80GB HBM3 (cuda:0)"
   std::string reason;  ///< why this one
+};
+
+/// A choice that cannot be met. Nothing else is ever used in its place.
+class DeviceError : public Error {
+ public:
+  DeviceError(ErrorKind kind, const char* code, const std::string& message)
+      : Error(kind, message), code_(code) {}
+
+  /// "no_such_device", "device_missing", "no_fp64", "unsuitable_device" or "bad_init_data".
+  [[nodiscard]] const char* code() const noexcept { return code_; }
+
+ private:
+  const char* code_;
 };
 
 /// The needs, in this build on this machine, of scan, components and index.

@@ -23,7 +23,8 @@ bool named_as_compressed(const std::filesystem::path& path) {
 
 void check_names(const std::filesystem::path& input, const std::filesystem::path& output,
                  const FileOptions& files) {
-  if (input == "-" && (files.flags == "-" || files.keys == "-" || files.offsets == "-")) {
+  if (input == "-" &&
+      (files.flags_file == "-" || files.keys_file == "-" || files.offsets_file == "-")) {
     throw input_error("the input and its segments cannot share standard input");
   }
   if (files.raw && named_as_compressed(input)) {

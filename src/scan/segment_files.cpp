@@ -18,9 +18,9 @@ SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const S
     }
     if (!path.empty()) file_ = Source::open(job, path, {});
   };
-  choose(!options.flags.empty(), Kind::flags, options.flags);
-  choose(!options.keys.empty(), Kind::keys, options.keys);
-  choose(!options.offsets.empty(), Kind::offsets, options.offsets);
+  choose(!options.flags_file.empty(), Kind::flags, options.flags_file);
+  choose(!options.keys_file.empty(), Kind::keys, options.keys_file);
+  choose(!options.offsets_file.empty(), Kind::offsets, options.offsets_file);
   choose(!options.key_column.empty(), Kind::keys);
   choose(options.row_length > 0, Kind::rows);
   choose(options.rows, Kind::rows);

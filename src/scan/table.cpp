@@ -128,7 +128,7 @@ Table::Table(io::Input input, const FileOptions& options)
     sample_.push_back(row_);
     if (!row_.is_comment) ++rows;
   }
-  choose_separator();
+  choose_separator(options.separator);
 
   Record header;
   if (const auto place = find_header(options)) {
@@ -184,14 +184,14 @@ Table::Cells Table::cells_of(const Record& record) const {
 }
 
 /// It goes by the later half of the sample, which is past any titles.
-void Table::choose_separator() {
+void Table::choose_separator(std::optional<char> wanted) {
   std::vector<const Record*> rows;
   for (const Record& record : sample_) {
     if (!record.is_comment) rows.push_back(&record);
   }
   rows.erase(rows.begin(), rows.begin() + std::ssize(rows) / 2);
-  for (const char separator : kSeparators) {
-    if (separator == ',' && decimal_comma_) continue;
+  for (const char separator : wanted ? std::string_view(&*wanted, 1) : kSeparators) {
+    if (separator == ',' && decimal_comma_ && !wanted) continue;
     separator_ = separator;
     std::map<u64, u64> rows_by_width;
     for (const Record* row : rows) ++rows_by_width[cells_of(*row).size()];

@@ -44,7 +44,7 @@ class Table {
 
   bool read_record(Record& record);
   [[nodiscard]] Cells cells_of(const Record& record) const;
-  void choose_separator();
+  void choose_separator(std::optional<char> wanted);
   [[nodiscard]] std::optional<u64> find_header(const FileOptions& options);
   [[nodiscard]] std::optional<u64> find_line_with(const std::string& name) const;
   [[nodiscard]] bool is_title(const Record& record, const Record& next) const;

@@ -75,8 +75,6 @@ HOST_DEVICE constexpr bool is_signed_integer(Type type) {
   return type == Type::int8 || type == Type::int16 || type == Type::int32 || type == Type::int64;
 }
 
-[[nodiscard]] std::string_view name_of(Type type);
-
 /// NumPy's letter for the type: b, i, u or f.
 [[nodiscard]] char kind_of(Type type);
 

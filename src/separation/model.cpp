@@ -54,11 +54,7 @@ std::vector<Result> Model::evaluate(std::span<const double> parameters,
                      fmt::format("parameter set {}", i + 1));
   }
   return evaluate_bundle(*state_, parameters, checkpoint,
-                         checkpoint.path.empty() ? "" : digest(parameters));
-}
-
-std::string Model::digest(std::span<const double> parameters) const {
-  return state_->inputs.with(bytes_of(parameters));
+                         checkpoint.path.empty() ? "" : state_->inputs.with(bytes_of(parameters)));
 }
 
 std::vector<double> Model::membership(std::span<const double> set) {
