@@ -3,7 +3,8 @@
 //   bench_mersenne_shapes DEVICE SQUARINGS CASE...
 //
 // A CASE is an exponent, for the shape that the program picks, or EXPONENT/COLUMN/ROW[/PIECES]
-// with each line as OUTER,SECOND[,THREADS,RESIDENT_GROUPS]. Exponent 0 is the shape's largest.
+// with each line as OUTER,SECOND[,THREADS,RESIDENT_GROUPS] or OUTER,SECOND,halved. Exponent 0 is
+// the shape's largest.
 
 #include <fmt/core.h>
 
@@ -25,6 +26,7 @@ Line parse_line(std::string_view text, const compute::Limits& limits) {
   const auto fields = split(text, ",");
   const Line line = make_line(number(fields.at(0)), number(fields.at(1)), limits);
   if (fields.size() == 2) return line;
+  if (fields[2] == "halved") return make_halved_line(line.outer, line.second);
   return {line.outer, line.second, number(fields.at(2)), number(fields.at(3))};
 }
 

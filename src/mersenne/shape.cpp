@@ -13,6 +13,9 @@ namespace {
 
 constexpr u32 kMaxRadix = 16;
 
+/// A thread holds 16 points, for which it needs 128 of a multiprocessor's 65536 registers.
+constexpr u32 kResidentThreads = 512;
+
 /// Those beyond 16 take very many registers, but let 32 KiB of local memory reach 1.2 billion.
 constexpr std::array<u32, 22> kPieces{1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
                                       12, 13, 14, 15, 16, 20, 24, 28, 36, 40, 48};
@@ -29,9 +32,10 @@ double cost(const Shape& shape) {
     per_point += 0.008 * kExtraOperations.at(line.outer);
     // Four passes wait on memory, which more and smaller groups hide best: at 18M words on an
     // H100, lines of 1024 take 488 us and the longest 540.
-    if (shape.pieces > 1) per_point += 0.12 * std::max(0.0, std::log2(line.points() / 800.0));
+    if (shape.pieces > 1) per_point += 0.12 * std::max(0.0, std::log2(line.points() / 1024.0));
     // Short lines leave threads idle, and a short second stage costs two more barriers.
     per_point += 4.0 / line.inner_items() + (line.second < kMaxRadix ? 0.03 : 0);
+    if (line.halved) per_point += 0.1 * line.threads / line.inner_items();
   }
   if (shape.column.points() < shape.row.points()) per_point += 0.001;
   return per_point * static_cast<double>(shape.points());
@@ -41,8 +45,10 @@ std::vector<Line> fitting_lines(const compute::Limits& limits) {
   std::vector<Line> lines;
   for (u32 second = 2; second <= kMaxRadix; second *= 2) {
     for (u32 outer = 2; outer <= kMaxRadix; ++outer) {
-      const Line line = make_line(outer, second, limits);
-      if (line.local_bytes() <= limits.local_bytes) lines.push_back(line);
+      Line line = make_line(outer, second, limits);
+      if (line.local_bytes() > limits.local_bytes) line = make_halved_line(outer, second);
+      if (line.local_bytes() <= limits.local_bytes && line.threads <= limits.group_size)
+        lines.push_back(line);
     }
   }
   return lines;
@@ -67,10 +73,13 @@ std::string Shape::name() const {
 }
 
 Line make_line(u32 outer, u32 second, const compute::Limits& limits) {
-  // A thread holds 16 points, for which it needs 128 of a multiprocessor's 65536 registers.
-  constexpr u32 kResidentThreads = 512;
   const u32 threads = std::min(static_cast<u32>(round_up(16 * outer, 32)), limits.group_size);
   return {outer, second, threads, kResidentThreads / threads};
+}
+
+Line make_halved_line(u32 outer, u32 second) {
+  const auto threads = static_cast<u32>(round_up(16 * u64{std::max(outer, second)}, 32));
+  return {outer, second, threads, kResidentThreads / threads, true};
 }
 
 std::vector<Shape> useful_shapes(const compute::Limits& limits) {

@@ -15,10 +15,13 @@ struct Line {
   u32 second;  ///< 2, 4, 8 or 16
   u32 threads;
   u32 resident_groups;  ///< how many should share a multiprocessor, which caps their registers
+  bool halved = false;  ///< local memory holds only the real or the imaginary parts at a time
 
   [[nodiscard]] u32 inner_items() const { return outer * second; }
   [[nodiscard]] u32 points() const { return 8 * inner_items(); }
-  [[nodiscard]] u32 local_bytes() const { return 16 * (18 * inner_items() + outer + second + 8); }
+  [[nodiscard]] u32 local_bytes() const {
+    return (halved ? 8 : 16) * 17 * inner_items() + 16 * (inner_items() + outer + second + 8);
+  }
 };
 
 /// The residue as a matrix of complex points. A row is `pieces` lines long; with one piece a
@@ -46,6 +49,9 @@ struct Shape {
 
 /// A line with the group size that suits it.
 [[nodiscard]] Line make_line(u32 outer, u32 second, const compute::Limits& limits);
+
+/// The same, in about half the local memory and with three times the barriers.
+[[nodiscard]] Line make_halved_line(u32 outer, u32 second);
 
 /// The shapes worth using on such a device, shortest first: each is faster than all longer ones.
 [[nodiscard]] std::vector<Shape> useful_shapes(const compute::Limits& limits);

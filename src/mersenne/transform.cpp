@@ -281,6 +281,7 @@ compute::Source program(const Shape& shape, std::initializer_list<std::string_vi
 std::map<std::string, i64> line_defines(const Line& line) {
   return {{"OUTER", line.outer},
           {"SECOND", line.second},
+          {"HALVED", line.halved},
           {"THREADS", line.threads},
           {"RESIDENT_GROUPS", line.resident_groups}};
 }

@@ -5,6 +5,7 @@
 
 #include "core/parallel.hpp"
 #include "core/system.hpp"
+#include "core/text.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "device/select.hpp"
 #include "mersenne/digits.hpp"
@@ -75,7 +76,7 @@ TEST_P(Transform, EveryRadixMatchesGmpAtTheMostBitsAWord) {
   for (const Shape& shape :
        {Shape{line(16, 2), line(15, 4), 14}, Shape{line(13, 2), line(12, 8), 11},
         Shape{line(2, 2), line(2, 2), 48}, Shape{line(7, 16), line(10, 2), 9},
-        Shape{line(8, 4), line(6, 16), 5}}) {
+        Shape{make_halved_line(8, 4), make_halved_line(6, 16), 5}}) {
     expect_exact(shape, shape.max_exponent());
   }
 }
@@ -87,7 +88,7 @@ TEST_P(Transform, WorksOnAnExponentFarTooSmallForItsShape) {
 TEST_P(Transform, HasNoRaces) {
   const Shape shape{line(3, 2), line(2, 2), 2};
   expect_exact(shape, shape.max_exponent());
-  expect_exact_with_headroom(shape);
+  expect_exact_with_headroom({make_halved_line(3, 2), make_halved_line(2, 2), 2});
 }
 
 TEST_P(Transform, ShowsTheRoundOffOfOverfullWords) {
@@ -131,11 +132,18 @@ testing::AssertionResult squares_rightly(compute::Device& device, const Shape& s
          << shape.name() << " at " << exponent << ", round-off " << round_off;
 }
 
+/// NVIDIA's OpenCL compiles one program at a time, for minutes in all. With SUREWARP_SWEEP_PART
+/// set to 0/16, 1/16 and so on, several processes share the lengths.
 TEST_P(Transform, EveryLengthWorksAtItsFewestAndMostBits) {
   if (!on_real_gpu()) GTEST_SKIP() << "too slow without a GPU";
   const std::vector<Shape> shapes = useful_shapes(device->limits());
   const u64 step = GetParam() == "cuda" ? 1 : 4;
+  const char* setting = std::getenv("SUREWARP_SWEEP_PART");
+  const auto fields = split(setting != nullptr ? setting : "0/1", "/");
+  const u64 part = parse_number<u64>(fields.at(0)).value();
+  const u64 parts = parse_number<u64>(fields.at(1)).value();
   parallel_tasks(usable_cores(), divide_up(shapes.size(), step), [&](u64 task) {
+    if (task % parts != part) return;
     const u64 i = shapes.size() - 1 - task * step;
     const Job job(run_options());
     const auto own_device = compute::open(job, select_device(job, KernelKind::portable, true));

@@ -39,13 +39,14 @@ FUNCTION Complex pair_factor(Complex root, const int u) {
 
 enum Operation { SQUARE, SQUARE_AND_KEEP_SPECTRUM, MULTIPLY_BY_SPECTRUM };
 
-FUNCTION void pointwise(LOCAL Complex* points, u32 item, GLOBAL Complex* spectrum,
+FUNCTION void pointwise(Lines* lines, u32 item, GLOBAL Complex* spectrum,
                         GLOBAL const Complex* roots, const enum Operation operation) {
   Complex w[8], a[8], b[8];
   load_inner_twiddles(roots, item, w);
-  UNROLLED for (int t = 1; t < 8; ++t) w[t] = twist(w[t], points[TWISTS + OUTER + SECOND + t]);
-  forward_inner(points, item, 0, w, a);
-  forward_inner(points, item, 1, w, b);
+  UNROLLED for (int t = 1; t < 8; ++t) w[t] =
+      twist(w[t], lines->memory[TWISTS + OUTER + SECOND + t]);
+  forward_inner(lines, item, 0, w, a);
+  forward_inner(lines, item, 1, w, b);
   UNROLLED for (int u = 0; u < 8; ++u) {
     GLOBAL Complex* kept = spectrum + (GROUP_ID * 16 + 2 * u) * INNER_ITEMS + item;
     if (operation == SQUARE_AND_KEEP_SPECTRUM) {
@@ -59,11 +60,11 @@ FUNCTION void pointwise(LOCAL Complex* points, u32 item, GLOBAL Complex* spectru
       square_pair(a + u, b + u, pair_factor(w[1], u));
     }
   }
-  inverse_inner(points, item, 0, w, a);
-  inverse_inner(points, item, 1, w, b);
+  inverse_inner(lines, item, 0, w, a);
+  inverse_inner(lines, item, 1, w, b);
 }
 
-FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Complex* spectrum,
+FUNCTION void row_pass(Lines* lines, GLOBAL Complex* data, GLOBAL Complex* spectrum,
                        GLOBAL const Complex* roots, GLOBAL const Complex* twists,
                        const enum Operation operation) {
   const u32 slot = WIDTH > LENGTH ? GROUP_ID % SLOTS : GROUP_ID;
@@ -74,20 +75,20 @@ FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Compl
     LOAD_ALONG_ROW(OUTER, loaded[round], data, slot, item % 2, first_column + item / 2, 8 * SECOND);
   }
   FOR_ITEMS(item, INNER_ITEMS) {
-    points[SECOND_TWIDDLES + item] = twist(roots[item], twists[OUTER + item % SECOND]);
+    lines->memory[SECOND_TWIDDLES + item] = twist(roots[item], twists[OUTER + item % SECOND]);
   }
-  FOR_ITEMS(item, TWIST_COUNT) points[TWISTS + item] = twists[item];
+  FOR_ITEMS(item, TWIST_COUNT) lines->memory[TWISTS + item] = twists[item];
   FOR_ROUNDS(round, item, OUTER_ITEMS) {
     FORWARD_STAGE(OUTER, loaded[round], twists);
-    put_outer(points, item, loaded[round]);
+    put_outer(lines, item, loaded[round]);
   }
-  outer_to_inner(points);
-  FOR_ITEMS(item, INNER_ITEMS) pointwise(points, item, spectrum, roots, operation);
-  inner_to_outer(points);
+  outer_to_inner(lines);
+  FOR_ITEMS(item, INNER_ITEMS) pointwise(lines, item, spectrum, roots, operation);
+  inner_to_outer(lines);
   FOR_ITEMS(item, OUTER_ITEMS) {
     Complex v[OUTER];
-    get_outer(points, item, v);
-    INVERSE_STAGE(OUTER, v, points + TWISTS);
+    get_outer(lines, item, v);
+    INVERSE_STAGE(OUTER, v, lines->memory + TWISTS);
     STORE_ALONG_ROW(OUTER, v, data, slot, item % 2, first_column + item / 2, 8 * SECOND);
   }
 }
@@ -96,8 +97,8 @@ FUNCTION void row_pass(LOCAL Complex* points, GLOBAL Complex* data, GLOBAL Compl
   KERNEL(THREADS, RESIDENT_GROUPS)                                                  \
   name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* roots, \
        GLOBAL const Complex* twists) {                                              \
-    LOCAL_ARRAY(Complex, points, LOCAL_POINTS);                                     \
-    row_pass(points, data, spectrum, roots, twists, operation);                     \
+    DECLARE_LINES(lines);                                                           \
+    row_pass(lines, data, spectrum, roots, twists, operation);                      \
   }
 DEFINE_ROW_KERNEL(square, SQUARE)
 DEFINE_ROW_KERNEL(square_and_keep_spectrum, SQUARE_AND_KEEP_SPECTRUM)

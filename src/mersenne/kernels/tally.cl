@@ -27,15 +27,15 @@ FUNCTION void tally_carry(Tally* tally, const int u, const int i, bool wrapped, 
 }
 
 // A group adds its threads' 128-bit sums in three pieces a half, which lie in padding cells.
-FUNCTION LOCAL i32* group_piece(LOCAL Complex* points, u32 piece) {
-  return (LOCAL i32*)(points + (2 + piece / 2) * RUN - 1) + piece % 2;
+FUNCTION LOCAL i32* group_piece(Lines* lines, u32 piece) {
+  return padding(lines, 1 + piece / 2) + piece % 2;
 }
 
-FUNCTION void clear_group_tally(LOCAL Complex* points) {
-  if (LOCAL_ID < PIECE_COUNT) *group_piece(points, LOCAL_ID) = 0;
+FUNCTION void clear_group_tally(Lines* lines) {
+  if (LOCAL_ID < PIECE_COUNT) *group_piece(lines, LOCAL_ID) = 0;
 }
 
-FUNCTION void add_to_group_tally(LOCAL Complex* points, const Tally* tally) {
+FUNCTION void add_to_group_tally(Lines* lines, const Tally* tally) {
   u64 low = 0;
   i64 high = 0;
   UNROLLED for (int t = 0; t < 8; ++t) {
@@ -47,14 +47,14 @@ FUNCTION void add_to_group_tally(LOCAL Complex* points, const Tally* tally) {
   UNROLLED for (int piece = 0; piece < PIECE_COUNT; ++piece) {
     const u32 shift = piece % 3 * PIECE_BITS;
     const i32 bits = piece < 3 ? (i32)(low >> shift) : (i32)(high >> shift);
-    atomic_add(group_piece(points, piece), piece % 3 < 2 ? bits & ((1 << PIECE_BITS) - 1) : bits);
+    atomic_add(group_piece(lines, piece), piece % 3 < 2 ? bits & ((1 << PIECE_BITS) - 1) : bits);
   }
 }
 
 // In halves, so that the pieces of 65536 groups cannot overflow.
-FUNCTION void log_group_tally(LOCAL Complex* points, GLOBAL i32* entry) {
+FUNCTION void log_group_tally(Lines* lines, GLOBAL i32* entry) {
   if (LOCAL_ID >= 2 * PIECE_COUNT) return;
-  const i32 piece = *group_piece(points, LOCAL_ID / 2);
+  const i32 piece = *group_piece(lines, LOCAL_ID / 2);
   atomic_add(entry + LOCAL_ID,
              LOCAL_ID % 2 == 0 ? piece & ((1 << HALF_BITS) - 1) : piece >> HALF_BITS);
 }

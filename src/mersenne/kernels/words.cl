@@ -49,14 +49,14 @@ FUNCTION i32 split_word(i64 value, bool big, i32* carry) {
 
 // Finishes the transform of both lines, then unweights, rounds, multiplies by MULTIPLIER and
 // carries through each height's four words. Returns the high word of the greatest rounding error.
-FUNCTION i32 round_and_carry(LOCAL const Complex* points, u32 item, GLOBAL const Complex* roots,
+FUNCTION i32 round_and_carry(const Lines* lines, u32 item, GLOBAL const Complex* roots,
                              Weights weights, i32 digits[8][4], i32* carries, Tally* tally) {
   float worst = 0;  // the high word of a double, read as a float, keeps its order
   Complex w[8];
   load_inner_twiddles(roots, item, w);
   UNROLLED for (int line = 0; line < 2; ++line) {
     Complex v[8];
-    forward_inner(points, item, line, w, v);
+    forward_inner(lines, item, line, w, v);
     UNROLLED for (int u = 0; u < 8; ++u) {
       UNROLLED for (int i = 2 * line; i < 2 * line + 2; ++i) {
         const double word = i % 2 == 0 ? v[u].x : v[u].y;
@@ -85,8 +85,8 @@ FUNCTION void absorb_carries(Weights weights, i32 digits[8][4], const i32* carri
 }
 
 // Weights the digits, and starts both lines on their way back.
-FUNCTION void put_digits(LOCAL Complex* points, u32 item, GLOBAL const Complex* roots,
-                         Weights weights, i32 digits[8][4]) {
+FUNCTION void put_digits(Lines* lines, u32 item, GLOBAL const Complex* roots, Weights weights,
+                         i32 digits[8][4]) {
   Complex w[8];
   load_inner_twiddles(roots, item, w);
   UNROLLED for (int line = 0; line < 2; ++line) {
@@ -95,6 +95,6 @@ FUNCTION void put_digits(LOCAL Complex* points, u32 item, GLOBAL const Complex* 
       v[u] = complex_of(digits[u][2 * line] * weight(weights, u, 2 * line),
                         digits[u][2 * line + 1] * weight(weights, u, 2 * line + 1));
     }
-    inverse_inner(points, item, line, w, v);
+    inverse_inner(lines, item, line, w, v);
   }
 }
