@@ -57,7 +57,7 @@ struct Options {
   /// Use no transform shorter than this.
   std::uint64_t min_transform_words = 0;
   /// On a GPU, follow every product with exact checksums. They replace the costlier invariant of
-  /// Lucas-Lehmer, and also cover stage 2 of P-1. Unset, the program chooses: at present, not to.
+  /// Lucas-Lehmer, and also cover stage 2 of P-1. Unset, they are used for just those two.
   std::optional<bool> checksums{};
   /// Hears of each check, and of each iteration that is a multiple of a non-zero `report_step`.
   std::function<void(const Report&)> on_report{};

@@ -21,17 +21,20 @@ u64 with_headroom(u64 exponent, Method method) {
   return method == Method::p_minus_1 ? exponent + exponent / 15 : exponent;
 }
 
+bool has_stage_two(const Options& options) {
+  return options.method == Method::p_minus_1 && options.b2 > options.b1;
+}
+
 }  // namespace
 
 Engine::Engine(const Job& job, u64 exponent, u64 iterations, const Options& options)
     : job_(job),
       exponent_(exponent),
       sized_for_(with_headroom(exponent, options.method)),
-      registers_(options.method == Method::p_minus_1 && options.b2 > options.b1
-                     ? kStageTwoMinRegisters
-                     : 3),
+      registers_(has_stage_two(options) ? kStageTwoMinRegisters : 3),
       min_words_(options.min_transform_words),
-      checksums_(options.checksums.value_or(false)),
+      checksums_(options.checksums.value_or(options.method == Method::lucas_lehmer ||
+                                            has_stage_two(options))),
       choice_(select_device(job, KernelKind::portable, gpu_is_faster(exponent, iterations))) {
   if (choice_.route.api != Api::cpu) open_if_it_fits();
   // GMP aborts when memory runs out. Its products take about 15 residues of room.

@@ -64,7 +64,7 @@ void declare_work(Command& command, Settings& settings, Words& words) {
           throw input_error("give on or off, not {}", quote(word));
         settings.options.checksums = answer == "on";
       },
-      "Check every product on a GPU by exact checksums (off)");
+      "Check every product on a GPU by exact checksums (on for LL and P-1)");
   command.option(
       "-fft", "LENGTH",
       [&](const std::string& word) {
