@@ -8,47 +8,14 @@
 #include "components/host_arcs.hpp"
 #include "core/text.hpp"
 #include "io/npy.hpp"
+#include "io/output.hpp"
 
 namespace surewarp::components {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr u64 kPieceLines = 2 * kMiB;
-constexpr u64 kShareLines = 64 * kKiB;
-
-/// A name must not promise a format that is not written.
-std::string extension_of(const fs::path& path, std::string_view offered, std::string_view content) {
-  std::string extension = to_lower(path.extension().string());
-  const auto known =
-      split(".npy .npz .mtx .gr .graph .metis .gz .bz2 .xz .zst .zip .tar .json .graphml .gml");
-  if (extension != offered && std::ranges::count(known, extension) > 0) {
-    throw input_error("{}: {} can be written as {}, as .csv or as plain text, but not as {}",
-                      path.string(), content, offered, extension);
-  }
-  return extension;
-}
-
-/// Formats on all threads. `format(begin, end, text)` appends those of the `count` lines.
-template <class Format>
-void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,
-                 Format format) {
-  std::vector<std::string> texts(kPieceLines / kShareLines);
-  for (u64 done = 0; done < count; done += kPieceLines) {
-    job.progress(stage, done, count);
-    parallel_ranges(job.threads(), std::min(kPieceLines, count - done), kShareLines,
-                    [&](u64 begin, u64 end) {
-                      std::string text =
-                          std::move(texts[begin / kShareLines]);  // neighbours share a cache line
-                      format(done + begin, done + end, text);
-                      texts[begin / kShareLines] = std::move(text);
-                    });
-    for (std::string& text : texts) {
-      file.write(text);
-      text.clear();
-    }
-  }
-}
+constexpr u64 kPieceLabels = 2 * kMiB;
 
 void append_number(std::string& text, u64 number, char after) {
   std::array<char, 24> digits{};
@@ -117,19 +84,17 @@ VertexIds renumber(const Result& result, const VertexIds& ids, u32 label,
 }  // namespace
 
 Outputs::Outputs(const fs::path& input, const FileOptions& options)
-    : labels_extension_(extension_of(options.labels_file, ".npy", "labels")),
-      largest_extension_(extension_of(options.largest_file, ".mtx", "a component")) {
+    : labels_extension_(io::extension_of(options.labels_file)),
+      largest_extension_(io::extension_of(options.largest_file)) {
+  io::check_output_name(options.labels_file, ".npy, .csv or plain text");
+  io::check_output_name(options.largest_file, ".mtx, .csv or plain text");
   if (!options.labels_file.empty() &&
       options.labels_file.lexically_normal() == options.largest_file.lexically_normal()) {
     throw input_error("the labels and the largest component cannot both go to {}",
                       options.labels_file.string());
   }
-  for (const fs::path& output : {options.labels_file, options.largest_file}) {
-    if (std::error_code ignored;
-        fs::is_regular_file(input, ignored) && fs::equivalent(input, output, ignored)) {
-      throw input_error("{} is the input, which is not overwritten", output.string());
-    }
-  }
+  io::protect_input(input, options.labels_file);
+  io::protect_input(input, options.largest_file);
   if (!options.labels_file.empty()) labels_.emplace(options.labels_file);
   if (!options.largest_file.empty()) largest_.emplace(options.largest_file);
 }
@@ -144,22 +109,22 @@ void Outputs::write_labels(const Job& job, const Result& result, const VertexIds
   if (labels_extension_ == ".npy") {
     const char kind = result.components <= u64{1} << 31 ? 'i' : 'u';  // SciPy's int32, if they fit
     labels_->write(io::format_npy_header(kind, sizeof(u32), labels.size()));
-    for (u64 done = 0; done < labels.size(); done += kPieceLines) {
+    for (u64 done = 0; done < labels.size(); done += kPieceLabels) {
       job.progress("writing labels", done, labels.size());
-      labels_->write(bytes_of(labels.subspan(done, std::min(kPieceLines, labels.size() - done))));
+      labels_->write(bytes_of(labels.subspan(done, std::min(kPieceLabels, labels.size() - done))));
     }
     return;
   }
   const char separator = labels_extension_ == ".csv" ? ',' : '\t';
   if (separator == ',') labels_->write(ids.rows ? "vertex,component,side\n" : "vertex,component\n");
-  write_lines(job, *labels_, "writing labels", labels.size(),
-              [&](u64 begin, u64 end, std::string& text) {
-                for (u64 vertex = begin; vertex < end; ++vertex) {
-                  append_id(text, ids, vertex, separator);
-                  append_number(text, labels[vertex], ids.rows ? separator : '\n');
-                  if (ids.rows) text += vertex < *ids.rows ? "row\n" : "column\n";
-                }
-              });
+  io::write_lines(job, *labels_, "writing labels", labels.size(),
+                  [&](u64 begin, u64 end, std::string& text) {
+                    for (u64 vertex = begin; vertex < end; ++vertex) {
+                      append_id(text, ids, vertex, separator);
+                      append_number(text, labels[vertex], ids.rows ? separator : '\n');
+                      if (ids.rows) text += vertex < *ids.rows ? "row\n" : "column\n";
+                    }
+                  });
 }
 
 void Outputs::write_largest(const Job& job, const Result& result, const VertexIds& ids,
@@ -183,13 +148,13 @@ void Outputs::write_largest(const Job& job, const Result& result, const VertexId
   }
   if (separator == ',' || (!is_matrix && ids.names.size() > 0))
     largest_->write(fmt::format("source{}target\n", separator));
-  write_lines(job, *largest_, "writing the largest component", within.count,
-              [&](u64 begin, u64 end, std::string& text) {
-                visit_arcs(within, begin, end, [&](u32 source, u32 target) {
-                  append_id(text, is_matrix ? renumbered : ids, source, separator);
-                  append_id(text, is_matrix ? renumbered : ids, target, '\n');
-                });
-              });
+  io::write_lines(job, *largest_, "writing the largest component", within.count,
+                  [&](u64 begin, u64 end, std::string& text) {
+                    visit_arcs(within, begin, end, [&](u32 source, u32 target) {
+                      append_id(text, is_matrix ? renumbered : ids, source, separator);
+                      append_id(text, is_matrix ? renumbered : ids, target, '\n');
+                    });
+                  });
 }
 
 void Outputs::commit() {

@@ -1,3 +1,3 @@
 surewarp_layer(
-  SOURCES archive.cpp gzip.cpp input.cpp npy.cpp text_chunks.cpp
+  SOURCES archive.cpp csv.cpp gzip.cpp input.cpp npy.cpp output.cpp text_chunks.cpp
   PACKAGES libarchive libisal)

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <array>
 
 #include "core/errors.hpp"
 #include "core/memory.hpp"
 #include "core/parallel.hpp"
-#include "core/text.hpp"
+#include "io/output.hpp"
 #include "scan/scanner.hpp"
 #include "scan/segment_files.hpp"
 #include "scan/sink.hpp"
@@ -15,31 +14,22 @@ namespace {
 
 constexpr u64 kPieceSize = 2 * kMiB;
 
-bool named_as_compressed(const std::filesystem::path& path) {
-  constexpr std::array<std::string_view, 6> kExtensions{".gz",  ".bz2", ".xz",
-                                                        ".zst", ".zip", ".npz"};
-  return std::ranges::count(kExtensions, to_lower(path.extension().string())) > 0;
-}
-
 void check_names(const std::filesystem::path& input, const std::filesystem::path& output,
                  const FileOptions& files) {
   if (input == "-" &&
       (files.flags_file == "-" || files.keys_file == "-" || files.offsets_file == "-")) {
     throw input_error("the input and its segments cannot share standard input");
   }
-  if (files.raw && named_as_compressed(input)) {
+  if (files.raw && io::named_as_compressed(input)) {
     throw input_error("raw input is never unpacked; pipe {} through its decompressor",
                       input.string());
   }
-  if (named_as_compressed(output)) {
-    throw input_error("{} would not be compressed; write to - and pipe that through a compressor",
-                      output.string());
-  }
+  io::check_output_name(output, ".npy, raw binary or plain text");
 }
 
 Type output_type(Type input, Operator op, const FileOptions& files) {
   if (files.keep_type && files.output_type) {
-    throw input_error("give only one of --type and --keep-type");
+    throw input_error("give --type or --keep-type, not both");
   }
   return files.output_type.value_or(files.keep_type ? input : default_output_type(input, op));
 }

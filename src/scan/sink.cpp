@@ -5,13 +5,13 @@
 #include <numeric>
 
 #include "core/errors.hpp"
-#include "core/text.hpp"
 #include "io/npy.hpp"
+#include "io/output.hpp"
 
 namespace surewarp::scan {
 
 std::optional<Format> format_by_extension(const std::filesystem::path& path) {
-  const std::string extension = to_lower(path.extension().string());
+  const std::string extension = io::extension_of(path);
   if (extension == ".npy") return Format::npy;
   if (extension == ".txt" || extension == ".csv" || extension == ".tsv") return Format::text;
   if (extension == ".bin" || extension == ".raw") return Format::raw;

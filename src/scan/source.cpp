@@ -120,8 +120,9 @@ class RawSource final : public Source {
 
 void refuse_text_options(const FileOptions& options, const std::string& file) {
   if (!options.column.empty() || !options.key_column.empty() || options.decimal_comma ||
-      options.header) {
-    throw input_error("{} is not text, so it has no columns, header or decimal comma", file);
+      options.header || options.separator) {
+    throw input_error("{} is not text, so it has no columns, header, separator or decimal comma",
+                      file);
   }
 }
 

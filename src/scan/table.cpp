@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/words.hpp"
 
 namespace surewarp::scan {
 namespace {
@@ -29,45 +30,18 @@ bool has_digit(std::string_view text) {
   return text.find_first_of("0123456789") != kNotFound;
 }
 
-bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-/// The place of the quote that closes the one at `start`; within, "" stands for a quote.
-u64 closing_quote(std::string_view text, u64 start) {
-  u64 at = text.find('"', start + 1);
-  while (at != kNotFound && text.substr(at + 1).starts_with('"')) at = text.find('"', at + 2);
-  return at;
-}
-
-bool ends_within_quotes(std::string_view text) {
+bool ends_within_quotes(std::string_view text, std::string_view separators) {
   for (u64 at = text.find('"'); at != kNotFound; at = text.find('"', at + 1)) {
-    if (at > 0 && kSeparators.find(text[at - 1]) == kNotFound) continue;  // as in 5"
-    at = closing_quote(text, at);
+    if (at > 0 && !io::is_blank(text[at - 1]) && separators.find(text[at - 1]) == kNotFound)
+      continue;  // as in 5"
+    at = io::closing_quote(text, at);
     if (at == kNotFound) return true;
   }
   return false;
 }
 
-void split_cells(std::string_view text, char separator, std::vector<std::string_view>& cells) {
-  cells.clear();
-  if (separator == ' ') text = trim(text);
-  for (u64 at = 0; at <= text.size();) {
-    while (at < text.size() && is_blank(text[at]) && (separator != '\t' || text[at] == ' ')) ++at;
-    const bool quoted = at < text.size() && text[at] == '"';
-    const u64 close = quoted ? std::min(closing_quote(text, at), text.size()) : at;
-    u64 end = close;
-    while (end < text.size() &&
-           (separator == ' ' ? !is_blank(text[end]) : text[end] != separator)) {
-      ++end;
-    }
-    const std::string_view cell = trim(text.substr(at, end - at));
-    const bool wholly_quoted = quoted && cell.size() == close - at + 1;
-    cells.push_back(wholly_quoted ? trim(cell.substr(1, cell.size() - 2)) : cell);
-    at = end + 1;
-  }
-}
-
 /// The cells up to the last that holds something.
-u64 used_cells(const std::vector<std::string_view>& cells) {
+u64 used_cells(const auto& cells) {
   u64 used = cells.size();
   while (used > 0 && cells[used - 1].empty()) --used;
   return used;
@@ -79,7 +53,7 @@ int year_in(std::string_view cell) {
   return year >= 1800 && year <= 2100 ? year : 0;
 }
 
-bool holds_years_in_order(const std::vector<std::string_view>& cells) {
+bool holds_years_in_order(const std::vector<std::string>& cells) {
   return std::ranges::adjacent_find(cells, [](std::string_view one, std::string_view next) {
            return std::abs(year_in(next) - year_in(one)) == 1;
          }) != cells.end();
@@ -88,14 +62,14 @@ bool holds_years_in_order(const std::vector<std::string_view>& cells) {
 bool is_name(const std::string& column) { return !column.empty() && !parse_number<i64>(column); }
 
 /// Letter case counts only if some cell agrees in it.
-std::vector<u64> columns_named(const std::string& name,
-                               const std::vector<std::string_view>& cells) {
+std::vector<u64> columns_named(const std::string& name, const std::vector<std::string>& cells) {
   std::vector<u64> exact;
   std::vector<u64> loose;
   for (u64 i = 0; i < cells.size(); ++i) {
-    const std::string_view cell = cells[i].starts_with('#') ? trim(cells[i].substr(1)) : cells[i];
-    if (cells[i] == name) exact.push_back(i);
-    if (to_lower(cell) == to_lower(trim(name))) loose.push_back(i);
+    const std::string_view cell = cells[i];
+    if (cell == name) exact.push_back(i);
+    if (to_lower(trim(cell.substr(cell.starts_with('#') ? 1 : 0))) == to_lower(trim(name)))
+      loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }
@@ -114,7 +88,10 @@ std::optional<Number> parse_cell(std::string_view cell, bool decimal_comma) {
 }
 
 Table::Table(io::Input input, const FileOptions& options)
-    : input_(std::move(input)), decimal_comma_(options.decimal_comma) {
+    : input_(std::move(input)),
+      decimal_comma_(options.decimal_comma),
+      separators_(options.separator ? std::string_view(&*options.separator, 1) : kSeparators) {
+  if (options.separator) io::check_separator(*options.separator);
   input_.skip_byte_order_mark();
   if (input_.peek(1).empty()) throw input_error("{} is empty", input_.name());
   if (input_.peek(4 * kKiB).find('\0') != kNotFound) {
@@ -128,7 +105,7 @@ Table::Table(io::Input input, const FileOptions& options)
     sample_.push_back(row_);
     if (!row_.is_comment) ++rows;
   }
-  choose_separator(options.separator);
+  choose_separator();
 
   Record header;
   if (const auto place = find_header(options)) {
@@ -147,12 +124,14 @@ Table::Table(io::Input input, const FileOptions& options)
   if (options.column.empty() && columns > 1) {
     throw input_error(
         "{} has {} columns; choose one with --column, by name or from 1{}", input_.name(), columns,
-        separator_ == ',' && columns == 2 ? ", or pass --decimal-comma if 1,5 is one number" : "");
+        csv_.separator() == ',' && columns == 2 ? ", or pass --decimal-comma if 1,5 is one number"
+                                                : "");
   }
   value_column_ = find_column(options.column, names);
   key_column_ = find_column(options.key_column, names);
-  fewest_cells_ = std::max({separator_ == ' ' ? most_cells_ : std::min(columns, usual_cells_),
-                            value_column_ + 1, key_column_ + 1});
+  fewest_cells_ =
+      std::max({csv_.separator() == io::kBlankRuns ? most_cells_ : std::min(columns, usual_cells_),
+                value_column_ + 1, key_column_ + 1});
 }
 
 bool Table::read_record(Record& record) {
@@ -163,36 +142,36 @@ bool Table::read_record(Record& record) {
   } while (line->find_first_not_of("\t;|, \r") == kNotFound);
   record.line = input_.line_number();
   // Not #N/A or #12, which are cells.
-  record.is_comment =
-      line->starts_with('#') && (line->size() == 1 || is_blank((*line)[1]) || (*line)[1] == '#');
+  record.is_comment = line->starts_with('#') &&
+                      (line->size() == 1 || io::is_blank((*line)[1]) || (*line)[1] == '#');
   record.text = record.is_comment ? line->substr(1) : *line;
-  for (bool open = !record.is_comment && ends_within_quotes(record.text); open;) {
+  for (bool open = !record.is_comment && ends_within_quotes(record.text, separators_); open;) {
     line = input_.read_line();
     if (!line || record.text.size() > kMaxRecordBytes) {
       throw input_error("{}:{}: a quote is never closed", input_.name(), record.line);
     }
     record.text.append(" ").append(*line);
-    open = ends_within_quotes(std::string("\"").append(*line));
+    open = ends_within_quotes(std::string("\"").append(*line), separators_);
   }
   return true;
 }
 
 Table::Cells Table::cells_of(const Record& record) const {
-  Cells cells;
-  split_cells(record.text, separator_, cells);
-  return cells;
+  io::CsvReader csv(csv_.separator());
+  const auto& cells = csv.split(record.text);
+  return {cells.begin(), cells.end()};
 }
 
 /// It goes by the later half of the sample, which is past any titles.
-void Table::choose_separator(std::optional<char> wanted) {
+void Table::choose_separator() {
   std::vector<const Record*> rows;
   for (const Record& record : sample_) {
     if (!record.is_comment) rows.push_back(&record);
   }
   rows.erase(rows.begin(), rows.begin() + std::ssize(rows) / 2);
-  for (const char separator : wanted ? std::string_view(&*wanted, 1) : kSeparators) {
-    if (separator == ',' && decimal_comma_ && !wanted) continue;
-    separator_ = separator;
+  for (const char separator : separators_) {
+    if (separator == ',' && decimal_comma_ && separators_ != ",") continue;
+    csv_ = io::CsvReader(separator);
     std::map<u64, u64> rows_by_width;
     for (const Record* row : rows) ++rows_by_width[cells_of(*row).size()];
     if (2 * rows_by_width[1] >= rows.size()) continue;
@@ -202,7 +181,7 @@ void Table::choose_separator(std::optional<char> wanted) {
                    })->first;
     return;
   }
-  separator_ = '\n';
+  csv_ = io::CsvReader(io::kNoSeparator);
 }
 
 /// Not a number, a damaged one, or a mark for a missing one.
@@ -226,7 +205,7 @@ bool Table::is_title(const Record& record, const Record& next) const {
   if (!is_word(cells[0])) return false;
   const Cells below = cells_of(next);
   if (usual_cells_ == 1) return next.line > record.line + 1 && is_word(below[0]);
-  if (separator_ == ' ') return cells.size() != usual_cells_;
+  if (csv_.separator() == io::kBlankRuns) return cells.size() != usual_cells_;
   // A spreadsheet pads a title with empty cells.
   return used_cells(cells) == 1 && !is_number(below[0]);
 }
@@ -244,17 +223,17 @@ bool Table::is_header(const Record& record, const Cells& next) const {
     like_row |= std::ranges::any_of(split(cells[i]), [&](auto part) { return is_number(part); });
   }
   if (like_header && like_row) {
-    throw input_error("{}:{}: {} may be a header or a row; pass --header yes or no", input_.name(),
-                      record.line, quote(record.text));
+    throw input_error("{}:{}: {} may be a header or a row; pass --header or --no-header",
+                      input_.name(), record.line, quote(record.text));
   }
-  return like_header ||
-         std::ranges::all_of(cells, [&](auto cell) { return cell.empty() || is_word(cell); });
+  return like_header || std::ranges::all_of(
+                            cells, [&](const auto& cell) { return cell.empty() || is_word(cell); });
 }
 
 /// The place in the sample of the first line above the rows that has a column of this name.
 std::optional<u64> Table::find_line_with(const std::string& name) const {
   const auto holds_number = [&](const Cells& cells) {
-    return std::ranges::any_of(cells, [&](auto cell) { return is_number(cell); });
+    return std::ranges::any_of(cells, [&](const auto& cell) { return is_number(cell); });
   };
   for (const bool in_comments : {false, true}) {
     bool below_full_line = false;
@@ -318,6 +297,7 @@ u64 Table::find_column(const std::string& wanted, const Cells& header) const {
 }
 
 bool Table::next_row() {
+  const auto& cells = csv_.fields();
   u64 line_of_gap = 0;  // pandas writes a missing value in a lone column as ""
   do {
     if (!sample_.empty()) {
@@ -328,19 +308,19 @@ bool Table::next_row() {
       throw input_error("{}:{}: the last row looks like a total of the others; remove or rename it",
                         input_.name(), line_of_total_);
     }
-    split_cells(row_.text, separator_, cells_);
+    csv_.split(row_.text);
     if (line_of_gap == 0 && !row_.is_comment && usual_cells_ == 1 && row_.text == "\"\"")
       line_of_gap = row_.line;
-  } while (row_.is_comment || used_cells(cells_) == 0);
+  } while (row_.is_comment || used_cells(cells) == 0);
   if (line_of_gap > 0) {
     row_.line = line_of_gap;
     throw empty_cell_fault();
   }
-  if (cells_.size() < fewest_cells_ || used_cells(cells_) > most_cells_) {
-    throw fault(fmt::format("the row has {} cells, but the table has {} columns", cells_.size(),
-                            std::max(most_cells_, fewest_cells_)));
+  if (cells.size() < fewest_cells_ || used_cells(cells) > most_cells_) {
+    throw fault(fmt::format("the row has {}, but the table has {}", counted(cells.size(), "cell"),
+                            counted(std::max(most_cells_, fewest_cells_), "column")));
   }
-  const bool is_total = is_one_of(cells_[0], {"total", "total:", "totals", "grand total", "sum"});
+  const bool is_total = is_one_of(cells[0], {"total", "total:", "totals", "grand total", "sum"});
   line_of_total_ = is_total ? row_.line : 0;
   return true;
 }

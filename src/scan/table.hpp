@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/csv.hpp"
 #include "io/input.hpp"
 #include "surewarp/scan.hpp"
 
@@ -25,15 +26,15 @@ class Table {
   /// Moves to the next row; false at the end.
   bool next_row();
 
-  [[nodiscard]] std::string_view value() const { return cells_[value_column_]; }
-  [[nodiscard]] std::string_view key() const { return cells_[key_column_]; }
+  [[nodiscard]] std::string_view value() const { return csv_.fields()[value_column_]; }
+  [[nodiscard]] std::string_view key() const { return csv_.fields()[key_column_]; }
 
   /// An error at the current row.
   [[nodiscard]] Error fault(std::string_view message) const;
   [[nodiscard]] Error empty_cell_fault() const;
 
  private:
-  using Cells = std::vector<std::string_view>;
+  using Cells = std::vector<std::string>;
 
   /// A line that is not blank, with the further lines of any quoted cell.
   struct Record {
@@ -44,7 +45,7 @@ class Table {
 
   bool read_record(Record& record);
   [[nodiscard]] Cells cells_of(const Record& record) const;
-  void choose_separator(std::optional<char> wanted);
+  void choose_separator();
   [[nodiscard]] std::optional<u64> find_header(const FileOptions& options);
   [[nodiscard]] std::optional<u64> find_line_with(const std::string& name) const;
   [[nodiscard]] bool is_title(const Record& record, const Record& next) const;
@@ -56,7 +57,8 @@ class Table {
   io::Input input_;
   bool decimal_comma_;
   std::deque<Record> sample_;  // read, and not yet given as rows
-  char separator_ = '\n';      // ' ' is any blanks, and '\n' none
+  std::string separators_;     // those that it may have
+  io::CsvReader csv_{io::kNoSeparator};
   u64 usual_cells_ = 1;
   u64 fewest_cells_ = 1;
   u64 most_cells_ = 1;
@@ -64,7 +66,6 @@ class Table {
   u64 key_column_ = 0;
   std::string remark_;
   Record row_;
-  Cells cells_;
   u64 line_of_total_ = 0;  // if the last row looked like one
 };
 

@@ -1,11 +1,12 @@
 #include "scan/types.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cmath>
 #include <utility>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "core/words.hpp"
 
 namespace surewarp::scan {
 namespace {
@@ -39,22 +40,10 @@ std::string_view name_of(Type type) { return kTypeNames.at(static_cast<u64>(type
 
 char kind_of(Type type) { return name_of(type).front(); }
 
-Type parse_type(std::string_view name) {
-  const std::string lower = to_lower(name);
-  for (u32 i = 0; i < kTypeNames.size(); ++i) {
-    if (lower == kTypeNames[i]) return static_cast<Type>(i);
-  }
-  throw input_error(
-      "{} is not one of: bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, "
-      "float64",
-      quote(name));
-}
+Type parse_type(std::string_view name) { return static_cast<Type>(find_choice(name, kTypeNames)); }
 
 Operator parse_operator(std::string_view name) {
-  for (u32 i = 0; i < kOperatorNames.size(); ++i) {
-    if (to_lower(name) == kOperatorNames[i]) return static_cast<Operator>(i);
-  }
-  throw input_error("{} is not one of: sum, product, min, max, and, or, xor", quote(name));
+  return static_cast<Operator>(find_choice(name, kOperatorNames));
 }
 
 Type default_output_type(Type input, Operator op) {

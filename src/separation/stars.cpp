@@ -5,6 +5,8 @@
 #include "core/job.hpp"
 #include "core/memory.hpp"
 #include "core/text.hpp"
+#include "core/words.hpp"
+#include "io/csv.hpp"
 #include "io/input.hpp"
 #include "separation/parameters.hpp"
 
@@ -14,29 +16,12 @@ namespace {
 using Fields = std::vector<std::string_view>;
 using Columns = std::array<u64, 3>;
 
-/// A table keeps its empty cells; blanks part fields only where nothing else does.
-Fields fields_of(std::string_view line, char separator) {
-  if (separator == ' ') return split(line);
-  Fields fields;
-  bool quoted = false;
-  for (u64 i = 0, begin = 0; i <= line.size(); ++i) {
-    if (i < line.size() && line[i] == '"') quoted = !quoted;
-    if (i < line.size() && (quoted || line[i] != separator)) continue;
-    std::string_view field = trim(line.substr(begin, i - begin));
-    if (field.size() >= 2 && field.front() == '"' && field.back() == '"') {
-      field = trim(field.substr(1, field.size() - 2));
-    }
-    fields.push_back(field);
-    begin = i + 1;
-  }
-  return fields;
-}
-
+/// Blanks part fields only where nothing else does.
 char separator_of(std::string_view line) {
   for (const char separator : {';', '|', '\t', ','}) {
     if (line.find(separator) != std::string_view::npos) return separator;
   }
-  return ' ';
+  return io::kBlankRuns;
 }
 
 std::optional<Columns> columns_in(const Fields& header) {
@@ -62,10 +47,10 @@ class StarReader {
     while (const auto line = input_.read_line()) {
       const std::string_view text = trim(*line);
       const std::string_view header = text.starts_with('#') ? text.substr(1) : text;
-      const char separator = separator_of(header);
-      const Fields fields = fields_of(header, separator);
+      io::CsvReader csv(separator_of(header));
+      const Fields& fields = csv.split(header);
       if (const auto columns = columns_in(fields)) {
-        read_table(separator, *columns, fields.size());
+        read_table(csv, *columns, fields.size());
         break;
       }
       const Fields words = split(text, " \t,;|\"");
@@ -83,11 +68,12 @@ class StarReader {
   }
 
  private:
-  void read_table(char separator, const Columns& columns, u64 width) {
+  void read_table(io::CsvReader& csv, const Columns& columns, u64 width) {
     while (const auto line = next_data_line()) {
-      const Fields fields = fields_of(*line, separator);
+      const Fields& fields = csv.split(*line);
       if (fields.size() != width) {
-        throw fault(fmt::format("{} fields, where the header has {}", fields.size(), width));
+        throw fault(fmt::format("the row has {}, but the table has {} columns",
+                                counted(fields.size(), "cell"), width));
       }
       add({number(fields[columns[0]]), number(fields[columns[1]]), number(fields[columns[2]])});
     }
@@ -131,6 +117,7 @@ class StarReader {
 
   [[nodiscard]] double number(std::string_view word) const {
     if (const auto value = parse_number<double>(word)) return *value;
+    if (word.empty()) throw fault("the cell is empty; fill it in, or remove the row");
     const bool has_comma = word.find(',') != std::string_view::npos;
     throw fault(quote(word) + " is not a number" + (has_comma ? "; use a decimal point" : ""));
   }

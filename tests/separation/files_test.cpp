@@ -182,7 +182,7 @@ TEST_F(SeparationFiles, BadStarsAreRefusedByLine) {
            {"2\n1 2 3 9\n4 5 6 9\n", "stars:2: 4 numbers"},
            {"1 2 3\n4 5 6\n", "stars:1: a star list begins"},
            {"l,b,r\n# fine\n#N/A,2,3\n", "stars:3:"},
-           {"l,b,r\n1,2\n", "stars:2: 2 fields"},
+           {"l,b,r\n1,2\n", "stars:2: the row has 2 cells"},
            {"999999999999\n", "the limit"}}) {
     const std::string& file = text;
     EXPECT_TRUE(test::fails_with(ErrorKind::input, words, [&] { stars(file); })) << text;

@@ -8,12 +8,14 @@
 
 #include "core/integers.hpp"
 #include "core/text.hpp"
+#include "io/csv.hpp"
 
 // Readers of the fields of a line. The text ends in LF, and 8 bytes after that may be read.
 // Each moves its cursor past a field only if that is valid.
 namespace surewarp::components {
 
-inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+using io::is_blank;
+
 inline bool is_digit(char c) { return static_cast<u8>(c - '0') < 10; }
 inline bool ends_field(char c) { return c == '\n' || is_blank(c); }
 

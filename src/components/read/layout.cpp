@@ -298,10 +298,7 @@ std::string describe(const Layout& layout) {
 
 Layout find_layout(const TextFile& file, const Sample& sample) {
   const FileOptions& options = file.options;
-  if (options.separator &&
-      std::string_view("\"\r\n#%0123456789").find(*options.separator) != std::string::npos) {
-    throw input_error("{} cannot be the separator", quote({&*options.separator, 1}));
-  }
+  if (options.separator) io::check_separator(*options.separator);
   Layout layout{.bipartite = options.bipartite};
   layout.separator = options.separator ? *options.separator : find_separator(sample);
   read_comments(sample, layout);

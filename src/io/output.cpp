@@ -1,0 +1,69 @@
+#include "io/output.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/errors.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+
+namespace surewarp::io {
+namespace {
+
+bool has_extension(const std::filesystem::path& path, std::string_view list) {
+  return std::ranges::count(split(list, " ,"), extension_of(path)) > 0;
+}
+
+}  // namespace
+
+std::string extension_of(const std::filesystem::path& path) {
+  return to_lower(path.extension().string());
+}
+
+bool named_as_compressed(const std::filesystem::path& path) {
+  return has_extension(path, ".gz .bz2 .xz .zst .zip .npz");
+}
+
+void check_output_name(const std::filesystem::path& path, std::string_view offered) {
+  if (has_extension(path, offered)) return;
+  if (has_extension(path, ".npy .npz .mtx .gr .graph .metis .tar .json .graphml .gml")) {
+    throw input_error("{} can be written as {}, but not as {}", path.string(), offered,
+                      extension_of(path));
+  }
+  if (named_as_compressed(path)) {
+    throw input_error("{} would not be compressed; write to - and pipe that through a compressor",
+                      path.string());
+  }
+}
+
+void protect_input(const std::filesystem::path& input, const std::filesystem::path& output) {
+  std::error_code absent;
+  if (is_regular_file(input, absent) && equivalent(input, output, absent)) {
+    throw input_error("{} is the input, which is not overwritten", output.string());
+  }
+}
+
+void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,
+                 const std::function<void(u64, u64, std::string&)>& format) {
+  constexpr u64 kShareLines = 64 * kKiB;
+  constexpr u64 kMaxShares = 32;
+  std::vector<std::string> texts(std::min(kMaxShares, 2 * u64{job.threads()}));
+  const u64 piece_lines = texts.size() * kShareLines;
+  for (u64 done = 0; done < count; done += piece_lines) {
+    job.progress(stage, done, count);
+    parallel_ranges(job.threads(), std::min(piece_lines, count - done), kShareLines,
+                    [&](u64 begin, u64 end) {
+                      // Filled apart, since neighbours in `texts` share a cache line.
+                      std::string text = std::move(texts[begin / kShareLines]);
+                      format(done + begin, done + end, text);
+                      texts[begin / kShareLines] = std::move(text);
+                    });
+    for (std::string& text : texts) {
+      file.write(text);
+      text.clear();
+    }
+  }
+}
+
+}  // namespace surewarp::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/file.hpp"
+#include "core/job.hpp"
+
+namespace surewarp::io {
+
+/// Such as ".csv", in lower case.
+[[nodiscard]] std::string extension_of(const std::filesystem::path& path);
+
+[[nodiscard]] bool named_as_compressed(const std::filesystem::path& path);
+
+/// A name must not promise a format that is not written. `offered` says what is, as in
+/// ".npy, .csv or plain text".
+void check_output_name(const std::filesystem::path& path, std::string_view offered);
+
+/// Refuses an `output` that is the same file as `input`, by any path.
+void protect_input(const std::filesystem::path& input, const std::filesystem::path& output);
+
+/// Formats `count` lines on all threads and writes them in order. `format(begin, end, text)`
+/// appends some of them to `text`.
+void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,
+                 const std::function<void(u64, u64, std::string&)>& format);
+
+}  // namespace surewarp::io
