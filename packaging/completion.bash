@@ -8,7 +8,9 @@ _surewarp() {
   elif [[ $before == --device ]]; then
     choices="auto cpu gpu"
   elif [[ $word == -* ]]; then
-    choices=$("$program" "${command[@]}" --help 2>/dev/null | awk '/^ +-/ {print $1}' | tr , ' ')
+    choices=$("$program" "${command[@]}" --help 2>/dev/null |
+      grep -oE '^  -[^ ]+( -[^ ]+)*' | tr -d ,)
+    choices+=" --help"
   elif [[ $before == separation ]]; then
     choices="fit simulate"
   fi

@@ -1,51 +1,88 @@
 #include "cli/command.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "core/system.hpp"
 
 namespace surewarp::cli {
+namespace {
 
-Command::Command(std::string program_name, const std::string& name, const std::string& summary,
+char parse_separator(const std::string& word) {
+  if (to_lower(word) == "tab" || word == "\\t") return '\t';
+  if (to_lower(word) == "space") return ' ';
+  if (word.size() != 1) throw input_error("{} is not one character, tab or space", quote(word));
+  return word[0];
+}
+
+}  // namespace
+
+Command::Command(std::string call, const std::string& name, std::string summary,
                  std::vector<std::string> arguments)
-    : program_name_(std::move(program_name)),
-      parser_(std::make_unique<CLI::App>(summary, "surewarp " + name)),
-      arguments_(std::move(arguments)) {}
+    : call_(std::move(call)),
+      name_("surewarp " + name),
+      summary_(std::move(summary)),
+      parser_(std::make_unique<CLI::App>()),
+      arguments_(std::move(arguments)) {
+  parser_->allow_extras();
+  version_flag("--version");
+}
 
 Command::~Command() = default;
 
-std::string Command::declare(const std::string& names) {
-  std::string declared;
-  for (const std::string_view name : split(names, ",")) {
+u64 Command::parse_whole_number(const std::string& word, u64 highest) {
+  const auto value = parse_number<u64>(word);
+  if (value && *value <= highest) return *value;
+  if (word.empty() || word.find_first_not_of("0123456789") != std::string::npos) {
+    throw input_error("{} is not a whole number in digits alone", quote(word));
+  }
+  throw input_error("{} is too large", quote(word));
+}
+
+std::string Command::declare(const std::string& names, const std::string& value_name,
+                             const std::string& help) {
+  const std::vector<std::string_view> spellings = split(names, ",");
+  if (!help.empty()) {
+    const std::string term = fmt::format("{} {}", fmt::join(spellings, ", "), value_name);
+    option_help_.push_back({std::string(trim(term)), help});
+  }
+  std::set<std::string> declared;
+  for (const std::string_view name : spellings) {
+    // CLI11 wants two dashes before a long name.
     const bool one_dash = name.size() > 2 && name[1] != '-';
     if (one_dash) one_dash_names_.emplace_back(name);
-    declared += fmt::format("{}{}{}", declared.empty() ? "" : ",", one_dash ? "-" : "", name);
+    declared.insert(fmt::format("{}{}", one_dash ? "-" : "", name));
   }
-  return declared;
+  return fmt::format("{}", fmt::join(declared, ","));
 }
 
 bool Command::subcommand(const std::string& name, const std::string& summary) {
-  const std::string full_name = parser_->get_name() + " " + name;
   if (arguments_.empty() || arguments_.front() != name) {
-    parser_->footer(fmt::format("{}{}: {}\n", parser_->get_footer(), full_name, summary));
+    subcommand_help_.push_back({name, summary});
     return false;
   }
   arguments_.erase(arguments_.begin());
-  parser_ = std::make_unique<CLI::App>(summary, full_name);
+  subcommand_help_.clear();
+  call_ += ' ' + name;
+  name_ += ' ' + name;
+  summary_ = summary;
   return true;
 }
 
-void Command::positional(const std::string& name, std::string& value, const std::string& help) {
-  parser_->add_option(name, value, help)->type_name("")->required();
+void Command::positional(const std::string& name, std::string& value, const std::string& help,
+                         bool required) {
+  parser_->add_option(name, value);
+  positionals_.push_back({name, &value, required});
+  positional_help_.push_back({name, help});
 }
 
 void Command::flag(const std::string& names, bool& value, const std::string& help) {
-  CLI::Option* option =
-      parser_->add_flag_callback(declare(names), [&value] { value = true; }, help);
-  if (help.empty()) option->group("");
+  parser_->add_flag_callback(declare(names, "", help), [&value] { value = true; });
 }
 
 void Command::option(const std::string& names, const std::string& value_name, const Setter& set,
@@ -57,22 +94,20 @@ void Command::option(const std::string& names, const std::string& value_name, co
       throw input_error("{}: {}", split(names, ",").back(), error.what());
     }
   };
-  CLI::Option* option =
-      parser_->add_option_function<std::string>(declare(names), set_or_explain, help);
-  option->type_name(value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  if (help.empty()) option->group("");
+  parser_->add_option_function<std::string>(declare(names, value_name, help), set_or_explain)
+      ->take_last();
 }
 
 void Command::list(const std::string& names, const std::string& value_name,
                    std::vector<std::string>& values, const std::string& help) {
-  parser_->add_option(declare(names), values, help)->type_name(value_name);
+  parser_->add_option(declare(names, value_name + "...", help), values);
 }
 
 void Command::accept(const std::string& names, const std::function<void()>& on_given) {
   const auto note = [on_given](const std::vector<std::string>& /*values*/) {
     return on_given(), true;
   };
-  parser_->add_option(declare(names), note)->expected(0, 1)->take_last()->group("");
+  parser_->add_option(declare(names), note)->expected(0, 1)->take_last();
 }
 
 void Command::version_flag(const std::string& names) {
@@ -86,8 +121,22 @@ void Command::help_flag(const std::string& names) {
   accept(names, [] { throw CLI::CallForHelp(); });
 }
 
+void Command::table_options(std::optional<bool>& header, std::optional<char>& separator) {
+  const auto declare_answer = [&](const char* name, bool answer, const char* help) {
+    parser_->add_flag_callback(declare(name, "", help), [&header, answer] {
+      if (header == !answer) throw input_error("give --header or --no-header, not both");
+      header = answer;
+    });
+  };
+  declare_answer("--header", true, "A text table has a header (default: its first lines tell)");
+  declare_answer("--no-header", false, "It has none");
+  option("--separator", "CHAR", parsed(separator, parse_separator),
+         "What is between its columns, such as ';', tab or space");
+}
+
 void Command::job_options(RunOptions& run, const std::string& device_names,
                           const std::string& more_devices) {
+  std::swap(option_help_, job_option_help_);  // these have a paragraph of their own
   option(device_names, "DEVICE", text(run.device),
          "auto (the default), cpu, gpu, a number from `surewarp devices`, or opencl:P:D" +
              more_devices);
@@ -99,6 +148,7 @@ void Command::job_options(RunOptions& run, const std::string& device_names,
   option("--threads", "N", number<unsigned>(run.threads), "CPU threads (default: all cores)");
   flag("--quiet", quiet_, "Print results and errors only");
   json_option();
+  std::swap(option_help_, job_option_help_);
   run.on_notice = [this](std::string_view message) {
     if (quiet_) return;
     log_to_stdout_ ? console_.result(std::string(message) + '\n') : console_.log(message);
@@ -111,7 +161,34 @@ void Command::job_options(RunOptions& run, const std::string& device_names,
 
 void Command::json_option() { flag("--json", json_, "Print the result as one JSON object"); }
 
+std::string Command::help() const {
+  std::string usage = call_;
+  for (const Positional& positional : positionals_)
+    usage += positional.required ? ' ' + positional.name : " [" + positional.name + ']';
+  if (!subcommand_help_.empty()) usage += " [COMMAND]";
+  return fmt::format("{}: {}\n\nUsage: {} [OPTIONS]\n", name_, summary_, usage) +
+         format_help("Commands, each with its own --help", subcommand_help_) +
+         format_help("Arguments", positional_help_) + format_help("Options", option_help_) +
+         format_help("Options of every job", job_option_help_);
+}
+
+Error Command::usage_error(std::string_view message) const {
+  return input_error("{}; see `{} --help`", message, call_);
+}
+
+void Command::check_line() const {
+  for (const std::string& word : parser_->remaining()) {
+    if (word == "--") continue;
+    const bool is_option = word.size() > 1 && word.starts_with('-');
+    throw usage_error(quote(word) + (is_option ? " is not an option" : " was not expected"));
+  }
+  for (const auto& [name, value, required] : positionals_) {
+    if (required && value->empty()) throw usage_error(name + " is required");
+  }
+}
+
 void Command::parse(std::vector<std::string> words) {
+  const std::string last_word = words.empty() ? "" : words.back();
   for (std::string& word : words) {
     if (std::ranges::count(one_dash_names_, word.substr(0, word.find('='))) > 0)
       word.insert(0, 1, '-');
@@ -121,16 +198,14 @@ void Command::parse(std::vector<std::string> words) {
   try {
     parser_->parse(words);
   } catch (const CLI::CallForHelp&) {
-    std::string help = parser_->help();
-    for (const std::string& name : one_dash_names_) {
-      if (name == "-device") continue;  // shown as every job has it, with two dashes
-      if (const auto at = help.find('-' + name); at != std::string::npos) help[at] = ' ';
-    }
-    console_.result(help);
+    console_.result(help());
     throw Exit(0);
+  } catch (const CLI::ArgumentMismatch&) {  // any word will do as a value, so the line has ended
+    throw usage_error(last_word + " needs a value");
   } catch (const CLI::ParseError& error) {
-    throw input_error("{}; see `{} --help`", error.what(), parser_->get_name());
+    throw usage_error(error.what());
   }
+  check_line();
 }
 
 void Command::note_output(const std::string& path) {
@@ -140,7 +215,7 @@ void Command::note_output(const std::string& path) {
 
 void Command::report(const std::string& device, Json fields, const std::string& text) {
   if (stdout_taken_) {
-    if (!quiet_) console_.log(trim(text));
+    if (!quiet_ && !text.empty()) console_.log(trim(text));
     return;
   }
   if (!json_) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -8,9 +10,11 @@
 #include <vector>
 
 #include "cli/console.hpp"
+#include "cli/help.hpp"
 #include "core/errors.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
+#include "core/words.hpp"
 #include "surewarp/run.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -31,7 +35,8 @@ struct Exit : std::exception {
 /// and reports. `names` is a list such as "-o,--output"; a long name may have one dash ("-prp").
 class Command {
  public:
-  Command(std::string program_name, const std::string& name, const std::string& summary,
+  /// `call` is what the user typed before the `arguments`: "surewarp index", or a link's name.
+  Command(std::string call, const std::string& name, std::string summary,
           std::vector<std::string> arguments);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
@@ -42,7 +47,8 @@ class Command {
   /// Whether the line begins with this word, which is then taken off it. If not, the help lists it.
   [[nodiscard]] bool subcommand(const std::string& name, const std::string& summary);
 
-  void positional(const std::string& name, std::string& value, const std::string& help);
+  void positional(const std::string& name, std::string& value, const std::string& help,
+                  bool required = true);
   void flag(const std::string& names, bool& value, const std::string& help);
 
   /// An option with one value; the last one given wins. An empty `help` hides it.
@@ -66,14 +72,21 @@ class Command {
   }
 
   /// A setter that takes only a decimal `Number`; `target` may be one, or an optional one.
-  template <class Number, class Target>
+  template <std::unsigned_integral Number, class Target>
   [[nodiscard]] static Setter number(Target& target) {
     return [&target](const std::string& word) {
-      const auto value = parse_number<Number>(word);
-      if (!value) throw input_error("{} is not a number in the range it takes", quote(word));
-      target = Number{*value};
+      target = static_cast<Number>(parse_whole_number(word, std::numeric_limits<Number>::max()));
     };
   }
+
+  /// A setter that stores what `parse` makes of the text.
+  template <class Target, class Parse>
+  [[nodiscard]] static Setter parsed(Target& target, Parse parse) {
+    return [&target, parse](const std::string& word) { target = parse(word); };
+  }
+
+  /// Declares the options that overrule what is worked out from a text table's first lines.
+  void table_options(std::optional<bool>& header, std::optional<char>& separator);
 
   /// Declares the options that every job takes, and points `run`'s callbacks at the console.
   /// `device_names` lets a job add the replaced tool's spellings of --device, and `more_devices`
@@ -87,8 +100,11 @@ class Command {
   void parse() { parse(arguments_); }
   void parse(std::vector<std::string> words);
 
-  /// The name that the program was started under.
-  [[nodiscard]] const std::string& program_name() const { return program_name_; }
+  /// Whether the program was started under this replaced tool's name.
+  [[nodiscard]] bool started_as(std::string_view tool) const { return call_ == tool; }
+
+  /// The error for a line that the help would have set right.
+  [[nodiscard]] Error usage_error(std::string_view message) const;
 
   /// Sends notices where the users of some replaced tools read them, unless --json is given.
   void log_to_stdout() { log_to_stdout_ = !json_; }
@@ -106,11 +122,29 @@ class Command {
   void print(const Json& object);
 
  private:
-  /// CLI11 wants two dashes before a long name.
-  [[nodiscard]] std::string declare(const std::string& names);
+  struct Positional {
+    std::string name;
+    const std::string* value;
+    bool required;
+  };
 
-  std::string program_name_;
+  [[nodiscard]] static u64 parse_whole_number(const std::string& word, u64 highest);
+
+  /// Lists an option in the help, and gives its names as CLI11 wants them.
+  [[nodiscard]] std::string declare(const std::string& names, const std::string& value_name = "",
+                                    const std::string& help = "");
+  [[nodiscard]] std::string help() const;
+  void check_line() const;
+
+  std::string call_;
+  std::string name_;
+  std::string summary_;
   std::unique_ptr<CLI::App> parser_;
+  std::vector<Positional> positionals_;
+  std::vector<HelpRow> positional_help_;
+  std::vector<HelpRow> option_help_;
+  std::vector<HelpRow> job_option_help_;
+  std::vector<HelpRow> subcommand_help_;
   std::vector<std::string> arguments_;
   std::vector<std::string> one_dash_names_;
   bool json_ = false;

@@ -1,6 +1,6 @@
 #include "surewarp/index.hpp"
 
-#include <map>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
@@ -10,23 +10,17 @@ namespace surewarp::cli {
 namespace {
 
 std::vector<index::Format> parse_formats(const std::string& list) {
-  const std::map<std::string, index::Format> known{{"bwa", index::Format::bwa},
-                                                   {"bwa-mem2", index::Format::bwa_mem2},
-                                                   {"nvbwt", index::Format::nvbwt}};
+  using enum index::Format;
   std::vector<index::Format> formats;
   for (const std::string_view name : split(list, ",")) {
-    const auto found = known.find(to_lower(name));
-    if (found == known.end())
-      throw input_error("the formats are bwa, bwa-mem2 and nvbwt, not {}", quote(name));
-    formats.push_back(found->second);
+    formats.push_back(parse_choice<index::Format>(
+        trim(name), {{"bwa", bwa}, {"bwa-mem2", bwa_mem2}, {"nvbwt", nvbwt}}));
   }
   return formats;
 }
 
 void check_algorithm(const std::string& name) {
-  if (name != "is" && name != "bwtsw" && name != "rb2") {
-    throw input_error("{} is not one of bwa's algorithms: is, bwtsw or rb2", quote(name));
-  }
+  find_choice(name, std::array<std::string_view, 3>{"is", "bwtsw", "rb2"});
 }
 
 void check_block_size(const std::string& size) {
@@ -55,7 +49,7 @@ class NvbwtFlags {
   /// After parsing.
   void apply() const {
     if (byte_packing_ && options_.nvbwt.word_packing) {
-      throw input_error("--byte-packing and --word-packing exclude each other");
+      throw input_error("give --byte-packing or --word-packing, not both");
     }
     if (verbosity_ > 6) throw input_error("--verbosity: {} is not from 0 to 6", verbosity_);
     if (verbosity_ >= 3) return;
@@ -73,8 +67,8 @@ void report(Command& command, const index::Result& result, std::string_view verb
             std::string_view remark) {
   const std::vector<std::string> files(result.files.begin(), result.files.end());
   Json fields{{"bases", result.bases}, {"records", result.records}, {"files", files}};
-  std::string text = fmt::format("{} {} bases in {} record{}{}\n", verb, result.bases,
-                                 result.records, result.records == 1 ? "" : "s", remark);
+  std::string text = fmt::format("{} {} in {}{}\n", verb, counted(result.bases, "base"),
+                                 counted(result.records, "record"), remark);
   if (!result.crcs.empty()) {
     fields["crcs"] = result.crcs;
     text += fmt::format("crc: bases {}, BWT {}, reversed BWT {}\n", result.crcs[0], result.crcs[1],
@@ -107,7 +101,7 @@ void run_as_nvbwt(Command& command) {
 }  // namespace
 
 void run_index(Command& command) {
-  if (command.program_name() == "nvBWT") {
+  if (command.started_as("nvBWT")) {
     run_as_nvbwt(command);
     return;
   }
@@ -116,15 +110,14 @@ void run_index(Command& command) {
   bool name_64 = false;
   bool verify_only = false;
   index::Options options;
-  command.option("IN", "", Command::text(input),
-                 "FASTA or FASTQ, plain or compressed; - is standard input");
+  command.positional("IN", input, "FASTA or FASTQ, plain or compressed; - is standard input",
+                     /*required=*/false);
   command.option("-p,--prefix", "PREFIX", Command::text(prefix), "Names the files (default: IN)");
   command.flag("-6", name_64, "Make the default prefix IN.64");
   command.option("-a", "NAME", check_algorithm, "bwa's algorithm; accepted, and changes nothing");
   command.option("-b", "SIZE", check_block_size, "bwa's block size; accepted, and changes nothing");
-  const auto set_formats = [&](const std::string& list) { options.formats = parse_formats(list); };
-  command.option("--format", "LIST", set_formats,
-                 "bwa (the default), bwa-mem2, bwa,bwa-mem2 or nvbwt");
+  command.option("--format", "FORMAT", Command::parsed(options.formats, parse_formats),
+                 "Of the index: bwa (the default), bwa-mem2, both as bwa,bwa-mem2, or nvbwt");
   command.flag("--verify", options.verify,
                fmt::format("{}; with no IN, those under -p", kVerifyHelp));
   command.flag("--verify-only", verify_only, "Write nothing; prove that the index is that of IN");
@@ -135,7 +128,7 @@ void run_index(Command& command) {
 
   if (input.empty()) {
     if (prefix.empty() || !(options.verify || verify_only)) {
-      throw input_error("IN is required; see `surewarp index --help`");
+      throw command.usage_error("IN is required");
     }
     index::verify(prefix, options.run);
     command.report("cpu", {{"prefix", prefix}}, fmt::format("verified {}\n", prefix));

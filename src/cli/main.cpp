@@ -2,6 +2,7 @@
 #include <array>
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -18,7 +19,7 @@ struct Entry {
 };
 
 constexpr std::array kCommands{
-    Entry{"index", "Index a genome for bwa", run_index},
+    Entry{"index", "Index a genome for bwa, bwa-mem2 or nvBowtie", run_index},
     Entry{"components", "Find the connected components of a graph", run_components},
     Entry{"scan", "Write the running totals of an array", run_scan},
     Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
@@ -27,29 +28,43 @@ constexpr std::array kCommands{
 };
 
 std::string usage() {
-  std::string text = "Usage: surewarp COMMAND [OPTIONS]\n\n";
-  for (const Entry& entry : kCommands)
-    text += fmt::format("  {:<12}{}\n", entry.name, entry.summary);
-  return text + "\n`surewarp COMMAND --help` lists a command's options.";
+  std::vector<HelpRow> rows;
+  for (const Entry& entry : kCommands) rows.push_back({entry.name, entry.summary});
+  return "Usage: surewarp COMMAND [OPTIONS]\n" + format_help("Commands", rows) +
+         "\n`surewarp COMMAND --help` lists a command's options.";
+}
+
+void run(const std::string& call, const std::string& name, std::vector<std::string> arguments) {
+  const auto* entry = std::ranges::find(kCommands, name, &Entry::name);
+  if (entry == kCommands.end()) throw input_error("{} is not a command\n{}", quote(name), usage());
+  Command command(call, name, entry->summary, std::move(arguments));
+  entry->run(command);
 }
 
 /// Started under a replaced tool's name, the program takes that tool's command line.
+const char* command_named_by(const std::string& program) {
+  if (program == "nvBWT") return "index";
+  if (program == "gpuowl" || program == "prpll") return "mersenne";
+  return program.starts_with("milkyway_separation") ? "separation" : nullptr;
+}
+
 void dispatch(const std::string& program, std::vector<std::string> words) {
-  if (program == "nvBWT") words.emplace(words.begin(), "index");
-  if (program == "gpuowl" || program == "prpll") words.emplace(words.begin(), "mersenne");
-  if (program.starts_with("milkyway_separation")) words.emplace(words.begin(), "separation");
+  if (const char* name = command_named_by(program)) {
+    run(program, name, std::move(words));
+    return;
+  }
   if (words.empty()) throw input_error("no command was given\n{}", usage());
+  if (words.size() > 1 && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   const std::string& name = words[0];
   if (name == "--help" || name == "-h" || name == "help") {
     Console().result(usage() + '\n');
   } else if (name == "--version") {
     Console().result(fmt::format("surewarp {}\n", version()));
   } else {
-    const auto* entry = std::ranges::find(kCommands, name, &Entry::name);
-    if (entry == kCommands.end())
-      throw input_error("{} is not a command\n{}", quote(name), usage());
-    Command command(program, name, entry->summary, {words.begin() + 1, words.end()});
-    entry->run(command);
+    run("surewarp " + name, name, {words.begin() + 1, words.end()});
   }
 }
 

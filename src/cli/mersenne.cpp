@@ -34,8 +34,7 @@ void require_work(const gimps::Settings& settings) {
 void run_mersenne(Command& command) {
   gimps::Settings settings;
   gimps::read_settings(command, settings);
-  if (command.program_name() == "gpuowl" || command.program_name() == "prpll")
-    command.log_to_stdout();
+  if (command.started_as("gpuowl") || command.started_as("prpll")) command.log_to_stdout();
   if (!settings.proof_to_verify.empty()) {
     verify(command, settings);
   } else if (settings.named_task) {

@@ -9,11 +9,8 @@ namespace surewarp::cli {
 namespace {
 
 scan::Format parse_format(const std::string& word) {
-  const std::string name = to_lower(word);
-  if (name == "npy") return scan::Format::npy;
-  if (name == "raw") return scan::Format::raw;
-  if (name == "text") return scan::Format::text;
-  throw input_error("{} is not one of: npy, raw, text", quote(word));
+  using enum scan::Format;
+  return parse_choice<scan::Format>(word, {{"npy", npy}, {"raw", raw}, {"text", text}});
 }
 
 scan::Number parse_initial(const std::string& word) {
@@ -21,12 +18,6 @@ scan::Number parse_initial(const std::string& word) {
   if (const auto large = parse_number<u64>(word)) return *large;
   if (const auto real = parse_number<double>(word)) return *real;
   throw input_error("{} is not a number", quote(word));
-}
-
-bool parse_answer(const std::string& word) {
-  const std::string answer = to_lower(word);
-  if (answer != "yes" && answer != "no") throw input_error("{} is not yes or no", quote(word));
-  return answer == "yes";
 }
 
 u64 parse_length(const std::string& word) {
@@ -40,18 +31,13 @@ std::filesystem::path parse_path(const std::string& word) {
   return word;
 }
 
-template <class Target, class Parse>
-Command::Setter parsed(Target& target, Parse parse) {
-  return [&target, parse](const std::string& word) { target = parse(word); };
-}
-
 void declare_arithmetic(Command& command, scan::Options& options, scan::FileOptions& files) {
-  command.option("--op", "OP", parsed(options.op, scan::parse_operator),
+  command.option("--op", "OP", Command::parsed(options.op, scan::parse_operator),
                  "sum (the default), product, min, max, and, or, xor");
   command.flag("--exclusive", options.exclusive, "Leave each element out of its own output");
-  command.option("--initial", "VALUE", parsed(options.initial, parse_initial),
+  command.option("--initial", "VALUE", Command::parsed(options.initial, parse_initial),
                  "Put this in front of the input, and of each segment");
-  command.option("--type", "TYPE", parsed(files.output_type, scan::parse_type),
+  command.option("--type", "TYPE", Command::parsed(files.output_type, scan::parse_type),
                  "Of the output: bool, int8 to int64, uint8 to uint64, float32 or float64");
   command.flag("--keep-type", files.keep_type, "Do not widen sums and products to 64 bits");
   command.flag("--wrap", options.wrap, "Let integers wrap around instead of failing");
@@ -59,30 +45,30 @@ void declare_arithmetic(Command& command, scan::Options& options, scan::FileOpti
 }
 
 void declare_segments(Command& command, scan::FileOptions& files) {
-  command.option("--flags", "FILE", parsed(files.flags_file, parse_path),
+  command.option("--flags", "FILE", Command::parsed(files.flags_file, parse_path),
                  "Start afresh where this file's element is not zero");
-  command.option("--keys", "FILE", parsed(files.keys_file, parse_path),
+  command.option("--keys", "FILE", Command::parsed(files.keys_file, parse_path),
                  "Start afresh where this file's element differs from the one before");
   command.option("--key-column", "COLUMN", Command::text(files.key_column),
                  "Start afresh where this column of the input changes");
-  command.option("--offsets", "FILE", parsed(files.offsets_file, parse_path),
+  command.option("--offsets", "FILE", Command::parsed(files.offsets_file, parse_path),
                  "Start afresh at the indices in this file");
   command.flag("--rows", files.rows, "Scan along the last axis of a .npy array");
-  command.option("--row-length", "N", parsed(files.row_length, parse_length),
+  command.option("--row-length", "N", Command::parsed(files.row_length, parse_length),
                  "Start afresh every N elements");
 }
 
 void declare_formats(Command& command, scan::FileOptions& files) {
   command.option("--column", "COLUMN", Command::text(files.column),
                  "Of a text table: a name in its header, or a position from 1");
-  command.option("--header", "yes|no", parsed(files.header, parse_answer),
-                 "Whether the text has a header (default: its first lines tell)");
+  command.table_options(files.header, files.separator);
   command.flag("--decimal-comma", files.decimal_comma, "The text writes one and a half as 1,5");
   command.flag("--raw", files.raw, "The input is bare little-endian elements of --input-type");
-  command.option("--input-type", "TYPE", parsed(files.input_type, scan::parse_type),
+  command.option("--input-type", "TYPE", Command::parsed(files.input_type, scan::parse_type),
                  "Of raw or text input (text: by default int64, or else float64)");
-  command.option("--format", "FORMAT", parsed(files.output_format, parse_format),
-                 "npy, raw or text (default: by OUT's extension, or else as the input)");
+  command.option(
+      "--format", "FORMAT", Command::parsed(files.output_format, parse_format),
+      "Of the output: npy, raw or text (default: by OUT's extension, or else as the input)");
 }
 
 /// JSON has no number for NaN or infinity, so those become text.
@@ -105,19 +91,21 @@ void run_scan(Command& command) {
   std::string output;
   scan::Options options;
   scan::FileOptions files;
-  command.positional("IN", input, "A .npy file, a text or CSV file, raw binary, or -");
-  command.option("-o,--output", "OUT", Command::text(output), "The file to write, or -");
+  command.positional("IN", input,
+                     ".npy, text or CSV, plain or compressed, or raw binary; - is standard input");
+  command.option("-o,--output", "OUT", Command::text(output),
+                 "Required: the file to write; - is standard output");
   declare_arithmetic(command, options, files);
   declare_segments(command, files);
   declare_formats(command, files);
   command.job_options(options.run);
   command.parse();
-  if (output.empty()) throw input_error("name the file to write with -o OUT");
+  if (output.empty()) throw command.usage_error("-o OUT is required");
   command.note_output(output);
 
   const scan::Result result = scan::scan_file(input, output, options, files);
   const std::string summary =
-      fmt::format("{} elements, total {}{}", result.count, total_as_text(result),
+      fmt::format("{}, total {}{}", counted(result.count, "element"), total_as_text(result),
                   options.verify ? ", verified" : "");
   command.report(result.device, {{"count", result.count}, {"total", total_as_json(result)}},
                  summary + '\n');

@@ -10,6 +10,7 @@
 #include "boinc/task.hpp"
 #include "cli/separation_arguments.hpp"
 #include "core/file.hpp"
+#include "io/output.hpp"
 #include "separation/checkpoint.hpp"
 
 namespace surewarp::cli {
@@ -48,43 +49,53 @@ Json to_json(const Result& result) {
 }
 
 /// Opened before the work, so that a path that cannot be written is refused at once.
-void open_if_named(std::optional<OutputFile>& file, const std::string& path) {
-  if (!path.empty()) file.emplace(boinc::resolve(path));
+void open_if_named(Command& command, std::optional<OutputFile>& file, const std::string& path,
+                   const std::vector<std::string>& inputs) {
+  if (path.empty()) return;
+  command.note_output(path);
+  io::check_output_name(path, "plain text");
+  const std::filesystem::path place = boinc::resolve(path);
+  for (const std::string& input : inputs) io::protect_input(boinc::resolve(input), place);
+  file.emplace(place);
 }
 
-/// Writes `line(0)` to `line(count - 1)`.
-void write_lines(OutputFile& file, u64 count, const std::function<std::string(u64)>& line) {
-  std::string text;
-  for (u64 i = 0; i < count; ++i) {
-    text += line(i);
-    if (text.size() > kMiB || i + 1 == count) file.write(std::exchange(text, {}));
-  }
-}
-
-void write_membership(OutputFile& file, const std::vector<Star>& stars,
+void write_membership(const Job& job, OutputFile& file, const std::vector<Star>& stars,
                       std::span<const double> membership) {
   const u64 width = membership.size() / stars.size();
   std::string header = "l,b,r,background";
   for (u64 k = 1; k < width; ++k) header += fmt::format(",stream_{}", k);
   file.write(header + '\n');
-  write_lines(file, stars.size(), [&](u64 i) {
-    return fmt::format("{},{},{},{}\n", stars[i].l, stars[i].b, stars[i].r,
-                       fmt::join(membership.subspan(i * width, width), ","));
-  });
+  const auto format = [&](u64 begin, u64 end, std::string& text) {
+    for (u64 i = begin; i < end; ++i) {
+      text += fmt::format("{},{},{},{}\n", stars[i].l, stars[i].b, stars[i].r,
+                          fmt::join(membership.subspan(i * width, width), ","));
+    }
+  };
+  io::write_lines(job, file, "writing the probabilities", stars.size(), format);
 }
 
 /// Returns the summary.
-std::string write_separation(OutputFile& file, const std::vector<SeparatedStar>& stars,
-                             u64 stream_count) {
+std::string write_separation(const Job& job, OutputFile& file,
+                             const std::vector<SeparatedStar>& stars, u64 stream_count) {
+  const auto format = [&](u64 begin, u64 end, std::string& text) {
+    for (const SeparatedStar& star : std::span(stars).subspan(begin, end - begin))
+      text += fmt::format("{} {:f} {:f} {:f}\n", star.component, star.x, star.y, star.z);
+  };
+  io::write_lines(job, file, "writing the separation", stars.size(), format);
   std::vector<u64> counts(stream_count + 1);
-  write_lines(file, stars.size(), [&](u64 i) {
-    const SeparatedStar& star = stars[i];
-    ++counts[star.component];
-    return fmt::format("{} {:f} {:f} {:f}\n", star.component, star.x, star.y, star.z);
-  });
+  for (const SeparatedStar& star : stars) ++counts[star.component];
   std::string summary = fmt::format("{} total stars\n", stars.size());
   for (u64 k = 1; k < counts.size(); ++k) summary += fmt::format("{} in stream {}\n", counts[k], k);
   return summary;
+}
+
+void write_stars(const Job& job, OutputFile& file, const std::vector<Star>& stars) {
+  file.write(fmt::format("{}\n", stars.size()));
+  const auto format = [&](u64 begin, u64 end, std::string& text) {
+    for (const Star& star : std::span(stars).subspan(begin, end - begin))
+      text += fmt::format("{:f} {:f} {:f}\n", star.l, star.b, star.r);
+  };
+  io::write_lines(job, file, "writing the stars", stars.size(), format);
 }
 
 /// What an evaluation writes besides its result lines.
@@ -110,9 +121,14 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
   options.expected_sets = problem.sets.size() / problem.set_size;
   std::array<std::optional<OutputFile>, 3> files;
   auto& [text_file, membership_file, separation_file] = files;
-  open_if_named(text_file, outputs.likelihood_text ? "results.txt" : "");
-  open_if_named(membership_file, outputs.membership_path);
-  open_if_named(separation_file, outputs.separation_path);
+  if (!outputs.membership_path.empty() && outputs.membership_path == outputs.separation_path) {
+    throw input_error("the probabilities and the separation cannot both go to {}",
+                      outputs.membership_path);
+  }
+  const std::vector inputs{arguments.unit_path, arguments.stars_path};
+  open_if_named(command, text_file, outputs.likelihood_text ? "results.txt" : "", inputs);
+  open_if_named(command, membership_file, outputs.membership_path, inputs);
+  open_if_named(command, separation_file, outputs.separation_path, inputs);
   const std::vector<Star> stars = read_stars(arguments);
   Model model(problem.unit, stars, options);
   const std::vector<Result> results = model.evaluate(problem.sets, checkpoint);
@@ -125,9 +141,10 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
   std::string summary;
   if (membership_file || separation_file) {
     const auto membership = model.membership(std::span(problem.sets).last(problem.set_size));
-    if (membership_file) write_membership(*membership_file, stars, membership);
+    const Job job(options.run);
+    if (membership_file) write_membership(job, *membership_file, stars, membership);
     if (separation_file) {
-      summary = write_separation(*separation_file,
+      summary = write_separation(job, *separation_file,
                                  separate(problem.unit, stars, membership, outputs.seed),
                                  problem.unit.streams.size());
     }
@@ -154,9 +171,9 @@ void run_evaluation(Command& command) {
   declare_stars_option(command, arguments);
   command.flag("-t,--print-likelihood-text", outputs.likelihood_text,
                "Also write each set's likelihood to results.txt");
-  command.option("--membership", "FILE", Command::text(outputs.membership_path),
+  command.option("--membership", "OUT", Command::text(outputs.membership_path),
                  "Write each star's probabilities under the last set, as CSV");
-  command.option("-o,--output", "FILE", Command::text(outputs.separation_path),
+  command.option("-o,--output", "OUT", Command::text(outputs.separation_path),
                  "Write the separation: a component drawn for each star, and its place");
   command.option("-e,--seed", "N", Command::number<u64>(outputs.seed),
                  "The seed of that draw (default: 0)");
@@ -189,8 +206,9 @@ WorkUnit read_one_set(const SeparationArguments& arguments) {
 
 std::string describe(const Fit& best, u32 starts) {
   const std::vector<std::string> names = parameter_names(best.unit);
-  std::string text = fmt::format("search_likelihood {:.15f}, reached by {} of {} starts\n",
-                                 best.result.search_likelihood, best.agreeing_starts, starts);
+  std::string text =
+      fmt::format("search_likelihood {:.15f}, reached by {} of {}\n", best.result.search_likelihood,
+                  best.agreeing_starts, counted(starts, "start"));
   for (u64 i = 0; const double value : parameters_of(best.unit)) {
     text += fmt::format("{:<18}{:>12.6f}", names[i], value);
     if (!std::isnan(best.errors[i])) text += fmt::format(" +- {:.2g}", best.errors[i]);
@@ -206,7 +224,7 @@ void run_fit(Command& command) {
   std::string checkpoint_path;
   declare_model_options(command, arguments);
   declare_stars_option(command, arguments);
-  command.option("-o,--output", "FILE", Command::text(output_path),
+  command.option("-o,--output", "OUT", Command::text(output_path),
                  "Write the best parameters as a parameter file");
   command.option(
       "--starts", "N", Command::number<u32>(options.starts),
@@ -224,7 +242,7 @@ void run_fit(Command& command) {
       .lasting = !checkpoint_path.empty()};
   const WorkUnit unit = read_one_set(arguments);
   std::optional<OutputFile> file;
-  open_if_named(file, output_path);
+  open_if_named(command, file, output_path, {arguments.stars_path});
   const Fit best = fit(unit, read_stars(arguments), options);
   if (file) {
     file->write(format_work_unit(best.unit));
@@ -246,23 +264,24 @@ void run_simulation(Command& command) {
   std::optional<u64> count;
   std::string output_path;
   declare_model_options(command, arguments);
-  command.option("--stars", "N", Command::number<u64>(count), "How many stars to draw");
-  command.option("-o,--output", "FILE", Command::text(output_path), "Where to write them");
+  command.option("--stars", "N", Command::number<u64>(count), "Required: how many stars to draw");
+  command.option("-o,--output", "OUT", Command::text(output_path),
+                 "Required: the file to write; - is standard output");
   command.option("-e,--seed", "N", Command::number<u64>(options.seed), "The seed (default: 0)");
   command.parse();
-  if (!count || output_path.empty()) throw input_error("simulate needs --stars N and -o FILE");
+  if (!count) throw command.usage_error("--stars N is required");
+  if (output_path.empty()) throw command.usage_error("-o OUT is required");
 
   options.model = arguments.options;
   const WorkUnit unit = read_one_set(arguments);
+  command.note_output(output_path);
+  io::check_output_name(output_path, "plain text");
+  io::protect_input(arguments.unit_path, output_path);
   OutputFile file(output_path);
   const Catalogue catalogue = simulate(unit, *count, options);
-  file.write(fmt::format("{}\n", *count));
-  write_lines(file, *count, [&](u64 i) {
-    const Star& star = catalogue.stars[i];
-    return fmt::format("{:f} {:f} {:f}\n", star.l, star.b, star.r);
-  });
+  write_stars(Job(options.model.run), file, catalogue.stars);
   file.commit();
-  command.report(catalogue.device, {{"stars", *count}}, "");
+  command.report(catalogue.device, {{"stars", *count}}, counted(*count, "star") + '\n');
 }
 
 }  // namespace

@@ -10,11 +10,9 @@ namespace {
 using namespace separation;
 
 Version parse_version(const std::string& word) {
-  if (word == "1.46") return Version::v1_46;
-  if (word == "1.36") return Version::v1_36;
-  if (word == "1.30") return Version::v1_30;
-  if (word == "2011") return Version::v2011;
-  throw input_error("{} is not one of 1.46, 1.36, 1.30 and 2011", quote(word));
+  using enum Version;
+  return parse_choice<Version>(
+      word, {{"1.46", v1_46}, {"1.36", v1_36}, {"1.30", v1_30}, {"2011", v2011}});
 }
 
 /// The original counts the GPUs within one OpenCL platform.
@@ -47,10 +45,8 @@ void declare_model_options(Command& command, SeparationArguments& arguments) {
   command.flag("-f,--modfit", arguments.options.modified_fit, "Use the modified fit");
   command.flag("-y,--newbg", arguments.options.broken_power_law,
                "Use the broken power law as the background");
-  command.option(
-      "--model", "VERSION",
-      [&](const std::string& word) { arguments.version = parse_version(word); },
-      "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
+  command.option("--model", "VERSION", Command::parsed(arguments.version, parse_version),
+                 "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
   command.option("-np", "N", Command::number<u64>(arguments.value_count),
                  "How many values follow -p");
   command.list("-p,--p", "VALUE", arguments.values,
@@ -79,7 +75,7 @@ void declare_volunteer_options(Command& command, SeparationArguments& arguments)
         "--force-x87", "--force-sse2", "--force-sse3", "--force-sse4.1", "--force-avx"}) {
     command.flag(names, arguments.ignored, "");
   }
-  command.version_flag("-v,--version,--copyright");
+  command.version_flag("-v,--copyright");
   command.help_flag("-?,--usage");
   for (const char* names : {"-q,--gpu-target-frequency", "-w,--gpu-wait-factor",
                             "-m,--gpu-polling-mode", "-b,--process-priority"}) {

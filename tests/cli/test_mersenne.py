@@ -84,9 +84,9 @@ def test_too_little_memory_is_refused_at_once(tmp_path):
     [
         ([], 2, "-prp P or -ll P"),
         (["-prp", 127, "-ll", 127], 2, "one test"),
-        (["-prp", "-7"], 2, "not a number"),
-        (["-prp", "1e3"], 2, "not a number"),
-        (["-ll", 127, "-checksums", "maybe"], 2, "on or off"),
+        (["-prp", "-7"], 2, "not a whole number"),
+        (["-prp", "1e3"], 2, "not a whole number"),
+        (["-ll", 127, "-checksums", "maybe"], 2, "is not one of: on, off"),
         (["-ll", 91], 2, "factor 7"),
         (["-prp", 127, "--device", 99], 3, "there is no device 99"),
     ],

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import PROGRAM, run
+from conftest import PROGRAM, ROOT, run
 
 JOBS = ["index", "components", "scan", "mersenne", "separation"]
 ENDLESS = [PROGRAM, "mersenne", "-ll", "1398269", "--device", "cpu"]
@@ -19,6 +19,9 @@ def test_every_job_has_help_and_the_common_options(job):
     text = run(job, "--help").stdout
     for option in ("--device ", "--device-memory", "--threads", "--quiet", "--json"):
         assert option in text
+    assert max(map(len, text.splitlines())) <= 80
+    assert run("help", job).stdout == text
+    assert run(job, "--version").stdout == run("--version").stdout
 
 
 @pytest.mark.parametrize(
@@ -26,7 +29,15 @@ def test_every_job_has_help_and_the_common_options(job):
     [
         ([], "no command"),
         (["sort"], "'sort' is not a command"),
-        (["devices", "--fast"], "devices --help"),
+        (["devices", "--fast"], "'--fast' is not an option; see `surewarp devices --help`"),
+        (["index", "-o", "prefix", "genome.fa"], "'-o' is not an option"),
+        (["scan", "in.npy", "out.npy", "more"], "'out.npy' was not expected"),
+        (["scan", "in.npy"], "-o OUT is required"),
+        (["components"], "IN is required"),
+        (["separation", "fit", "-a"], "-a needs a value; see `surewarp separation fit --help`"),
+        (["separation", "-q"], "-q needs a value"),
+        (["mersenne", "-prp", "1e6"], "-prp: '1e6' is not a whole number"),
+        (["mersenne", "-prp", 7, "-workers", 2**32], "is too large"),
         (["mersenne", "-prp", 7, "--device", "fastest"], "'fastest' is not a device"),
         (["mersenne", "-prp", 7, "--threads", "-1"], "--threads"),
         (["mersenne", "-prp", 7, "--device-memory", "lots"], "--device-memory"),
@@ -42,6 +53,27 @@ def test_under_the_originals_name_it_is_separation(tmp_path):
     link = tmp_path / "milkyway_separation_1.46_x86_64"
     link.symlink_to(PROGRAM)
     assert b"surewarp separation" in subprocess.check_output([link, "--help"])
+
+
+def test_nvbwts_help_shows_its_own_line(tmp_path):
+    (tmp_path / "nvBWT").symlink_to(PROGRAM)
+    assert b"Usage: nvBWT INPUT PREFIX" in subprocess.check_output([tmp_path / "nvBWT", "--help"])
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        (["s"], ["scan", "separation"]),
+        (["scan", "--o"], ["--output", "--op", "--offsets"]),
+        (["mersenne", "-B"], ["-B1", "-B2"]),
+        (["separation", "fit", "--sta"], ["--star-points-file", "--starts"]),
+    ],
+)
+def test_completion_reads_the_help(words, offered):
+    script = """source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _surewarp "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """
+    line = ["bash", "-c", script, "bash", ROOT / "packaging" / "completion.bash", PROGRAM, *words]
+    assert subprocess.check_output(line, text=True).split() == offered
 
 
 def test_version():

@@ -23,8 +23,11 @@ def scan(text, *flags, status=0):
         ("value\nExported,today\n\nname,value\na,3\nb,1.5\nc,-4\n", ["--column", "value"]),
         ("name\tvalue\tnote\na b\t3\t\n\t1.5\tx\nc\t-4\t\n", ["--column", "2"]),
         ("# x value\n  7   3\n  8 1.5\n  9  -4\n", ["--column", "value"]),
-        ("name,2023,2024\na,3,0\nb,1.5,0\nc,-4,0\n", ["--column=2", "--header=yes"]),
+        ("name,2023,2024\na,3,0\nb,1.5,0\nc,-4,0\n", ["--column=2", "--header"]),
         (",0\n0,3\n1,1.5\n2,-4\n", ["--column", "2"]),
+        ("a|b:3\nc|d:1.5\ne|f:-4\n", ["--column", "2", "--separator", ":"]),
+        ('a,3\nb,"1,5"\nc,-4\n', ["--column=2", "--separator=,", "--decimal-comma"]),
+        ('name,"5"" nails"\na,3\nb,1.5\nc,-4\n', ["--column", '5" nails']),
         ("a|3\nb|1.5\nc|-4\n", ["--column", "2"]),
     ],
 )
@@ -47,7 +50,8 @@ def test_every_spelling_gives_the_same_sums(text, flags):
         ("1,about 2\n3,4\n", ["--column", "2"], "may be a header or a row"),
         ("\uff12\n3\n", [], ":1: "),
         ('value\n""\n3\n', [], ":2: the cell is empty"),
-        ("x\n1\n", ["--header", "no"], ":1: 'x'"),
+        ("x\n1\n", ["--no-header"], ":1: 'x'"),
+        ("1\n", ["--separator", "1"], "cannot be the separator"),
         ("1e999\n", [], "range of float64"),
         ("a,b\nx,1\ny,\n", ["--column", "b"], ":3: the cell is empty"),
         ("a,b\nx,1\ny,1,234\nz,2\nw,3\n", ["--column", "b"], ":3: the row has 3 cells"),
@@ -81,6 +85,11 @@ def test_key_column():
     done = scan("shop,sold\nA,1\nA,2\nB,4\nb,8\n", "--column", "sold", "--key-column", "shop")
     assert done.stdout == "1\n3\n4\n8\n"
     assert ":5: 'b' starts a new segment after 'B'" in done.stderr
+
+
+def test_a_key_is_the_same_in_quotes():
+    text = 'part,sold\n5" nail,1\n"5"" nail",2\n'
+    assert scan(text, "--column", "sold", "--key-column", "part").stdout == "1\n3\n"
 
 
 def test_floats_read_back_as_themselves(tmp_path):

@@ -180,3 +180,33 @@ def test_a_full_disk_leaves_no_catalogue(stripe, tmp_path):
     arguments = ["separation", "simulate", "-a", stripe[0], "--stars", 300, "-o", tmp_path / "out"]
     run(*arguments, status=3, limits={resource.RLIMIT_FSIZE: 1000})
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_on_standard_output_has_it_to_itself(stripe, tmp_path):
+    fit = ["separation", "fit", *flags_of(stripe), "--starts", 1, "-o", "-"]
+    done = run(*fit, cwd=tmp_path)
+    assert "reached by" in done.stderr
+    run("separation", "-a", "-", "-s", stripe[1], stdin=done.stdout_bytes, cwd=tmp_path)
+    assert "reached by" not in done.stdout
+    assert "cannot share" in run(*fit, "--json", status=2, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--membership", "./stars.txt"], "not overwritten"),
+        (["fit", "-o", "stars.txt"], "not overwritten"),
+        (["simulate", "--stars", 5, "-o", "astronomy_parameters.txt"], "not overwritten"),
+        (["simulate", "--stars", 5, "-o", "-", "--json"], "cannot share"),
+        (["simulate", "--stars", 5, "-o", "new.txt.gz"], "would not be compressed"),
+        (["--membership", "new.npy"], "not as .npy"),
+        (["--membership", "new", "-o", "new"], "cannot both go"),
+    ],
+)
+def test_an_output_that_would_do_harm_is_refused(flags, words, stripe, tmp_path):
+    names = ("astronomy_parameters.txt", "stars.txt")
+    inputs = {name: path.read_bytes() for name, path in zip(names, stripe, strict=True)}
+    for name, content in inputs.items():
+        (tmp_path / name).write_bytes(content)
+    assert words in run("separation", *flags, status=2, cwd=tmp_path).stderr
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == inputs

@@ -39,6 +39,10 @@ u64 parse_transform_length(const std::string& word) {
   return words;
 }
 
+bool parse_switch(const std::string& word) {
+  return parse_choice<bool>(word, {{"on", true}, {"off", false}});
+}
+
 void declare_work(Command& command, Settings& settings, Words& words) {
   using Number = std::optional<u64>;
   const auto number = [](Number& target) { return Command::number<u64>(target); };
@@ -48,29 +52,19 @@ void declare_work(Command& command, Settings& settings, Words& words) {
   command.option("-B1", "N", number(settings.b1), "P-1's first bound (default: P/80, up to 10^6)");
   command.option("-B2", "N", number(settings.b2), "Its second bound");
   command.option("-rB2", "R", Command::number<u32>(settings.b2_ratio),
-                 "B2 as a multiple of B1 (30)");
+                 "B2 as a multiple of B1 (default: 30)");
   command.option("-iters", "N", number(settings.options.iterations),
                  "Stop after N more iterations, check and save");
   command.option("-proof", "POWER", Command::number<unsigned>(settings.proof_power),
-                 "The power of PRP proofs, up to 12; 0 for none");
+                 "The power of PRP proofs, up to 12; 0 for none (default: what GIMPS expects)");
   command.option("-verify", "FILE", Command::text(settings.proof_to_verify), "Check a proof");
   command.option("-block", "L", Command::number<u64>(settings.options.block),
                  "Squarings between the Gerbicz check's products");
-  command.option(
-      "-checksums", "on|off",
-      [&](const std::string& word) {
-        const std::string answer = to_lower(word);
-        if (answer != "on" && answer != "off")
-          throw input_error("give on or off, not {}", quote(word));
-        settings.options.checksums = answer == "on";
-      },
-      "Check every product on a GPU by exact checksums (on for LL and P-1)");
-  command.option(
-      "-fft", "LENGTH",
-      [&](const std::string& word) {
-        settings.options.min_transform_words = parse_transform_length(word);
-      },
-      "Use a transform at least this long, such as 5M");
+  command.option("-checksums", "on|off", Command::parsed(settings.options.checksums, parse_switch),
+                 "Check every product on a GPU by exact checksums (default: on for LL and P-1)");
+  command.option("-fft", "LENGTH",
+                 Command::parsed(settings.options.min_transform_words, parse_transform_length),
+                 "Use a transform at least this long, such as 5M");
 }
 
 void declare_files(Command& command, Settings& settings, Words& words) {
@@ -83,17 +77,18 @@ void declare_files(Command& command, Settings& settings, Words& words) {
                  "Run up to 4 work files at once, worktodo-0.txt and so on");
   command.flag("-smallest", settings.smallest_first, "Take the lowest exponent first");
   command.option("-save", "N", Command::number<unsigned>(settings.options.savefiles_kept),
-                 "Savefiles to keep (4)");
+                 "Savefiles to keep (default: 4)");
   command.flag("-noclean", settings.keep_savefiles, "Keep a finished test's savefiles");
   command.option("-log", "N", Command::number<u64>(settings.options.report_step),
                  "Log the residue every N iterations");
-  command.option("-user", "NAME", Command::text(settings.user), "For the results");
-  command.option("-cpu", "NAME", Command::text(settings.computer), "For the results and the log");
+  command.option("-user", "NAME", Command::text(settings.user), "The user's name, for the results");
+  command.option("-cpu", "NAME", Command::text(settings.computer),
+                 "The computer's name, for the results and the log");
 }
 
 void declare_devices(Command& command, Settings& settings, Words& words) {
   RunOptions& run = settings.options.run;
-  command.job_options(run, "-d,-device");
+  command.job_options(run, "-d,-device,--device");
   command.option("-uid", "ID", Command::text(settings.uid), "Choose the card by its UUID");
   command.option("-pci", "ADDRESS", Command::text(words.pci), "Choose it by PCI address");
   const auto set_memory = [&run](const std::string& word) {
@@ -181,9 +176,8 @@ void read_settings(Command& command, Settings& settings) {
   if (settings.workers < 1 || settings.workers > kMaxWorkers) {
     throw input_error("-workers takes 1 to {}", kMaxWorkers);
   }
-  settings.prpll_layout =
-      command.program_name() == "prpll" || words.workers ||
-      (command.program_name() != "gpuowl" && fs::exists(folder / "worktodo-0.txt"));
+  settings.prpll_layout = command.started_as("prpll") || words.workers ||
+                          (!command.started_as("gpuowl") && fs::exists(folder / "worktodo-0.txt"));
   RunOptions& run = settings.options.run;
   if (!settings.uid.empty()) run.device = card_with(&DeviceInfo::uuid, settings.uid);
   if (!words.pci.empty()) run.device = card_with(&DeviceInfo::pci, words.pci);
