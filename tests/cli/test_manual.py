@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, PROGRAM, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {page.stem: re.findall(r"(?s)```console\n(.*?)```", page.read_text()) for page in PAGES}
@@ -31,6 +31,14 @@ def test_a_jobs_examples_print_what_its_page_shows(job, tmp_path):
         assert re.search("(?m)" + "(?:\n.*)*?\n".join(f"^{line}$" for line in lines), printed), (
             printed
         )
+
+
+def test_the_readmes_uses_run_as_they_stand(tmp_path):
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    (tmp_path / "run.sh").symlink_to(PROGRAM)
+    (lines,) = re.findall(r"(?s)## Use\n.*?```sh\n(.*?)```", PAGES[0].read_text())
+    subprocess.run(["bash", "-e", "-c", lines], cwd=tmp_path, check=True)
+    assert {"genome.bwt", "sums.npy", "results.txt"} <= set(os.listdir(tmp_path))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
