@@ -29,6 +29,7 @@ constexpr std::array kCommands{
 
 std::string usage() {
   std::vector<HelpRow> rows;
+  rows.reserve(kCommands.size());
   for (const Entry& entry : kCommands) rows.push_back({entry.name, entry.summary});
   return "Usage: surewarp COMMAND [OPTIONS]\n" + format_help("Commands", rows) +
          "\n`surewarp COMMAND --help` lists a command's options.";
