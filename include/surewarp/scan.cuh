@@ -58,9 +58,11 @@ struct CustomProblem {
   __device__ void prefetch(u32 /*tile*/, u32 /*size*/) const {}
   __device__ u64 heads(const Share& share) { return heads_of_run<kRunSize<T>>(segments, share); }
 
-  __device__ void load(T* values, const Share& share) {
+  __device__ void start_load(T* values, const Share& share) {
     for_each_in<kRunSize<T>>(share, [&](u32 i) { values[i] = input[share.start + i]; });
   }
+
+  __device__ void finish_load() const {}
 
   __device__ void store(const T* values, const Share& share) {
     for_each_in<kRunSize<T>>(share, [&](u32 i) { output[share.start + i] = values[i]; });

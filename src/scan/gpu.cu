@@ -3,14 +3,12 @@
 #include "device/cuda/executor.cuh"
 #include "device/cuda/runtime.hpp"
 #include "scan/gpu.hpp"
-#include "scan/heads.hpp"
+#include "scan/gpu_heads.cuh"
 #include "scan/in_place.hpp"
 #include "scan/quick_kernel.cuh"
 #include "surewarp/scan/kernel.cuh"
 
 namespace surewarp::scan {
-
-using detail::Share;
 
 template <class Value>
 __device__ void store_output(Conversion<Value> conversion, void* output, Value value) {
@@ -24,7 +22,7 @@ template <class Op>
 struct PlannedProblem : Op {
   using Value = typename Op::Value;
   using Accumulator = typename Op::Accumulator;
-  static constexpr u32 kResidentTiles = sizeof(Accumulator) > 8 ? 3 : 4;
+  static constexpr u32 kResidentTiles = sizeof(Accumulator) > 8 ? 3 : 4;  // 5 are slower on an H100
   static constexpr u32 kRun = kRunSize<Value>;
 
   Plan plan;
@@ -51,7 +49,8 @@ struct PlannedProblem : Op {
 
   __device__ void prefetch(u32 tile, u32 size) const {
     const auto ahead = [=](const void* array, u64 count, u64 bytes) {
-      prefetch_ahead(static_cast<const char*>(array), count * bytes, tile, size * bytes);
+      constexpr u32 kAhead = 16;  // with keys, 64 cost up to 7 % on an H100
+      prefetch_tile(static_cast<const char*>(array), count * bytes, tile + kAhead, size * bytes);
     };
     ahead(piece.input, piece.count, size_of(plan.input_type));
     if (const View& marks = piece.segments.marks; marks_each_element(piece.segments)) {
@@ -60,22 +59,19 @@ struct PlannedProblem : Op {
   }
 
   __device__ u64 heads(const Share& share) const {
-    if (!marks_each_element(piece.segments)) {
-      const u32 size = detail::part_before(share.size, share.lane * kRun, kRun);
-      return size > 0 ? listed_heads(piece.segments, share.start + share.lane * kRun, size) : 0;
-    }
-    const u64 column = with_marks(
-        piece.segments, [&](auto marks) { return detail::heads_of_column<kRun>(marks, share); });
-    return detail::column_to_run<kRun>(column, share.lane);
+    if (marks_each_element(piece.segments))
+      return marked_heads<detail::kPackSize<Value>>(piece.segments, share);
+    const u32 size = detail::part_before(share.size, share.lane * kRun, kRun);
+    return size > 0 ? listed_heads(piece.segments, share.start + share.lane * kRun, size) : 0;
   }
 
   __device__ static WarpShare<Value, Sum<Value>> in_vectors(Value* values, const Share& share) {
     return {reinterpret_cast<Vector<Value>*>(values), share.start, share.lane};
   }
 
-  __device__ void load(Value* values, const Share& share) const {
+  __device__ void start_load(Value* values, const Share& share) const {
     if (conversion.input_is_values()) {
-      in_vectors(values, share).load(static_cast<const Value*>(piece.input), piece.count);
+      in_vectors(values, share).start_load(static_cast<const Value*>(piece.input), piece.count);
       return;
     }
     with_type(plan.input_type, [&](auto stored) {
@@ -87,6 +83,8 @@ struct PlannedProblem : Op {
       }
     });
   }
+
+  __device__ void finish_load() const { cuda::wait_for_copies(); }
 
   __device__ void store(Value* values, const Share& share) const {
     if (std::is_floating_point_v<Value> || sizeof(Value) == 8 || conversion.unused_bits == 0) {

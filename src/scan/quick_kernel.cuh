@@ -30,9 +30,6 @@ struct QuickPiece {
   bool starts_from_nothing = true;  ///< the carry is no initial value, and no earlier piece's
 };
 
-/// On an H200, 32 to 112 tiles ahead are equally good.
-inline constexpr u32 kPrefetchTiles = 64;
-
 /// As many as shared memory holds, so that registers are not the limit.
 #if __CUDA_ARCH__ >= 900
 inline constexpr u32 kResidentTiles = 5;
@@ -65,14 +62,13 @@ struct WarpShare {
   }
 
   /// Places past the end of the piece get the identity.
-  __device__ void load(const In* input, u64 count) const {
+  __device__ void start_load(const In* input, u64 count) const {
     const bool whole = start + kSize <= count;
     if (std::is_same_v<In, Value> && whole && holds_vectors(input)) {
       const auto* from = reinterpret_cast<const Vector<In>*>(input + start) + lane;
       UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
         cuda::copy_16_to_shared(vectors + lane + i * kWarpSize, from + i * kWarpSize);
       }
-      cuda::wait_for_copies();
     } else if (whole) {
       const In* from = input + start + lane;
       UNROLLED for (u32 i = 0; i < kSize; i += kWarpSize) element(lane + i) = from[i];
@@ -81,7 +77,6 @@ struct WarpShare {
         element(i) = start + i < count ? input[start + i] : static_cast<Value>(Op::kIdentity);
       }
     }
-    __syncwarp();
   }
 
   __device__ void store(Value* output, u64 count) const {
@@ -113,26 +108,32 @@ __device__ typename Op::Accumulator total_run(const Vector<typename Op::Value>* 
 template <class Op, bool kExclusive, class Value, class Accumulator>
 __device__ u32 rescan_run(Vector<Value>* run, Accumulator value, Accumulator next_prefix) {
   u32 overflow = kRunSize<Value>;
+  bool has_nan = is_nan(next_prefix);
   UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
     Vector<Value> vector = run[i];
     UNROLLED for (u32 j = 0; j < Vector<Value>::kSize; ++j) {
       const u32 index = i * Vector<Value>::kSize + j;
+      const bool is_last = index + 1 == kRunSize<Value>;
       if (Op::overflows(value, vector.at[j]) && index < overflow) overflow = index;
-      const Accumulator next =
-          index + 1 < kRunSize<Value> ? Op::combine(value, vector.at[j]) : next_prefix;
-      vector.at[j] = Op::output(kExclusive ? value : next);
+      if (is_last && is_nan(value)) has_nan = true;  // an earlier one would have come this far
+      const Accumulator next = is_last ? next_prefix : Op::combine(value, vector.at[j]);
+      vector.at[j] = static_cast<Value>(kExclusive ? value : next);
       value = next;
     }
     run[i] = vector;
   }
+  // Testing each output for NaN would cost an f32 sum 2.5 %.
+  for (u32 i = 0; has_nan && i < kRunVectors; ++i) {
+    UNROLLED for (Value& output : run[i].at) output = Op::output(output);
+  }
   return overflow;
 }
 
-/// Starts fetching a later tile's share of an array.
+/// Starts fetching a tile's share of an array.
 template <class T>
-__device__ void prefetch_ahead(const T* array, u64 count, u32 tile, u64 tile_size) {
-  if (const u64 ahead = (tile + kPrefetchTiles) * tile_size; ahead + tile_size <= count) {
-    const T* first = array + ahead;
+__device__ void prefetch_tile(const T* array, u64 count, u32 tile, u64 tile_size) {
+  if (const u64 start = tile * tile_size; start + tile_size <= count) {
+    const T* first = array + start;
     const u32 excess = reinterpret_cast<std::uintptr_t>(first) % kVectorBytes;
     cuda::prefetch_to_l2(reinterpret_cast<const char*>(first) - excess, tile_size * sizeof(T));
   }
@@ -141,7 +142,10 @@ __device__ void prefetch_ahead(const T* array, u64 count, u32 tile, u64 tile_siz
 template <class In, class Op>
 __device__ u64 start_tile(const QuickPiece<In, Op>& piece, Control* control, u32 tiles) {
   const u64 ticket = draw_ticket(control, tiles);
-  prefetch_ahead(piece.input, piece.count, static_cast<u32>(ticket), kTileSize<typename Op::Value>);
+  wait_to_load(reinterpret_cast<Status<typename Op::Accumulator>*>(control + 1), ticket);
+  constexpr u32 kAhead = 40;  // 24 to 64 are equally good on an H100 and an H200
+  prefetch_tile(piece.input, piece.count, static_cast<u32>(ticket) + kAhead,
+                kTileSize<typename Op::Value>);
   return ticket;
 }
 
@@ -216,7 +220,9 @@ __global__ void __launch_bounds__(kTileRuns, kResidentTiles)
   const u64 start = (u64{static_cast<u32>(ticket)} * kTileRuns + threadIdx.x) * kRun;
   Vector<Value>* run = vectors + threadIdx.x * kRunVectors;
   const WarpShare<In, Op> share{run - lane * kRunVectors, start - lane * kRun, lane};
-  share.load(piece.input, piece.count);
+  share.start_load(piece.input, piece.count);
+  cuda::wait_for_copies();
+  __syncwarp();
   const auto prefixes =
       find_prefixes<Op>(total_run<Op>(run), piece.carry,
                         reinterpret_cast<Status<Accumulator>*>(control + 1), ticket, tiles);

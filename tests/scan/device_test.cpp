@@ -56,10 +56,17 @@ TEST_P(DeviceScan, TakesSegmentsOfEveryKind) {
   const auto expect_marks = [&](Segments (*by)(View), const auto& marks) {
     expect_as_on_cpu(by(marks), by(upload(marks).span()));
   };
+  const auto expect_unaligned_marks = [&](Segments (*by)(View), const auto& marks) {
+    auto moved = marks;
+    moved.insert(moved.begin(), marks.back());
+    expect_as_on_cpu(by(marks), by(upload(moved).span().subspan(1)));
+  };
   const Cuts cuts = Cuts::varied<float>(kCount);
   expect_marks(Segments::by_flags, cuts.flags);
   expect_marks(Segments::by_keys, cuts.keys);
   expect_marks(Segments::by_keys, std::vector<double>(cuts.keys.begin(), cuts.keys.end()));
+  expect_unaligned_marks(Segments::by_flags, cuts.flags);
+  expect_unaligned_marks(Segments::by_keys, cuts.keys);
   expect_marks(Segments::by_offsets, cuts.offsets);
   expect_marks(Segments::by_offsets, std::vector<u32>(cuts.offsets.begin(), cuts.offsets.end()));
   for (const u64 length : {u64{1}, u64{3}, kCount / 3}) {

@@ -85,6 +85,20 @@ __device__ u32 poll(const Status<T>* status, T& value) {
   }
 }
 
+/// The blocks that start together would all get their data at the same late moment, and memory
+/// would then idle while they work. So each of those waits until an earlier one has its data.
+template <class T>
+__device__ void wait_to_load(const Status<T>* statuses, u64 ticket) {
+  constexpr u32 kLoadingTiles = 208;  // 192 to 256 are equally good on an H100
+  constexpr u32 kFirstTiles = 660;    // which holds this many
+  const auto tile = static_cast<u32>(ticket);
+  if (tile < kLoadingTiles || tile >= kFirstTiles) return;
+  const Tags tags(static_cast<u32>(ticket >> 32));
+  for (u64 unused = 0; poll_word(statuses[tile - kLoadingTiles].pairs, unused) != tags.total;) {
+    pause_polling();
+  }
+}
+
 // The rest are called by a whole warp.
 
 template <class T, class Shuffle>

@@ -111,11 +111,11 @@ __device__ u64 heads_of_run(Heads& heads, const Share& share) {
 struct TilePlace {
   u64 ticket;
   u32 tiles;
-  u32 runs;  ///< that hold elements
+  u32 whole_runs;
 };
 
 /// From the totals of a tile's runs, gives each thread the prefixes of its run and of the next.
-/// Only the last tile can lack runs, and then no block needs its total.
+/// Only the last tile can lack whole runs, and then no block needs its total.
 template <class T, class Combine>
 __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, TilePlace where,
                                      Combine combine) {
@@ -127,8 +127,9 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   const auto tile = static_cast<u32>(where.ticket);
   const u32 group = tile / kGroupTiles;
   const u32 place = tile % kGroupTiles;
-  const bool real = threadIdx.x < where.runs;
-  const bool full = where.runs == kTileRuns;
+  const bool real = threadIdx.x < where.whole_runs;
+  const bool follows_real = threadIdx.x <= where.whole_runs;
+  const bool full = where.whole_runs == kTileRuns;
   const bool ends_group = full && place == kGroupTiles - 1 && threadIdx.x == place;
   const Tags tags(static_cast<u32>(where.ticket >> 32));
   Status<T>* groups = statuses + where.tiles;
@@ -137,7 +138,7 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   if (lane == kWarpSize - 1) *warp_totals[warp] = through_run;
   __syncthreads();
   // Warp 0 totals the tile, and the others the warps before them.
-  const u32 warps = warp == 0 && full ? kTileWarps : real ? warp : 0;
+  const u32 warps = warp == 0 && full ? kTileWarps : follows_real ? warp : 0;
   T of_warps = *warp_totals[0];
   for (u32 other = 1; other < warps; ++other) of_warps = combine(of_warps, *warp_totals[other]);
 
@@ -160,7 +161,8 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   if (warp > 0 && real) through_run = combine(of_warps, through_run);
   const T before_run = from_below(through_run, 1);
   Prefixes<T> of_run = of_tile;
-  if (real && threadIdx.x > 0) of_run.own = combine(of_tile.own, lane > 0 ? before_run : of_warps);
+  if (follows_real && threadIdx.x > 0)
+    of_run.own = combine(of_tile.own, lane > 0 ? before_run : of_warps);
   if (real && threadIdx.x + 1 < kTileRuns) of_run.next = combine(of_tile.own, through_run);
   return of_run;
 }
@@ -179,14 +181,16 @@ struct Run {
   u32 size;
   u64 heads;
 
+  /// A short run is the last, whose total nothing needs.
   [[nodiscard]] __device__ Accumulator total() const {
     Accumulator value = seed.value;
-    for (u32 first = 0; first < size; first += kPack) {
+    if (size < kSize) return value;
+#pragma unroll 1
+    for (u32 first = 0; first < kSize; first += kPack) {
       const Pack<Value> pack = packs[first / kPack];
       const auto marks = static_cast<u32>(heads >> first);
 #pragma unroll
       for (u32 i = 0; i < kPack; ++i) {
-        if (first + i >= size) break;
         const bool head = (marks >> i & 1) != 0;
         const Accumulator element = problem.lift(pack.at[i]);
         if (head) value = seed.value;
@@ -201,21 +205,30 @@ struct Run {
   /// elements that overflow.
   __device__ u64 rescan(Accumulator& value, const Accumulator& next_prefix, bool exclusive) const {
     u64 overflows = 0;
-    for (u32 first = 0; first < size; first += kPack) {
+    const auto step = [&](Value& stored, bool head, bool is_last) {
+      const Accumulator element = problem.lift(stored);
+      const Accumulator before = head ? seed.value : value;
+      value = head && !problem.has_seed() ? element : problem.combine(before, element);
+      if (is_last) value = next_prefix;
+      stored = exclusive && head ? seed.first_output : problem.lower(exclusive ? before : value);
+      return u32{problem.overflows(before, element)};
+    };
+    if (size < kSize) {
+#pragma unroll 1
+      for (u32 i = 0; i < size; ++i) {
+        overflows |= u64{step(packs[i / kPack].at[i % kPack], (heads >> i & 1) != 0, false)} << i;
+      }
+      return overflows;
+    }
+#pragma unroll 1
+    for (u32 first = 0; first < kSize; first += kPack) {
       Pack<Value> pack = packs[first / kPack];
       const auto marks = static_cast<u32>(heads >> first);
       u32 faults = 0;
 #pragma unroll
       for (u32 i = 0; i < kPack; ++i) {
-        if (first + i >= size) break;
-        const bool head = (marks >> i & 1) != 0;
-        const Accumulator element = problem.lift(pack.at[i]);
-        const Accumulator before = head ? seed.value : value;
-        faults |= u32{problem.overflows(before, element)} << i;
-        value = head && !problem.has_seed() ? element : problem.combine(before, element);
-        if (i + 1 == kPack && first + kPack == kSize) value = next_prefix;
-        pack.at[i] =
-            exclusive && head ? seed.first_output : problem.lower(exclusive ? before : value);
+        const bool is_last = i + 1 == kPack && first + kPack == kSize;
+        faults |= step(pack.at[i], (marks >> i & 1) != 0, is_last) << i;
       }
       packs[first / kPack] = pack;
       overflows |= u64{faults} << first;
@@ -236,6 +249,7 @@ __global__ void __launch_bounds__(kTileRuns, Problem::kResidentTiles)
   __shared__ u64 ticket;
   if (threadIdx.x == 0) {
     ticket = draw_ticket(control, gridDim.x);
+    wait_to_load(reinterpret_cast<Status<Total>*>(control + 1), ticket);
     problem.prefetch(static_cast<u32>(ticket), kTileSize<Value>);
     *seed = problem.seed();  // before this block publishes, so before the total may replace it
     if (frame.count == 0 && problem.has_seed()) {
@@ -252,17 +266,18 @@ __global__ void __launch_bounds__(kTileRuns, Problem::kResidentTiles)
   const Share share{share_start, part_before(frame.count, share_start, kWarpSize * kRun), lane};
   Value* values = *tile + (threadIdx.x - lane) * kRun;
 
+  problem.start_load(values, share);
   // The seed reaches the first segment as the carry, so one segment has the bits of none.
   // Without a seed the first element is a head, which keeps the carry from the operator.
   const bool is_first = start == 0 && frame.starts_array;
   u64 heads = problem.heads(share);
   if (is_first) heads = problem.has_seed() ? heads & ~u64{1} : heads | 1;
-  problem.load(values, share);
+  problem.finish_load();
   __syncwarp();
 
   const Run<Problem> run{problem, *seed, reinterpret_cast<Pack<Value>*>(values + lane * kRun),
                          part_before(frame.count, start, kRun), heads};
-  const u32 runs = (part_before(frame.count, tile_start, kTileSize<Value>) + kRun - 1) / kRun;
+  const u32 runs = part_before(frame.count, tile_start, kTileSize<Value>) / kRun;
   const Prefixes<Total> prefixes = find_prefixes(
       Total{run.total(), heads != 0}, Total{frame.starts_array ? run.seed.value : frame.carry, 0},
       reinterpret_cast<Status<Total>*>(control + 1), {ticket, gridDim.x, runs},
