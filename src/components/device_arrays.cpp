@@ -87,8 +87,7 @@ u64 of_device_arcs(const Arcs& arcs, const GraphArrays& arrays, bool symmetric, 
   const cuda::CardInUse in_use(card);
   cuda::Gpu gpu(card, options.run.device_memory);
   const bool strong = options.strong && !symmetric;
-  if (const u64 needed = GpuForest::bytes_needed(arcs, symmetric, strong);
-      needed > gpu.available_bytes()) {
+  if (const u64 needed = GpuForest::bytes_needed(arcs, strong); needed > gpu.available_bytes()) {
     throw resource_error("the job needs {} more on cuda:{}, where {} is available",
                          format_bytes(needed), card, format_bytes(gpu.available_bytes()));
   }

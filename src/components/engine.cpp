@@ -156,7 +156,7 @@ Labelling label_strong_on_card(const Job& job, const DeviceChoice& device, const
   cuda::Gpu gpu(device.route.device, job.options().device_memory);
   require_card_memory(job, device, gpu,
                       (arcs.vertices + 2 * arcs.count) * sizeof(u32) +
-                          GpuForest::bytes_needed({arcs.vertices, arcs.count}, /*symmetric=*/false,
+                          GpuForest::bytes_needed({arcs.vertices, arcs.count},
                                                   /*strong=*/true));
   const auto pairs = gpu.allocate<u32>(2 * arcs.count);
   const auto labels = gpu.allocate<u32>(arcs.vertices);
@@ -186,18 +186,17 @@ std::unique_ptr<Engine> Engine::create(const Job& job, const DeviceChoice& devic
 Labelling label_symmetric(const Job& job, const Arcs& csr) {
   const CpuExecutor executor(job.threads());
   auto parents = host_array<u32>(csr.vertices);
-  const auto partners = host_array<u32>(is_worth_sampling(csr) ? csr.vertices : 0);
-  const auto spare = host_array<u32>(spare_words(csr.vertices));
+  std::array<u32, 1 + kGiantSamples> giant{};
   u32 fault = 0;
   job.progress("joining", 0, csr.vertices);
-  const SymmetricRows rows =
-      start_symmetric(executor, {csr, parents.data(), &fault}, partners.data(), spare.data());
+  const SymmetricRows rows{csr, parents.data(), &fault, giant.data()};
+  start_symmetric(executor, rows);
   if (fault != 0) validate_arcs(job, csr);
   parallel_ranges(job.threads(), csr.vertices, 16 * kKiB, [&](u64 begin, u64 end) {
     job.progress("joining", begin, csr.vertices);
     const SymmetricRows local = rows;  // its members can then stay in registers
     for (auto vertex = static_cast<u32>(begin); vertex < end; ++vertex)
-      local.join_row(vertex, local.row(vertex), 1);
+      local.join_row(vertex, local.open_row(vertex), 1);
   });
   if (fault != 0) validate_arcs(job, csr);
   flatten(executor, parents.data(), csr.vertices);

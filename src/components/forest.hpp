@@ -39,29 +39,41 @@ HOST_DEVICE inline void join(u32* parents, u32 high, u32 low) {
   }
 }
 
+/// Four to an item, since a GPU would take longer to start a thread for each than to write them.
 template <class Executor>
 void make_singletons(const Executor& executor, u32* parents, u64 vertices) {
-  executor.for_each("start the forest", vertices,
-                    [=] HOST_DEVICE(u64 vertex) { parents[vertex] = static_cast<u32>(vertex); });
+  const u64 step = divide_up(vertices, 4);
+  executor.for_each("start the forest", step, [=] HOST_DEVICE(u64 first) {
+    for (u64 vertex = first; vertex < vertices; vertex += step)
+      parents[vertex] = static_cast<u32>(vertex);
+  });
 }
 
-/// Points a vertex at its root. It writes only its own parent, but at every step, so the threads
-/// on a long chain double one another's strides.
-HOST_DEVICE inline void climb(u32* parents, u64 vertex, [[maybe_unused]] u64 vertices) {
-#ifndef __CUDA_ARCH__  // not within a lambda, whose captures must be the same on both sides
-  if (vertex + 32 < vertices) prefetch(parents + load_relaxed(parents + vertex + 32));
-#endif
+/// Points a vertex at its root, and returns that. It writes only its own parent, but at every
+/// step, so the threads on a long chain double one another's strides.
+HOST_DEVICE inline u32 climb(u32* parents, u64 vertex) {
   for (u32 parent = load_relaxed(parents + vertex);;) {
     const u32 above = load_relaxed(parents + parent);
-    if (above == parent) return;
+    if (above == parent) return parent;
     store_relaxed(parents + vertex, parent = above);
   }
 }
 
+/// Not within a lambda, whose captures must be the same on both sides.
+HOST_DEVICE inline void prefetch_later_parent([[maybe_unused]] const u32* parents,
+                                              [[maybe_unused]] u64 vertex,
+                                              [[maybe_unused]] u64 vertices) {
+#ifndef __CUDA_ARCH__
+  if (vertex + 32 < vertices) prefetch(parents + load_relaxed(parents + vertex + 32));
+#endif
+}
+
 template <class Executor>
 void flatten(const Executor& executor, u32* parents, u64 vertices) {
-  executor.for_each("flatten the forest", vertices,
-                    [=] HOST_DEVICE(u64 vertex) { climb(parents, vertex, vertices); });
+  executor.for_each("flatten the forest", vertices, [=] HOST_DEVICE(u64 vertex) {
+    prefetch_later_parent(parents, vertex, vertices);
+    climb(parents, vertex);
+  });
 }
 
 constexpr u64 bitmap_words(u64 vertices) { return divide_up(vertices, 32); }

@@ -5,9 +5,7 @@ namespace surewarp::components {
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 u64 GpuForest::bytes_needed(u64 /*vertices*/) { cuda::absent(); }
-u64 GpuForest::bytes_needed(const Arcs& /*arcs*/, bool /*symmetric*/, bool /*strong*/) {
-  cuda::absent();
-}
+u64 GpuForest::bytes_needed(const Arcs& /*arcs*/, bool /*strong*/) { cuda::absent(); }
 GpuForest::GpuForest(cuda::Gpu& gpu, u32* /*labels*/, u64 /*vertices*/) : gpu_(&gpu) {
   cuda::absent();
 }

@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(cuda::kItemBlockSize)
   const u64 index = u64{blockIdx.x} * cuda::kItemBlockSize + threadIdx.x;
   const u32 lane = threadIdx.x % cuda::kWarpSize;
   const auto vertex = static_cast<u32>(index);
-  const Span span = index < rows.arcs.vertices ? rows.row(vertex) : Span{};
+  const Span span = index < rows.arcs.vertices ? rows.open_row(vertex) : Span{};
   const u64 length = span.end - span.begin;
   if (length > kWarpRowEntries) raise_flag(long_row);
   u32 shared_rows =
@@ -115,9 +115,8 @@ u64 GpuForest::bytes_needed(u64 vertices) {
   return spare_words(vertices) * sizeof(u32) + sizeof(Flags) + scan_bytes;
 }
 
-u64 GpuForest::bytes_needed(const Arcs& arcs, bool symmetric, bool strong) {
-  const u64 partners = symmetric && is_worth_sampling(arcs) ? arcs.vertices : 0;
-  return bytes_needed(arcs.vertices) + (tile_words(arcs) + partners) * sizeof(u32) +
+u64 GpuForest::bytes_needed(const Arcs& arcs, bool strong) {
+  return bytes_needed(arcs.vertices) + tile_words(arcs) * sizeof(u32) +
          (strong ? strong_bytes_needed(arcs) : 0);
 }
 
@@ -171,10 +170,8 @@ bool GpuForest::find_weak(const Arcs& arcs, bool symmetric) {
   const CudaExecutor executor(*gpu_);
   gpu_->zero(flags(), sizeof(Flags));
   if (symmetric) {
-    if (is_worth_sampling(arcs) && partners_.size() == 0)
-      partners_ = gpu_->allocate<u32>(vertices_);
-    const SymmetricRows rows =
-        start_symmetric(executor, {arcs, parents_, flags()}, partners_.data(), spare_.data());
+    const SymmetricRows rows{arcs, parents_, flags(), spare_.data()};
+    start_symmetric(executor, rows);
     cuda::launch("join the rows", join_rows_kernel, divide_up(vertices_, cuda::kItemBlockSize),
                  cuda::kItemBlockSize, rows, flags() + 1);
     label_by_root();

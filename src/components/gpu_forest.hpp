@@ -15,7 +15,7 @@ class GpuForest {
  public:
   /// Beside the labels: for pieces, and for each way to take a whole graph.
   static u64 bytes_needed(u64 vertices);
-  static u64 bytes_needed(const Arcs& arcs, bool symmetric, bool strong);
+  static u64 bytes_needed(const Arcs& arcs, bool strong);
 
   /// `labels` is a word for each vertex, on the card.
   GpuForest(cuda::Gpu& gpu, u32* labels, u64 vertices);
@@ -52,7 +52,6 @@ class GpuForest {
   u32* parents_ = nullptr;
   u64 vertices_ = 0;
   Array<u32> spare_;
-  Array<u32> partners_;
   Array<u32> tile_rows_;
   const u32* giant_members_ = nullptr;
   u32 giant_root_ = 0;

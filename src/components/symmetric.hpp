@@ -13,74 +13,119 @@ struct Span {
   u64 end = 0;
 };
 
+inline constexpr u32 kNoGiant = UINT32_MAX;
+inline constexpr u32 kGiantSamples = 256;
+
 /// Whatever is read is checked. A bad row counts as empty and a bad entry as a loop, and `fault`
 /// is raised.
 struct SymmetricRows {
   Arcs arcs;
   u32* parents;
   u32* fault;
-  const u32* giant_members = nullptr;
+  u32* giant;  ///< one of its vertices or `kNoGiant`, and then room for the samples
 
   [[nodiscard]] HOST_DEVICE Span row(u32 vertex) const {
-    if (giant_members != nullptr && has_bit(giant_members, vertex)) return {};
     const Span span{arcs.sources[vertex], arcs.sources[u64{vertex} + 1]};
     if (arcs.is_row(vertex, span.begin, span.end)) return span;
     raise_flag(fault);
     return {};
   }
 
-  [[nodiscard]] HOST_DEVICE u32 neighbour(u32 vertex, u64 arc) const {
-    const u64 target = arcs.targets[arc];
+  [[nodiscard]] HOST_DEVICE u32 checked(u64 target, u32 vertex) const {
     if (target < arcs.vertices) return static_cast<u32>(target);
     raise_flag(fault);
     return vertex;
+  }
+
+  struct Neighbours {
+    u32 first;
+    u32 second;
+  };
+
+  /// A row of one entry gives it twice, and an empty one its own vertex.
+  [[nodiscard]] HOST_DEVICE Neighbours first_two(u32 vertex) const {
+    const Span span = row(vertex);
+    if (span.begin == span.end) return {vertex, vertex};
+    const u64 first = arcs.targets[span.begin];
+    const u64 second = arcs.targets[span.begin + (span.end - span.begin > 1 ? 1 : 0)];
+    return {checked(first, vertex), checked(second, vertex)};
+  }
+
+  /// The second is left out if the first is seen to lie in the giant.
+  HOST_DEVICE void join_first_two(u32 vertex) const {
+    const auto [first, second] = first_two(vertex);
+    if (first != vertex) join(parents, vertex, first);
+    if (second != first && load_relaxed(parents + first) != *giant) join(parents, vertex, second);
+  }
+
+  /// The entries that remain to be joined: none, for a vertex of the giant.
+  [[nodiscard]] HOST_DEVICE Span open_row(u32 vertex) const {
+    const u32 member = *giant;
+    if (member == kNoGiant) return row(vertex);
+    if (load_relaxed(parents + vertex) == member) return {};
+    return climb(parents, vertex) == climb(parents, member) ? Span{} : row(vertex);
   }
 
   /// Joins every `step`th entry of a row, unless it is left to its other end.
   HOST_DEVICE void join_row(u32 vertex, Span span, u32 step) const {
     if (span.begin >= span.end) return;
     const u32 parent = load_relaxed(parents + vertex);
+    const bool joins_all = *giant != kNoGiant;
     for (u64 arc = span.begin; arc < span.end; arc += step) {
-      const u32 other = neighbour(vertex, arc);
-      if (other != parent && (other < vertex || giant_members != nullptr))
-        join(parents, vertex, other);
+      const u32 other = checked(arcs.targets[arc], vertex);
+      if (other != parent && (other < vertex || joins_all)) join(parents, vertex, other);
     }
   }
 };
 
-/// With fewer entries, a sample of two for each row would leave little to skip.
-inline bool is_worth_sampling(const Arcs& arcs) { return arcs.count > 4 * arcs.vertices; }
-
-/// Starts each vertex under the lower of its first two neighbours, which takes no atomics, and
-/// then looks for a giant component if `is_worth_sampling`. Only in that case are `partners`, a
-/// word for each vertex, and `spare` used. What remains is to join the rows that it returns.
+/// Takes for the giant a root above a quarter of the samples. A wrong choice costs only time.
 template <class Executor>
-SymmetricRows start_symmetric(const Executor& executor, SymmetricRows rows, u32* partners,
-                              u32* spare) {
-  const u64 vertices = rows.arcs.vertices;
-  u32* parents = rows.parents;
-  if (!is_worth_sampling(rows.arcs)) partners = nullptr;
-  executor.for_each("start the forest", vertices, [=] HOST_DEVICE(u64 index) {
-    const auto vertex = static_cast<u32>(index);
-    const Span span = rows.row(vertex);
-    const u32 first = span.begin < span.end ? rows.neighbour(vertex, span.begin) : vertex;
-    const u32 second = span.begin + 1 < span.end ? rows.neighbour(vertex, span.begin + 1) : vertex;
-    const u32 low = first < second ? first : second;
-    const u32 high = first < second ? second : first;
-    parents[vertex] = low < vertex ? low : vertex;
-    if (partners != nullptr) partners[vertex] = low <= vertex ? high : low;
+void look_for_giant(const Executor& executor, SymmetricRows rows) {
+  u32* roots = rows.giant + 1;
+  executor.for_each("sample the roots", kGiantSamples, [=] HOST_DEVICE(u64 i) {
+    constexpr int kMaxDepth = 32;
+    const u32 end = rows.checked(rows.arcs.targets[scramble(i) % rows.arcs.count], 0);
+    u32 root = rows.first_two(end).first;
+    for (int depth = 0; depth < kMaxDepth && rows.parents[root] != root; ++depth)
+      root = rows.parents[root];
+    roots[i] = root;
   });
-  if (partners == nullptr) return rows;
+  executor.for_each("choose the giant", kGiantSamples, [=] HOST_DEVICE(u64 i) {
+    u32 equals = 0;
+    for (u32 other = 0; other < kGiantSamples; ++other) equals += roots[other] == roots[i] ? 1 : 0;
+    if (equals >= kGiantSamples / 4) store_relaxed(rows.giant, roots[i]);
+  });
+}
 
-  executor.for_each("join a sample", vertices, [=] HOST_DEVICE(u64 vertex) {
-    if (partners[vertex] != vertex) join(parents, static_cast<u32>(vertex), partners[vertex]);
-  });
-  flatten(executor, parents, vertices);
-  executor.for_each("sample the edges", kSampleSize, [=] HOST_DEVICE(u64 i) {
-    spare[i] = parents[rows.neighbour(0, scramble(i) % rows.arcs.count)];
-  });
-  if (mark_giant(executor, parents, vertices, spare)) rows.giant_members = spare;
-  return rows;
+template <class Executor>
+void join_sample(const Executor& executor, SymmetricRows rows, u64 begin, u64 end) {
+  executor.for_each("join a sample", end - begin,
+                    [=] HOST_DEVICE(u64 i) { rows.join_first_two(static_cast<u32>(begin + i)); });
+}
+
+/// Joins one or two neighbours of each vertex. What remains is to join each `open_row`.
+template <class Executor>
+void start_symmetric(const Executor& executor, SymmetricRows rows) {
+  const u64 vertices = rows.arcs.vertices;
+  executor.for_each("forget the giant", 1, [=] HOST_DEVICE(u64) { *rows.giant = kNoGiant; });
+  if (rows.arcs.count <= 4 * vertices) {
+    // A giant would leave little to skip. Starting under a lower neighbour takes no atomics.
+    executor.for_each("start the forest", vertices, [=] HOST_DEVICE(u64 index) {
+      const auto vertex = static_cast<u32>(index);
+      const auto [first, second] = rows.first_two(vertex);
+      rows.parents[vertex] = std::min({vertex, first, second});
+    });
+    return;
+  }
+  make_singletons(executor, rows.parents, vertices);
+  // Sorted rows begin with low vertices. Once the giant is known among those, most of the other
+  // vertices need only their first neighbour.
+  const u64 low = vertices / 8;
+  join_sample(executor, rows, 0, low);
+  flatten(executor, rows.parents, low);
+  look_for_giant(executor, rows);
+  join_sample(executor, rows, low, vertices);
+  look_for_giant(executor, rows);
 }
 
 }  // namespace surewarp::components
