@@ -48,8 +48,7 @@ def _label(
         return _result(_native.components(first, second, vertices, *switches, run))
     size = len(first) - 1 if vertices is None else vertices
     labels = _gpu.empty_beside(first, (size,), _label_type(size))
-    stream = _gpu.current_stream(first)
-    a, b, out = (_gpu.borrow(array, stream) for array in (first, second, labels))
+    stream, (a, b, out) = _gpu.borrow(first, second, labels)
     count = _native.device_components(a, b, vertices, *switches, run, out, stream)
     return Components(count, labels, len(second), f"cuda:{first.__dlpack_device__()[1]}")
 

@@ -1,5 +1,6 @@
 """Arrays on a card, which arrive by DLPack. CuPy and PyTorch are never imported from here."""
 
+import functools
 import sys
 from typing import Any
 
@@ -10,6 +11,8 @@ _DEFAULT_STREAM = 1  # as DLPack and CUDA both number it
 
 
 def holds(array: object) -> bool:
+    if getattr(array, "is_cuda", False):  # PyTorch's answer by DLPack is slower
+        return True
     where = getattr(array, "__dlpack_device__", None)
     return where is not None and where()[0] in (_CUDA, _CUDA_MANAGED)
 
@@ -21,22 +24,34 @@ def _library(array: object, name: str) -> Any:
     return module if isinstance(array, kind) else None
 
 
-def current_stream(array: Any) -> int:
+def _current_stream(array: Any) -> int:
     if torch := _library(array, "torch"):
-        return int(torch.cuda.current_stream(array.device).cuda_stream) or _DEFAULT_STREAM
+        # As Triton asks for it: `torch.cuda.current_stream` takes 5 µs.
+        return int(torch._C._cuda_getCurrentRawStream(array.get_device())) or _DEFAULT_STREAM
     if cupy := _library(array, "cupy"):
         with array.device:
             return int(cupy.cuda.get_current_stream().ptr) or _DEFAULT_STREAM
     return _DEFAULT_STREAM
 
 
-def borrow(array: Any, stream: int) -> Any:
-    """The array's memory. Its library makes `stream` wait for any work still queued on it."""
-    if not holds(array):
+def borrow(*arrays: Any) -> tuple[int, list[Any]]:
+    """The first array's current stream, which waits for all work on the arrays, and their memory."""
+    stream = _current_stream(arrays[0])
+    torch = _library(arrays[0], "torch")
+    if torch and all(
+        isinstance(each, torch.Tensor)
+        and each.is_cuda
+        and not (each.requires_grad or each.is_neg())
+        for each in arrays
+    ):
+        # They are on that stream already, which `__dlpack__` takes far longer to find out.
+        return stream, [torch.to_dlpack(each) for each in arrays]
+    if not all(map(holds, arrays)):
         raise InputError("some of the arrays are on a card, and others are not")
-    return array.__dlpack__(stream=stream)
+    return stream, [each.__dlpack__(stream=stream) for each in arrays]
 
 
+@functools.cache
 def type_name(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 

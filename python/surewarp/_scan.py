@@ -74,9 +74,8 @@ def scan(
         if out is None:
             name = _native.default_type(_gpu.type_name(values.dtype), op)
             out = _gpu.empty_beside(values, shape, name if dtype is None else _type_name(dtype))
-        stream = _gpu.current_stream(values)
-        values, results = _gpu.borrow(values, stream), _gpu.borrow(out, stream)
-        marks = _gpu.borrow(marks, stream) if kind else None
+        stream, (values, results, *rest) = _gpu.borrow(values, out, *([marks] if kind else []))
+        marks = rest[0] if kind else None
     else:
         if out is None:
             out = np.empty(shape, _native.default_type(values, op) if dtype is None else dtype)
