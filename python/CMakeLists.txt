@@ -24,3 +24,12 @@ install(TARGETS surewarp_python RUNTIME_DEPENDENCY_SET python_needs
   LIBRARY DESTINATION surewarp COMPONENT python EXCLUDE_FROM_ALL)
 install(RUNTIME_DEPENDENCY_SET python_needs PRE_EXCLUDE_REGEXES ${SUREWARP_HOST_LIBRARIES}
   LIBRARY DESTINATION surewarp/lib COMPONENT python EXCLUDE_FROM_ALL)
+# A wheel holds no links, and would store each library under both of its names.
+install(CODE [[
+  file(GLOB names $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/surewarp/lib/*)
+  foreach(name ${names})
+    if(IS_SYMLINK ${name})
+      file(REAL_PATH ${name} library)
+      file(RENAME ${library} ${name})
+    endif()
+  endforeach()]] COMPONENT python EXCLUDE_FROM_ALL)
