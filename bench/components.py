@@ -14,16 +14,22 @@ import numpy.typing as npt
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 
+Words = npt.NDArray[np.int32]
+
 SCIPY = (
     "import sys, scipy.io, scipy.sparse.csgraph as g;"
     "print(g.connected_components(scipy.io.mmread(sys.argv[1]))[0])"
 )
 COUNTS = {"kron 22 16": 1_798_991, "tiny 30000000 4": 30_000_000}
-GCONN_VARIANTS = [
-    f"{sampling} {union}"
-    for sampling in ("SAMPLE", "CSR")
-    for union in ("REMCAS_NAIVE_SPLIT_ONE", "REMCAS_SPLIT_SPLIT_ONE", "ASYNC_A_HALVE")
-]
+# For each graph, the best of 20 to 30 variants on an H100.
+GCONN_VARIANTS = {
+    "kron 24 16": "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
+    "uniform 24 16": "SAMPLE ASYNC_A_SPLIT",
+    "grid 5000 70": "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
+    "tiny 30000000 4": "CSR REMCAS_NAIVE_SPLIT_ONE",
+    "path 20000000 0": "IHOOK REMCAS_NAIVE_SPLIT_ONE",
+    "path 20000000 1": "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
+}
 OURS = ["Vertices", "To roots, ms", "To canonical labels, ms", "Whole call, ms"]
 
 
@@ -32,67 +38,59 @@ def make_graph(graph: str, path: Path) -> Path:
     return path
 
 
-def card_rows(table: str) -> list[list[str]]:
-    lines = harness.timed([harness.BUILD / "bench_components_kernel", table]).stdout.splitlines()
-    return [line.split("\t") for line in lines]
+def card_rows(*arguments: object) -> list[list[str]]:
+    return harness.program_rows("components_kernel", *arguments)
 
 
-def read_edges(graph: str, folder: Path) -> npt.NDArray[np.int32]:
-    ends = np.fromfile(make_graph(graph.replace("ring", "path"), folder / "graph.bin"), np.int32)
-    closing = ends[[-1, 0]] if graph.startswith("ring") else ends[:0]
-    return np.concatenate([ends, closing]).reshape(-1, 2)
+def read_csr(graph: str, folder: Path) -> tuple[Words, Words]:
+    """The columns and the offsets, which `card_rows` left in the folder."""
+    columns, offsets = (folder / f"{graph}.{part}" for part in ("columns", "offsets"))
+    return np.memmap(columns, np.int32), np.memmap(offsets, np.int32)
 
 
-def write_for_gconn(graph: str, vertices: str, folder: Path) -> Path:
+def write_for_gconn(graph: str, folder: Path) -> Path:
     """It takes the size from the file that is named, and the sorted arcs from two beside it."""
-    ends = read_edges(graph, folder)
-    ends = ends[ends[:, 0] != ends[:, 1]]
-    arcs = np.unique(np.vstack([ends, ends[:, ::-1]]).view(np.int64))
-    # Little-endian words sort by their second half, which thus is the source.
-    np.ascontiguousarray(arcs.view(np.int32).reshape(-1, 2)[:, ::-1]).tofile(
-        folder / "peer.mtx.sorted"
-    )
-    (folder / "peer.mtx.sorted_e").write_text(str(len(arcs)))
+    columns, offsets = read_csr(graph, folder)
+    vertices = len(offsets) - 1
+    sources = np.repeat(np.arange(vertices, dtype=np.int32), np.diff(offsets))
+    np.stack([sources, columns], axis=1).tofile(folder / "peer.mtx.sorted")
+    (folder / "peer.mtx.sorted_e").write_text(str(len(columns)))
     banner = "%%MatrixMarket matrix coordinate pattern symmetric"
-    (folder / "peer.mtx").write_text(f"{banner}\n{vertices} {vertices} {len(arcs) // 2}\n")
+    (folder / "peer.mtx").write_text(f"{banner}\n{vertices} {vertices} {len(columns) // 2}\n")
     return folder / "peer.mtx"
 
 
-def symmetric_rows(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
+def symmetric_rows(folder: Path, gconn: str | None) -> Iterator[list[str]]:
     """GConn prints the milliseconds that its kernels took."""
+    if gconn is None:
+        yield from ([*row, "", ""] for row in card_rows("symmetric"))
+        return
     ratios = []
-    for row in card_rows("symmetric"):
-        if not options.gconn:
-            yield [*row, "", ""]
-            continue
-        command = [options.gconn, write_for_gconn(row[0], row[1], folder), "SYM"]
-        best = min(
-            float(harness.timed([*command, *variant.split()]).stdout.split(",")[0])
-            for variant in options.gconn_variant or GCONN_VARIANTS
-        )
-        ratio = best / float(row[2])
+    for row in card_rows("symmetric", folder):
+        command = [gconn, write_for_gconn(row[0], folder), "SYM", *GCONN_VARIANTS[row[0]].split()]
+        peer = float(harness.timed(command).stdout.split(",")[0])
+        ratio = peer / float(row[2])
         ratios += [] if row[0].startswith("path") else [ratio]
-        yield [*row, f"{best:.2f}", f"{ratio:.2f}"]
-    if ratios:
-        yield [
-            "geometric mean, without paths",
-            *[""] * 5,
-            f"{statistics.geometric_mean(ratios):.2f}",
-        ]
+        yield [*row, f"{peer:.2f}", f"{ratio:.2f}"]
+    yield ["geometric mean, without paths", *[""] * 5, f"{statistics.geometric_mean(ratios):.2f}"]
 
 
 def scipy_strong_milliseconds(graph: str, folder: Path) -> float:
-    ends = read_edges(graph, folder)
-    matrix = scipy.sparse.csr_matrix((np.ones(len(ends)), tuple(ends.T)), (ends.max() + 1,) * 2)
+    columns, offsets = map(np.array, read_csr(graph, folder))
+    shape = (len(offsets) - 1,) * 2
+    matrix = scipy.sparse.csr_matrix((np.ones(len(columns)), columns, offsets), shape)
     start = time.perf_counter()
     connected_components(matrix, connection="strong")
     return 1000 * (time.perf_counter() - start)
 
 
 def strong_rows(folder: Path, with_scipy: bool) -> Iterator[list[str]]:
-    for row in card_rows("strong"):
-        peer = scipy_strong_milliseconds(row[0], folder) if with_scipy else 0
-        yield [*row, *([f"{peer:.0f}", f"{peer / float(row[3]):.1f}"] if peer else ["", ""])]
+    for row in card_rows("strong", *([folder] if with_scipy else [])):
+        if with_scipy and row[0].startswith(("kron", "path", "ring")):
+            peer = scipy_strong_milliseconds(row[0], folder)
+            yield [*row, f"{peer:.0f}", f"{peer / float(row[3]):.1f}"]
+        else:
+            yield [*row, "", ""]
 
 
 def file_rows(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
@@ -115,7 +113,6 @@ def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--scipy", action="store_true", help="time SciPy too, which takes minutes")
     parser.add_argument("--gconn", help="the path of GConn's program `scc`")
-    parser.add_argument("--gconn-variant", action="append", help=f"default: {GCONN_VARIANTS}")
     parser.add_argument("--cpu-only", action="store_true", help="time only files, on the CPU")
     options = parser.parse_args()
     harness.print_machine()
@@ -127,7 +124,7 @@ def main() -> None:
             return
         harness.print_table(["Edge list", *OURS, "As CSR, ms"], card_rows("edges"))
         harness.print_table(
-            ["Symmetric CSR", *OURS, "GConn, ms", "Ratio"], symmetric_rows(folder, options)
+            ["Symmetric CSR", *OURS, "GConn, ms", "Ratio"], symmetric_rows(folder, options.gconn)
         )
         harness.print_table(
             ["Strong", "Vertices", "Edge list, ms", "CSR, ms", "SciPy, ms", "Ratio"],

@@ -1,15 +1,19 @@
 // Times the components of graphs that are already on the card, and prints a table's rows.
 //
-//   bench_components_kernel edges|symmetric|strong
+//   bench_components_kernel edges|symmetric|strong [FOLDER]
+//
+// For the peers, FOLDER gets each graph's CSR as "KIND A B.offsets" and ".columns", of 32-bit
+// words.
 
 #include <cstdio>
-#include <numeric>
+#include <fstream>
 #include <string>
+#include <thread>
 
+#include "bench/card_graph.cuh"
 #include "bench/event_timer.cuh"
 #include "components/gpu_forest.hpp"
 #include "components/host_arcs.hpp"
-#include "tools/graph.hpp"
 
 namespace surewarp::bench {
 namespace {
@@ -36,90 +40,36 @@ constexpr Case kCases[] = {{"kron", 24, 16, 17914112166719645705U, 10'896'353},
                            {"ring", 20'000'000, 0, 200000010000000, 1},
                            {"ring", 20'000'000, 1, 200000010000000, 1}};
 
-/// A graph in host memory. A ring is a path and the edge that closes it.
-struct HostGraph {
-  u64 vertices = 0;
-  std::vector<u32> sources;
-  std::vector<u32> targets;
-
-  HostGraph(const Job& job, const Case& recipe) {
-    const bool is_ring = std::string(recipe.kind) == "ring";
-    const make_graph::Graph graph(is_ring ? "path" : recipe.kind, recipe.a, recipe.b, 1);
-    vertices = graph.vertices;
-    std::vector<u64> starts(divide_up(graph.slots, kMiB) + 1);
-    parallel_ranges(job.threads(), graph.slots, kMiB, [&](u64 begin, u64 end) {
-      u64 count = 0;
-      for (u64 slot = begin; slot < end; ++slot) count += graph.filled(slot) ? 1 : 0;
-      starts[begin / kMiB + 1] = count;
-    });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    sources.resize(starts.back());
-    targets.resize(starts.back());
-    parallel_ranges(job.threads(), graph.slots, kMiB, [&](u64 begin, u64 end) {
-      for (u64 slot = begin, edge = starts[begin / kMiB]; slot < end; ++slot) {
-        if (!graph.filled(slot)) continue;
-        std::tie(sources[edge], targets[edge]) = graph.arc(slot);
-        ++edge;
-      }
-    });
-    if (!is_ring) return;
-    sources.push_back(targets.back());
-    targets.push_back(sources.front());
-  }
-
-  void mirror() {
-    const u64 count = sources.size();
-    sources.insert(sources.end(), targets.begin(), targets.end());
-    targets.insert(targets.end(), sources.data(), sources.data() + count);
-  }
-};
-
-/// Sorted, without repeats or loops, as the peers take it.
-struct HostCsr {
-  std::vector<u32> offsets{0};
-  std::vector<u32> columns;
-
-  HostCsr(const Job& job, const HostGraph& graph) {
-    const Adjacency rows(job, arcs_of(EdgeList{graph.vertices, graph.sources, graph.targets}));
-    const auto start = [&](u64 row) { return rows.targets.data() + rows.offsets[row]; };
-    parallel_ranges(job.threads(), graph.vertices, kKiB, [&](u64 begin, u64 end) {
-      for (u64 row = begin; row < end; ++row) std::sort(start(row), start(row + 1));
-    });
-    for (u64 row = 0; row < graph.vertices; ++row) {
-      std::copy_if(start(row), std::unique(start(row), start(row + 1)), std::back_inserter(columns),
-                   [=](u32 column) { return column != row; });
-      offsets.push_back(static_cast<u32>(columns.size()));
-    }
-  }
-};
-
 class Bench {
  public:
-  explicit Bench(const Case& recipe)
-      : case_(recipe), graph_(job_, recipe), labels_(gpu_.allocate<u32>(graph_.vertices)) {
-    std::printf("%s %lu %lu\t%lu", recipe.kind, recipe.a, recipe.b, graph_.vertices);
+  Bench(const Case& recipe, std::string folder)
+      : case_(recipe),
+        name_(std::string(recipe.kind) + ' ' + std::to_string(recipe.a) + ' ' +
+              std::to_string(recipe.b)),
+        folder_(std::move(folder)),
+        edges_(make_edges(job_, gpu_, recipe.kind, recipe.a, recipe.b)),
+        labels_(gpu_.allocate<u32>(edges_.vertices)) {
+    std::printf("%s\t%lu", name_.c_str(), edges_.vertices);
   }
 
   void edges() {
-    const EdgeList list = edge_list();
-    time_weak(arcs_of(list), false, [&] { return of_device_edges(list, labels_.data(), nullptr); });
     const Csr rows = csr(false);
+    const EdgeList list = edges_.view();
+    time_weak(arcs_of(list), false, [&] { return of_device_edges(list, labels_.data(), nullptr); });
     print(median_milliseconds(kRuns, [&] { of_device_csr(rows, labels_.data(), nullptr); }));
     check_weak();
   }
 
   void symmetric() {
-    graph_.mirror();
     const Csr rows = csr(true);
     time_weak(arcs_of(rows), true, [&] { return of_device_csr(rows, labels_.data(), nullptr); });
   }
 
   void strong() {
-    const EdgeList list = edge_list();
     const Csr rows = csr(false);
     const Options options{.strong = true};
     print(median_milliseconds(3, [&] {
-      require(of_device_edges(list, labels_.data(), nullptr, options) == case_.strong);
+      require(of_device_edges(edges_.view(), labels_.data(), nullptr, options) == case_.strong);
     }));
     print(median_milliseconds(3, [&] {
       require(of_device_csr(rows, labels_.data(), nullptr, options) == case_.strong);
@@ -133,17 +83,30 @@ class Bench {
     if (!right) throw std::runtime_error("wrong labels");
   }
 
-  Indices upload(const std::vector<u32>& values) {
-    const auto& copy = held_.emplace_back(gpu_.allocate<u32>(values.size()));
+  [[nodiscard]] Array<u32> download(const Array<u32>& values) const {
+    auto copy = host_array<u32>(values.size());
     gpu_.copy(copy.data(), values.data(), values.size() * sizeof(u32));
-    return copy.span();
+    return copy;
   }
 
-  EdgeList edge_list() { return {graph_.vertices, upload(graph_.sources), upload(graph_.targets)}; }
+  void save(const char* extension, const Array<u32>& values) const {
+    std::ofstream file;
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    file.open(folder_ + '/' + name_ + extension, std::ios::binary);
+    file.write(reinterpret_cast<const char*>(download(values).data()),
+               static_cast<std::streamsize>(values.size() * sizeof(u32)));
+    file.close();
+  }
 
   Csr csr(bool is_symmetric) {
-    const HostCsr rows(job_, graph_);
-    return {upload(rows.offsets), upload(rows.columns), is_symmetric};
+    csr_ = make_csr(gpu_, edges_, is_symmetric);
+    if (!folder_.empty()) {
+      save(".offsets", csr_.offsets);
+      save(".columns", csr_.columns);
+    }
+    // The driver wipes freed memory in the background, which slows what runs next.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return csr_.view();
   }
 
   /// To roots and to canonical labels, with the memory at hand as the peers have it; then the call.
@@ -161,8 +124,7 @@ class Bench {
   }
 
   void check_weak() const {
-    const auto labels = host_array<u32>(labels_.size());
-    gpu_.copy(labels.data(), labels_.data(), labels.size() * sizeof(u32));
+    const auto labels = download(labels_);
     u64 checksum = 0;
     for (u64 vertex = 0; vertex < labels.size(); ++vertex)
       checksum += (vertex + 1) * (labels[vertex] + 1);
@@ -172,9 +134,11 @@ class Bench {
   Job job_{{}};
   cuda::Gpu gpu_{0, 0};
   Case case_;
-  HostGraph graph_;
+  std::string name_;
+  std::string folder_;
+  CardEdges edges_;
+  CardCsr csr_;
   Array<u32> labels_;
-  std::vector<Array<u32>> held_;
 };
 
 }  // namespace
@@ -182,14 +146,14 @@ class Bench {
 
 int main(int count, char** words) {
   using surewarp::bench::Bench;
-  const std::string table = count == 2 ? words[1] : "";
+  const std::string table = count == 2 || count == 3 ? words[1] : "";
   if (table != "edges" && table != "symmetric" && table != "strong") {
-    std::fputs("usage: bench_components_kernel edges|symmetric|strong\n", stderr);
+    std::fputs("usage: bench_components_kernel edges|symmetric|strong [FOLDER]\n", stderr);
     return 2;
   }
   for (const auto& recipe : surewarp::bench::kCases) {
     if (table != "strong" && std::string(recipe.kind) == "ring") continue;
-    Bench bench(recipe);
+    Bench bench(recipe, count == 3 ? words[2] : "");
     table == "edges" ? bench.edges() : table == "symmetric" ? bench.symmetric() : bench.strong();
     std::puts("");
   }

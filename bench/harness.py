@@ -45,9 +45,10 @@ def timed(command: Sequence[object], runs: int = 1, cwd: Path | None = None) -> 
     return sorted(timings, key=lambda timing: timing.seconds)[runs // 2]
 
 
-def program_rows(name: str) -> list[list[str]]:
+def program_rows(name: str, *arguments: object) -> list[list[str]]:
     """The tab-separated rows that the program built from bench/NAME.* prints."""
-    return [line.split("\t") for line in timed([BUILD / f"bench_{name}"]).stdout.splitlines()]
+    lines = timed([BUILD / f"bench_{name}", *arguments]).stdout.splitlines()
+    return [line.split("\t") for line in lines]
 
 
 def process_row(label: str, timing: Timing) -> list[str]:

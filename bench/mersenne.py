@@ -60,6 +60,17 @@ def print_costs(folder: Path) -> None:
     print(f"{(long.cpu_seconds - short.cpu_seconds) / seconds:.1%} of a core")
 
 
+def print_cold_start(folder: Path) -> None:
+    for test in ("prp", "ll"):
+        cache = tempfile.mkdtemp(dir=folder)
+        start = ["env", f"XDG_CACHE_HOME={cache}", "CUDA_CACHE_DISABLE=1", harness.PROGRAM]
+        work = ["mersenne", f"-{test}", 136279841, "-iters", 1, "-d", "gpu", "--quiet", "-dir"]
+        cold, warm = (
+            harness.timed([*start, *work, tempfile.mkdtemp(dir=folder)]).seconds for _ in range(2)
+        )
+        print(f"136279841, one checked {test} iteration: {cold:.1f} s, and {warm:.1f} s if cached")
+
+
 def print_device_memory(folder: Path) -> None:
     """As the driver counts it, with its own share; the card must be otherwise idle."""
     query = "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits --loop-ms=100"
@@ -103,6 +114,7 @@ def main() -> None:
         ]
         harness.print_table(header, rows())
         print_costs(folder)
+        print_cold_start(folder)
         print_device_memory(folder)
         print("CPU, 1257787:", microseconds(ours(folder, "PRP", 1257787, 100, "cpu")), "µs")
 
