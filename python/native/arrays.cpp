@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
 
 #include "call.hpp"
 #include "surewarp/components.hpp"
@@ -14,6 +15,7 @@ namespace surewarp::python {
 namespace {
 
 using std::uint64_t;
+using std::filesystem::path;
 using Elements = nb::ndarray<nb::ro>;
 using Results = nb::ndarray<>;
 using Indices = nb::ndarray<nb::ro, nb::ndim<1>>;
@@ -125,13 +127,20 @@ uint64_t run_device_components(const Indices& first, const Indices& second,
   });
 }
 
-nb::dict run_file_components(const std::filesystem::path& path, bool strong, bool verify,
-                             bool drop_zeros, bool bipartite, bool all_ids, const nb::dict& run) {
+nb::dict run_file_components(const path& input, bool strong, bool verify, components::Format format,
+                             bool drop_zeros, bool bipartite, bool all_ids, bool names,
+                             std::optional<bool> header,
+                             const std::optional<std::string>& separator,
+                             const std::vector<std::string>& columns, const path& labels_file,
+                             const path& largest_file, const nb::dict& run) {
   const components::Options options{strong, verify, run_options(run)};
-  return fields_of(without_gil([&] {
-    return components::of_file(
-        path, options, {.drop_zeros = drop_zeros, .bipartite = bipartite, .all_ids = all_ids});
-  }));
+  if (separator && separator->size() != 1) {
+    throw Error(ErrorKind::input, "`separator` must be one ASCII character");
+  }
+  const auto mark = separator ? std::optional(separator->front()) : std::nullopt;
+  const components::FileOptions file{format, drop_zeros, bipartite, all_ids,     names,
+                                     header, mark,       columns,   labels_file, largest_file};
+  return fields_of(without_gil([&] { return components::of_file(input, options, file); }));
 }
 
 }  // namespace
@@ -150,7 +159,16 @@ void bind_arrays(nb::module_& module) {
   module.def("components", run_components, array, array, optional, plain, plain, plain, plain);
   module.def("device_components", run_device_components, array, array, optional, plain, plain,
              plain, plain, array, plain);
-  module.def("file_components", run_file_components);
+  nb::enum_<components::Format>(module, "GraphFormat")
+      .value("auto", components::Format::automatic)
+      .value("mtx", components::Format::matrix_market)
+      .value("edges", components::Format::edge_list)
+      .value("csv", components::Format::edge_list)
+      .value("dimacs", components::Format::dimacs)
+      .value("metis", components::Format::metis)
+      .value("npz", components::Format::npz);
+  module.def("file_components", run_file_components, plain, plain, plain, plain, plain, plain,
+             plain, plain, optional, optional, plain, plain, plain, plain);
 }
 
 }  // namespace surewarp::python

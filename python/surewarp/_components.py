@@ -4,7 +4,7 @@ from typing import Any, Literal, Unpack, overload
 import numpy as np
 
 from . import _gpu, _native
-from ._reports import FileName, InputError, RunOptions
+from ._reports import FileName, InputError, RunOptions, choose
 
 
 @dataclass(frozen=True)
@@ -151,11 +151,23 @@ def components_of_file(
     *,
     strong: bool = False,
     verify: bool = False,
+    format: str = "auto",
     drop_zeros: bool = False,
     bipartite: bool = False,
     all_ids: bool = False,
+    names: bool = False,
+    header: bool | None = None,
+    separator: str | None = None,
+    columns: tuple[str | int, str | int] | None = None,
+    labels_file: FileName | None = None,
+    largest_file: FileName | None = None,
     **run: Unpack[RunOptions],
 ) -> Components:
-    """As `surewarp components`, with the switches of those names."""
-    switches = strong, verify, drop_zeros, bipartite, all_ids
-    return _result(_native.file_components(path, *switches, run))
+    """As `surewarp components`, with the options of those names; `columns` count from 1.
+
+    A `labels_file` of text or CSV says which of an edge list's ids has which label.
+    """
+    graph = choose(_native.GraphFormat, format), drop_zeros, bipartite
+    table = all_ids, names, header, separator, [str(column) for column in columns or ()]
+    options = *graph, *table, labels_file or "", largest_file or ""
+    return _result(_native.file_components(path, strong, verify, *options, run))

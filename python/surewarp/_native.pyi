@@ -9,6 +9,7 @@ from ._reports import FileName, RunOptions
 version: str
 
 Format = enum.Enum("Format", ["bwa", "bwa-mem2", "nvbwt"])
+GraphFormat = enum.Enum("GraphFormat", ["auto", "mtx", "edges", "csv", "dimacs", "metis", "npz"])
 Method = enum.Enum("Method", ["prp", "ll", "pm1"])
 Version = enum.Enum("Version", ["1.46", "1.36", "1.30", "2011"])
 
@@ -54,9 +55,16 @@ def file_components(
     path: FileName,
     strong: bool,
     verify: bool,
+    format: GraphFormat,
     drop_zeros: bool,
     bipartite: bool,
     all_ids: bool,
+    names: bool,
+    header: bool | None,
+    separator: str | None,
+    columns: list[str],
+    labels_file: FileName,
+    largest_file: FileName,
     run: RunOptions,
     /,
 ) -> dict[str, Any]: ...

@@ -64,5 +64,5 @@ Choice = TypeVar("Choice", bound=enum.Enum)
 
 def choose(choices: type[Choice], name: str) -> Choice:
     if name.lower() not in choices.__members__:
-        raise InputError(f"{name!r} is not one of {', '.join(choices.__members__)}")
+        raise InputError(f"{name!r} is not one of: {', '.join(choices.__members__)}")
     return choices[name.lower()]

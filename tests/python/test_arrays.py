@@ -184,3 +184,12 @@ def test_components_of_edges_and_of_a_file(tmp_path):
         surewarp.components_of_edges([0], [-1], 4)
     scipy.io.mmwrite(tmp_path / "graph.mtx", graph)
     assert_same(surewarp.components_of_file(tmp_path / "graph.mtx", verify=True).labels, expected)
+
+
+def test_a_files_reading_can_be_overruled_and_its_ids_written(tmp_path):
+    path, labels = tmp_path / "graph", tmp_path / "labels.csv"
+    path.write_text("n:left:right\n1:7:07\n2:8:9\n")
+    options = {"separator": ":", "header": True, "columns": ("left", 3), "names": True}
+    found = surewarp.components_of_file(path, format="csv", labels_file=labels, **options)
+    assert found.count == 2
+    assert labels.read_text() == "vertex,component\n7,0\n07,0\n8,1\n9,1\n"
