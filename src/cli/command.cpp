@@ -138,7 +138,7 @@ void Command::job_options(RunOptions& run, const std::string& device_names,
                           const std::string& more_devices) {
   std::swap(option_help_, job_option_help_);  // these have a paragraph of their own
   option(device_names, "DEVICE", text(run.device),
-         "auto (the default), cpu, gpu, a number from `surewarp devices`, or opencl:P:D" +
+         "auto (the default), cpu, gpu, a number from `surewarp devices`, cuda:N or opencl:P:D" +
              more_devices);
   const auto set_memory = [&run](const std::string& word) {
     run.device_memory = parse_bytes(word).value_or(0);

@@ -106,6 +106,14 @@ class Chooser {
     return use(cards_[number], fmt::format("device {} was asked for", number));
   }
 
+  [[nodiscard]] DeviceChoice by_cuda_ordinal(u64 ordinal) const {
+    if (ordinal >= inventory_.cuda.size()) {
+      throw refusal("no_such_device", fmt::format("there is no device cuda:{}", ordinal));
+    }
+    const Route route{Api::cuda, 0, static_cast<int>(ordinal)};
+    return use({inventory_.cuda[ordinal], {route}}, to_string(route) + " was asked for");
+  }
+
   [[nodiscard]] DeviceChoice by_opencl_position(u64 platform, u64 device) const {
     const auto& platforms = inventory_.opencl;
     if (platform >= platforms.size() || device >= platforms[platform].devices.size()) {
@@ -155,13 +163,17 @@ DeviceChoice choose_device(const Inventory& inventory, const std::string& reques
   if (word == "cpu") return cpu_because("it was asked for");
   if (word == "auto" || word == "gpu") return chooser.first_suitable(word == "auto");
   if (const auto number = parse_number<u64>(word)) return chooser.numbered(*number);
-  if (const auto parts = split(word, ":"); parts.size() == 3 && parts[0] == "opencl") {
+  const auto parts = split(word, ":");
+  if (parts.size() == 2 && parts[0] == "cuda") {
+    if (const auto ordinal = parse_number<u64>(parts[1])) return chooser.by_cuda_ordinal(*ordinal);
+  }
+  if (parts.size() == 3 && parts[0] == "opencl") {
     const auto platform = parse_number<u64>(parts[1]);
     const auto device = parse_number<u64>(parts[2]);
     if (platform && device) return chooser.by_opencl_position(*platform, *device);
   }
   throw input_error(
-      "{} is not a device; give auto, cpu, gpu, one number from `surewarp devices`, or "
+      "{} is not a device; give auto, cpu, gpu, one number from `surewarp devices`, cuda:N or "
       "opencl:PLATFORM:DEVICE",
       quote(request));
 }

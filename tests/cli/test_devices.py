@@ -44,6 +44,8 @@ def test_slices_of_one_card_are_separate_devices(tmp_path):
     chosen = choose(tmp_path, inventory, "--device", 1)["chosen"]
     assert chosen == {"api": "opencl", "platform": 0, "device": 1}
     assert choose(tmp_path, inventory, "--device", 2, status=3)["error"] == "no_such_device"
+    assert choose(tmp_path, inventory, "--device", "cuda:0")["chosen"]["api"] == "cuda"
+    assert choose(tmp_path, inventory, "--device", "cuda:1", status=3)["error"] == "no_such_device"
 
 
 def test_a_gpu_that_was_asked_for_is_never_replaced(tmp_path):
