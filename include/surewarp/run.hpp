@@ -21,7 +21,7 @@ struct Progress {
 
 /// What every job takes. The callbacks may run on any thread, but never two at once.
 struct RunOptions {
-  /// "auto", "cpu", "gpu", a card's number in `list_cards`, or "opencl:PLATFORM:DEVICE".
+  /// "auto", "cpu", "gpu", a card's number in `list_cards`, "cuda:N" or "opencl:PLATFORM:DEVICE".
   std::string device = "auto";
   /// A BOINC client's choice of device, which outranks `device`.
   std::optional<Assignment> assignment{};

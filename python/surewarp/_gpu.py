@@ -35,7 +35,7 @@ def _current_stream(array: Any) -> int:
 
 
 def borrow(*arrays: Any) -> tuple[int, list[Any]]:
-    """The first array's current stream, which waits for all work on the arrays, and their memory."""
+    """The first array's stream, made to wait for all work on the arrays, and their memory."""
     stream = _current_stream(arrays[0])
     torch = _library(arrays[0], "torch")
     if torch and all(
