@@ -104,7 +104,7 @@ def file_rows(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
             yield [graph, *harness.process_row(f"surewarp, {device}", timing)]
             timing = harness.timed([*command, "--strong"])
             yield [graph, *harness.process_row(f"surewarp --strong, {device}", timing)]
-        if options.scipy:
+        if options.scipy and graph.startswith("kron"):
             timing = harness.timed([sys.executable, "-c", SCIPY, path])
             yield [graph, *harness.process_row("SciPy", timing)]
 

@@ -14,6 +14,7 @@
 #include "bench/event_timer.cuh"
 #include "components/gpu_forest.hpp"
 #include "components/host_arcs.hpp"
+#include "core/stopwatch.hpp"
 
 namespace surewarp::bench {
 namespace {
@@ -68,12 +69,8 @@ class Bench {
   void strong() {
     const Csr rows = csr(false);
     const Options options{.strong = true};
-    print(median_milliseconds(3, [&] {
-      require(of_device_edges(edges_.view(), labels_.data(), nullptr, options) == case_.strong);
-    }));
-    print(median_milliseconds(3, [&] {
-      require(of_device_csr(rows, labels_.data(), nullptr, options) == case_.strong);
-    }));
+    time_strong([&] { return of_device_edges(edges_.view(), labels_.data(), nullptr, options); });
+    time_strong([&] { return of_device_csr(rows, labels_.data(), nullptr, options); });
   }
 
  private:
@@ -121,6 +118,15 @@ class Bench {
     check_weak();
     print(median_milliseconds(kRuns, call));
     check_weak();
+  }
+
+  /// What takes seconds is run only once.
+  template <class Call>
+  void time_strong(Call call) const {
+    const auto checked = [&] { require(call() == case_.strong); };
+    const Stopwatch clock;
+    checked();
+    print(clock.seconds() > 1 ? 1000 * clock.seconds() : median_milliseconds(kRuns, checked));
   }
 
   void check_weak() const {

@@ -107,23 +107,24 @@ __device__ typename Op::Accumulator total_run(const Vector<typename Op::Value>* 
 /// Replaces a run by its outputs. Returns the first element to overflow, or the run's size.
 template <class Op, bool kExclusive, class Value, class Accumulator>
 __device__ u32 rescan_run(Vector<Value>* run, Accumulator value, Accumulator next_prefix) {
+  // Testing each output for NaN would cost an f32 sum 2.5 %. It cannot overflow in f64, so in any
+  // order of addition a NaN within the run is one at its end.
+  constexpr bool kMendsLater = !std::is_same_v<Value, Accumulator>;
   u32 overflow = kRunSize<Value>;
-  bool has_nan = is_nan(next_prefix);
   UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
     Vector<Value> vector = run[i];
     UNROLLED for (u32 j = 0; j < Vector<Value>::kSize; ++j) {
       const u32 index = i * Vector<Value>::kSize + j;
       const bool is_last = index + 1 == kRunSize<Value>;
       if (Op::overflows(value, vector.at[j]) && index < overflow) overflow = index;
-      if (is_last && is_nan(value)) has_nan = true;  // an earlier one would have come this far
       const Accumulator next = is_last ? next_prefix : Op::combine(value, vector.at[j]);
-      vector.at[j] = static_cast<Value>(kExclusive ? value : next);
+      const Accumulator shown = kExclusive ? value : next;
+      vector.at[j] = kMendsLater ? static_cast<Value>(shown) : Op::output(shown);
       value = next;
     }
     run[i] = vector;
   }
-  // Testing each output for NaN would cost an f32 sum 2.5 %.
-  for (u32 i = 0; has_nan && i < kRunVectors; ++i) {
+  for (u32 i = 0; kMendsLater && is_nan(next_prefix) && i < kRunVectors; ++i) {
     UNROLLED for (Value& output : run[i].at) output = Op::output(output);
   }
   return overflow;
@@ -217,16 +218,21 @@ __global__ void __launch_bounds__(kTileRuns, kResidentTiles)
   __syncthreads();
 
   const u32 lane = threadIdx.x % kWarpSize;
-  const u64 start = (u64{static_cast<u32>(ticket)} * kTileRuns + threadIdx.x) * kRun;
   Vector<Value>* run = vectors + threadIdx.x * kRunVectors;
-  const WarpShare<In, Op> share{run - lane * kRunVectors, start - lane * kRun, lane};
-  share.start_load(piece.input, piece.count);
+  // Worked out anew after the wait, since one register too many costs 2 % in spills.
+  const auto own_share = [&] {
+    const u64 first_run = u64{static_cast<u32>(ticket)} * kTileRuns + threadIdx.x - lane;
+    return WarpShare<In, Op>{run - lane * kRunVectors, first_run * kRun, lane};
+  };
+  own_share().start_load(piece.input, piece.count);
   cuda::wait_for_copies();
   __syncwarp();
   const auto prefixes =
       find_prefixes<Op>(total_run<Op>(run), piece.carry,
                         reinterpret_cast<Status<Accumulator>*>(control + 1), ticket, tiles);
 
+  const WarpShare<In, Op> share = own_share();
+  const u64 start = share.start + lane * kRun;
   if (start < piece.count && piece.count <= start + kRun) {
     const auto size = static_cast<u32>(piece.count - start);
     auto total = prefixes.own;

@@ -143,12 +143,10 @@ TEST_P(Scan, KeepsNegativeZeroAndSubnormalsAndMakesNansUniform) {
   EXPECT_EQ(bits(Operator::sum), bytes_of(std::array{-0.0, 5e-324, kInfinity, nan, nan, nan}));
   EXPECT_EQ(bits(Operator::min), bytes_of(std::array{-0.0, -0.0, -0.0, -kInfinity, nan, nan}));
 
-  // From the left a run meets infinity less infinity, which its own total does not.
-  std::vector<double> lopsided(3 * kRunSize<double>);
-  lopsided[0] = lopsided[kRunSize<double>] = 1e308;
-  lopsided[kRunSize<double> + 1] = -kInfinity;
-  EXPECT_EQ(bytes_of(std::array{scanned<double>(lopsided, {})[kRunSize<double> + 1]}),
-            bytes_of(std::array{nan}));
+  const float narrow_nan = std::numeric_limits<float>::quiet_NaN();
+  const std::vector narrow{1.0F, -narrow_nan, 2.0F};
+  EXPECT_EQ(bytes_of(scanned<float>(narrow, {})),
+            bytes_of(std::array{1.0F, narrow_nan, narrow_nan}));
 }
 
 TEST_P(Scan, ReportsTheFirstOutputToOverflow) {
