@@ -42,6 +42,10 @@ def card_rows(*arguments: object) -> list[list[str]]:
     return harness.program_rows("components_kernel", *arguments)
 
 
+def edge_rows() -> Iterator[list[str]]:
+    yield from card_rows("edges")
+
+
 def read_csr(graph: str, folder: Path) -> tuple[Words, Words]:
     """The columns and the offsets, which `card_rows` left in the folder."""
     columns, offsets = (folder / f"{graph}.{part}" for part in ("columns", "offsets"))
@@ -67,6 +71,9 @@ def symmetric_rows(folder: Path, gconn: str | None) -> Iterator[list[str]]:
         return
     ratios = []
     for row in card_rows("symmetric", folder):
+        if row[0] not in GCONN_VARIANTS:
+            yield [*row, "", ""]
+            continue
         command = [gconn, write_for_gconn(row[0], folder), "SYM", *GCONN_VARIANTS[row[0]].split()]
         peer = float(harness.timed(command).stdout.split(",")[0])
         ratio = peer / float(row[2])
@@ -114,22 +121,28 @@ def main() -> None:
     parser.add_argument("--scipy", action="store_true", help="time SciPy too, which takes minutes")
     parser.add_argument("--gconn", help="the path of GConn's program `scc`")
     parser.add_argument("--cpu-only", action="store_true", help="time only files, on the CPU")
+    parser.add_argument(
+        "--table", action="append", choices=["files", "edges", "symmetric", "strong"]
+    )
     options = parser.parse_args()
     harness.print_machine()
     with harness.scratch_folder(options) as name:
         folder = Path(name)
-        # First, since a child's peak memory counts whatever this process holds when it starts.
-        harness.print_table(["File", "Program", "Seconds", "Peak MB"], file_rows(folder, options))
-        if options.cpu_only:
-            return
-        harness.print_table(["Edge list", *OURS, "As CSR, ms"], card_rows("edges"))
-        harness.print_table(
-            ["Symmetric CSR", *OURS, "GConn, ms", "Ratio"], symmetric_rows(folder, options.gconn)
-        )
-        harness.print_table(
-            ["Strong", "Vertices", "Edge list, ms", "CSR, ms", "SciPy, ms", "Ratio"],
-            strong_rows(folder, options.scipy),
-        )
+        # Files first, since a child's peak memory counts what this process holds when it starts.
+        tables = {
+            "files": (["File", "Program", "Seconds", "Peak MB"], file_rows(folder, options)),
+            "edges": (["Edge list", *OURS, "As CSR, ms"], edge_rows()),
+            "symmetric": (
+                ["Symmetric CSR", *OURS, "GConn, ms", "Ratio"],
+                symmetric_rows(folder, options.gconn),
+            ),
+            "strong": (
+                ["Strong", "Vertices", "Edge list, ms", "CSR, ms", "SciPy, ms", "Ratio"],
+                strong_rows(folder, options.scipy),
+            ),
+        }
+        for table in ["files"] if options.cpu_only else options.table or tables:
+            harness.print_table(*tables[table])
 
 
 if __name__ == "__main__":

@@ -158,7 +158,6 @@ int main(int count, char** words) {
     return 2;
   }
   for (const auto& recipe : surewarp::bench::kCases) {
-    if (table != "strong" && std::string(recipe.kind) == "ring") continue;
     Bench bench(recipe, count == 3 ? words[2] : "");
     table == "edges" ? bench.edges() : table == "symmetric" ? bench.symmetric() : bench.strong();
     std::puts("");

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "components/arcs.hpp"
 #include "core/memory.hpp"
 #include "device/host_device.hpp"
 #include "scan/in_place.hpp"
@@ -14,11 +15,13 @@
 namespace surewarp::components {
 
 /// Climbs from whichever end has the higher parent (Rem's rule), and points each vertex that it
-/// passes at its grandparent. It stops as soon as the two meet or one is a root.
-HOST_DEVICE inline void join(u32* parents, u32 high, u32 low) {
+/// passes at its grandparent. It stops as soon as the two meet or one is a root, or else
+/// returns false after `steps`, of which there are never more than vertices.
+HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32_MAX) {
   u32 above_high = load_relaxed(parents + high);
   u32 above_low = load_relaxed(parents + low);
   while (above_high != above_low) {
+    if (steps-- == 0) return false;
     if (above_high < above_low) {
       const u32 vertex = high;
       const u32 above = above_high;
@@ -29,7 +32,7 @@ HOST_DEVICE inline void join(u32* parents, u32 high, u32 low) {
     }
     if (above_high == high) {
       above_high = compare_and_swap(parents + high, high, above_low);
-      if (above_high == high) return;
+      if (above_high == high) break;
     } else {
       const u32 grandparent = load_relaxed(parents + above_high);
       if (grandparent != above_high) store_relaxed(parents + high, grandparent);
@@ -37,7 +40,19 @@ HOST_DEVICE inline void join(u32* parents, u32 high, u32 low) {
       above_high = grandparent;
     }
   }
+  return true;
 }
+
+/// Vertices numbered along a path make one long chain when all are joined at once. A GPU thread
+/// would take seconds to climb that alone, so it gives up, and raises `unfinished`.
+struct Patience {
+  u32* unfinished;
+  u32 steps = 512;
+
+  HOST_DEVICE void join(u32* parents, u32 one, u32 other) const {
+    if (!components::join(parents, one, other, steps)) raise_flag(unfinished);
+  }
+};
 
 /// Four to an item, since a GPU would take longer to start a thread for each than to write them.
 template <class Executor>
@@ -74,6 +89,25 @@ void flatten(const Executor& executor, u32* parents, u64 vertices) {
     prefetch_later_parent(parents, vertex, vertices);
     climb(parents, vertex);
   });
+}
+
+template <class Executor>
+void set_word(const Executor& executor, u32* word, u32 value) {
+  executor.for_each("set a word", 1, [=] HOST_DEVICE(u64) { *word = value; });
+}
+
+/// Repeats `pass(patience)`, on a flat forest and with more patience, until no join gives up.
+template <class Executor, class Pass>
+void join_patiently(const Executor& executor, u32* parents, u64 vertices, u32* flag, Pass pass) {
+  for (Patience patience{flag};;) {
+    set_word(executor, flag, 0);
+    pass(patience);
+    u32 unfinished = 0;
+    executor.download(&unfinished, flag, 1);
+    if (unfinished == 0) return;
+    flatten(executor, parents, vertices);
+    patience.steps = static_cast<u32>(std::min<u64>(u64{patience.steps} * 4, UINT32_MAX));
+  }
 }
 
 constexpr u64 bitmap_words(u64 vertices) { return divide_up(vertices, 32); }

@@ -46,7 +46,7 @@ struct Slice {
 
 template <class List>
 void join_slice(const CudaExecutor& executor, u32* parents, List edges, Slice slice,
-                const u32* giant_members, u32 giant_root) {
+                const u32* giant_members, u32 giant_root, Patience patience) {
   const u64 rows = divide_up(divide_up(edges.count, kRowEdges), slice.count);
   executor.for_each("join the edges", rows * kRowEdges, [=] HOST_DEVICE(u64 item) {
     const u64 edge = (item / kRowEdges * slice.count + slice.index) * kRowEdges + item % kRowEdges;
@@ -56,7 +56,7 @@ void join_slice(const CudaExecutor& executor, u32* parents, List edges, Slice sl
       if (has_bit(giant_members, source)) source = giant_root;
       if (has_bit(giant_members, target)) target = giant_root;
     }
-    if (source != target) join(parents, source, target);
+    if (source != target) patience.join(parents, source, target);
   });
 }
 
@@ -71,15 +71,14 @@ constexpr u64 kLaneRowEntries = 16;
 constexpr u64 kWarpRowEntries = 4096;
 
 /// A lane joins a short row alone, and a warp shares a longer one. One that would hold up even a
-/// warp is left, and `long_row` raised.
-__global__ void __launch_bounds__(cuda::kItemBlockSize)
-    join_rows_kernel(SymmetricRows rows, u32* long_row) {
+/// warp is left, as unfinished.
+__global__ void __launch_bounds__(cuda::kItemBlockSize) join_rows_kernel(SymmetricRows rows) {
   const u64 index = u64{blockIdx.x} * cuda::kItemBlockSize + threadIdx.x;
   const u32 lane = threadIdx.x % cuda::kWarpSize;
   const auto vertex = static_cast<u32>(index);
   const Span span = index < rows.arcs.vertices ? rows.open_row(vertex) : Span{};
   const u64 length = span.end - span.begin;
-  if (length > kWarpRowEntries) raise_flag(long_row);
+  if (length > kWarpRowEntries) raise_flag(rows.patience.unfinished);
   u32 shared_rows =
       __ballot_sync(cuda::kFullWarp, length > kLaneRowEntries && length <= kWarpRowEntries);
   for (; shared_rows != 0; shared_rows &= shared_rows - 1) {
@@ -139,8 +138,7 @@ void GpuForest::reset(u64 expected_edges) {
 }
 
 template <class List>
-void GpuForest::join_in_slices(const List& edges) {
-  if (edges.count == 0) return;
+void GpuForest::join_in_slices(const List& edges, const Patience& patience) {
   const CudaExecutor executor(*gpu_);
   const u64 slices = std::clamp<u64>(edges.count / vertices_, 1, kMaxSlices);
   for (u64 slice = 0; slice < slices; ++slice) {
@@ -153,12 +151,22 @@ void GpuForest::join_in_slices(const List& edges) {
       giant_root_ = giant.value_or(0);
       next_search_ = 3 * joined_edges_;
     }
-    join_slice(executor, parents_, edges, {slice, slices}, giant_members_, giant_root_);
+    join_slice(executor, parents_, edges, {slice, slices}, giant_members_, giant_root_, patience);
     joined_edges_ += divide_up(edges.count, slices);
   }
 }
 
-void GpuForest::join(const Edges& piece) { join_in_slices(piece); }
+template <class List>
+void GpuForest::join_all(const List& edges) {
+  if (edges.count == 0) return;
+  join_patiently(CudaExecutor(*gpu_), parents_, vertices_, flags() + 1,
+                 [&, before = joined_edges_](const Patience& patience) {
+                   joined_edges_ = before;
+                   join_in_slices(edges, patience);
+                 });
+}
+
+void GpuForest::join(const Edges& piece) { join_all(piece); }
 
 GpuForest::Flags GpuForest::read_flags() const {
   Flags seen{};
@@ -170,17 +178,17 @@ bool GpuForest::find_weak(const Arcs& arcs, bool symmetric) {
   const CudaExecutor executor(*gpu_);
   gpu_->zero(flags(), sizeof(Flags));
   if (symmetric) {
-    const SymmetricRows rows{arcs, parents_, flags(), spare_.data()};
+    const SymmetricRows rows{arcs, parents_, flags(), spare_.data(), {flags() + 1}};
     start_symmetric(executor, rows);
     cuda::launch("join the rows", join_rows_kernel, divide_up(vertices_, cuda::kItemBlockSize),
-                 cuda::kItemBlockSize, rows, flags() + 1);
+                 cuda::kItemBlockSize, rows);
     label_by_root();
-    if (const Flags seen = read_flags(); seen.long_row == 0) return seen.fault == 0;
+    if (const Flags seen = read_flags(); seen.unfinished == 0) return seen.fault == 0;
     restart_search(arcs.count);
   } else {
     reset(arcs.count);
   }
-  join_in_slices(CheckedArcs{index_rows(executor, arcs, tile_rows_, flags()), flags()});
+  join_all(CheckedArcs{index_rows(executor, arcs, tile_rows_, flags()), flags()});
   label_by_root();
   return read_flags().fault == 0;
 }

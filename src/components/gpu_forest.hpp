@@ -7,6 +7,8 @@
 
 namespace surewarp::components {
 
+struct Patience;
+
 /// Union-find on a card, over edges in its memory.
 ///
 /// Most edges of a dense graph lie within one giant component. Once a sample of the edges has
@@ -37,7 +39,7 @@ class GpuForest {
   /// What kernels report.
   struct Flags {
     u32 fault;
-    u32 long_row;
+    u32 unfinished;
   };
 
   [[nodiscard]] u32* flags() const {
@@ -46,7 +48,9 @@ class GpuForest {
   [[nodiscard]] Flags read_flags() const;
   void restart_search(u64 expected_edges);
   template <class List>
-  void join_in_slices(const List& edges);
+  void join_in_slices(const List& edges, const Patience& patience);
+  template <class List>
+  void join_all(const List& edges);
 
   cuda::Gpu* gpu_;
   u32* parents_ = nullptr;

@@ -180,16 +180,22 @@ struct StrongSearch {
         [=] HOST_DEVICE(u32 & source, u32 & target) { return !marks.is_dead_end(source, target); });
   }
 
-  /// A link has one arc in and one out. Each chain of links shrinks to its lowest vertex, so that
+  /// A link has one arc in and one out.
+  void join_links(u32* chains, Marks marks, Patience patience) const {
+    for_each_arc(executor, "join the chains", arcs, [=] HOST_DEVICE(u32 source, u32 target) {
+      if (marks[source] == Marks::kLink && marks[target] == Marks::kLink)
+        patience.join(chains, source, target);
+    });
+  }
+
+  /// Each chain of links shrinks to its lowest vertex, so that
   /// no step has to creep along it. `exits` gets the vertex after the chain; a ring is its own.
   void contract_chains(u32* chains, u32* exits) {
     const Marks marks = count_arcs();
     make_singletons(executor, chains, arcs.vertices);
     make_singletons(executor, exits, arcs.vertices);
-    for_each_arc(executor, "join the chains", arcs, [=] HOST_DEVICE(u32 source, u32 target) {
-      if (marks[source] == Marks::kLink && marks[target] == Marks::kLink)
-        join(chains, source, target);
-    });
+    join_patiently(executor, chains, arcs.vertices, sample.data(),
+                   [&](const Patience& patience) { join_links(chains, marks, patience); });
     flatten(executor, chains, arcs.vertices);
     for_each_arc(executor, "find the chains' exits", arcs, [=] HOST_DEVICE(u32 source, u32 target) {
       if (marks[source] == Marks::kLink && marks[target] != Marks::kLink)

@@ -23,6 +23,7 @@ struct SymmetricRows {
   u32* parents;
   u32* fault;
   u32* giant;  ///< one of its vertices or `kNoGiant`, and then room for the samples
+  Patience patience;
 
   [[nodiscard]] HOST_DEVICE Span row(u32 vertex) const {
     const Span span{arcs.sources[vertex], arcs.sources[u64{vertex} + 1]};
@@ -51,11 +52,13 @@ struct SymmetricRows {
     return {checked(first, vertex), checked(second, vertex)};
   }
 
-  /// The second is left out if the first is seen to lie in the giant.
+  /// The second is left out if the first is seen to lie in the giant. What is left out or given
+  /// up here remains in an open row.
   HOST_DEVICE void join_first_two(u32 vertex) const {
     const auto [first, second] = first_two(vertex);
-    if (first != vertex) join(parents, vertex, first);
-    if (second != first && load_relaxed(parents + first) != *giant) join(parents, vertex, second);
+    if (first != vertex) join(parents, vertex, first, patience.steps);
+    if (second != first && load_relaxed(parents + first) != *giant)
+      join(parents, vertex, second, patience.steps);
   }
 
   /// The entries that remain to be joined: none, for a vertex of the giant.
@@ -73,7 +76,7 @@ struct SymmetricRows {
     const bool joins_all = *giant != kNoGiant;
     for (u64 arc = span.begin; arc < span.end; arc += step) {
       const u32 other = checked(arcs.targets[arc], vertex);
-      if (other != parent && (other < vertex || joins_all)) join(parents, vertex, other);
+      if (other != parent && (other < vertex || joins_all)) patience.join(parents, vertex, other);
     }
   }
 };
@@ -107,7 +110,7 @@ void join_sample(const Executor& executor, SymmetricRows rows, u64 begin, u64 en
 template <class Executor>
 void start_symmetric(const Executor& executor, SymmetricRows rows) {
   const u64 vertices = rows.arcs.vertices;
-  executor.for_each("forget the giant", 1, [=] HOST_DEVICE(u64) { *rows.giant = kNoGiant; });
+  set_word(executor, rows.giant, kNoGiant);
   if (rows.arcs.count <= 4 * vertices) {
     // A giant would leave little to skip. Starting under a lower neighbour takes no atomics.
     executor.for_each("start the forest", vertices, [=] HOST_DEVICE(u64 index) {

@@ -174,6 +174,25 @@ TEST_P(Components, JoinRowsOfEveryLength) {
   }
 }
 
+TEST_P(Components, JoinTheEndsOfAChainTooLongForOneClimb) {
+  // Edges that come last to first make such a chain even when they are joined one by one.
+  constexpr u32 kLength = 6000;
+  for (const u32 width : {1, 3}) {
+    TestGraph graph{kLength + 2};
+    for (u32 vertex = kLength; vertex > 1; --vertex) {
+      for (u32 step = 1; step <= width && step < vertex; ++step) graph.add({vertex, vertex - step});
+    }
+    graph.add({0, kLength});
+    expect_weak_labels(graph);
+    EXPECT_EQ(result.components, 2);
+    graph.add({1, 0});
+    strong = true;
+    labels_of(graph.edges());
+    EXPECT_EQ(result.components, 2);
+    strong = false;
+  }
+}
+
 TEST_P(Components, JoinAStarWhoseRootKeepsChanging) {
   TestGraph graph{10'000};
   for (u32 leaf = 9998; leaf > 0; --leaf) graph.add({9999, leaf});
