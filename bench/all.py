@@ -3,6 +3,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import harness
 
@@ -19,7 +20,7 @@ def main() -> int:
         "scan": [],
         "mersenne": ["--prpll", options.prpll] if options.prpll else [],
         "separation": [options.stars],
-        "python": [],
+        "python": [f"--library={name}" for name in ("cupy", "torch") if find_spec(name)],
     }
     failed = []
     for job, arguments in jobs.items():

@@ -16,13 +16,18 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 N = r"[\d.]+"
 BARS = [
     ("index", "human chrX", "bwa", rf"gpu` \| (?P<o>{N}) \| {N} \| bwa {N}: (?P<p>{N}) s"),
-    ("index", "BWT of 1 G bases", "libcubwt", rf"1G` \| (?P<o>{N}) \| (?P<p>{N}) s on the same"),
-    ("components", "a 1 GB file", "SciPy", rf"(?s)took (?P<p>{N}) s for.*?GB \| cpu \| (?P<o>{N})"),
+    ("index", "BWT of 1 G bases", "libcubwt", rf"1G` \| (?P<o>{N}) \| (?P<p>{N}) s on the"),
     (
         "components",
-        "edge lists on the card",
-        "GConn, given CSR",
-        rf"(?m)\| (?P<o>{N}) \| {N} \| (?P<p>{N}) \|\n(?=\| (uniform|grid|tiny|path \d+ 0) )",
+        "a 1 GB file",
+        "SciPy",
+        rf"SciPy {N} \| \| (?P<p>{N}) .*\n.* cpu \| {N} \| (?P<o>{N})",
+    ),
+    (
+        "components",
+        "four graphs on the card",
+        "GConn",
+        rf"(kron|uniform|grid|tiny) .* M \| [\d,]+ \| (?P<o>{N}) \| (?P<p>{N})",
     ),
     ("scan", "2^30 integers", "CUB", rf"2\^30 \| i32 \| (?P<o>{N}) \| (?P<p>{N})"),
     ("scan", "a 1 GiB file", "NumPy", rf"NumPy {N} \| (?P<p>{N}) .*\n.* cpu \| (?P<o>{N})"),

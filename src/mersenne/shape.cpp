@@ -16,7 +16,7 @@ constexpr u32 kMaxRadix = 16;
 /// A thread holds 16 points, for which it needs 128 of a multiprocessor's 65536 registers.
 constexpr u32 kResidentThreads = 512;
 
-/// Those beyond 16 take very many registers, but let 32 KiB of local memory reach 1.2 billion.
+/// Those beyond 16 take very many registers, but let 32 KiB of local memory reach 2 billion.
 constexpr std::array<u32, 22> kPieces{1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
                                       12, 13, 14, 15, 16, 20, 24, 28, 36, 40, 48};
 

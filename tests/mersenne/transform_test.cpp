@@ -10,6 +10,7 @@
 #include "device/select.hpp"
 #include "mersenne/digits.hpp"
 #include "support/support.hpp"
+#include "surewarp/mersenne.hpp"
 
 namespace surewarp::mersenne {
 namespace {
@@ -176,7 +177,7 @@ TEST(Shapes, FitTheDeviceAndStepGently) {
       EXPECT_TRUE(previous < kMiB || shape.words() <= previous * 5 / 4) << shape.name();
       previous = shape.words();
     }
-    EXPECT_TRUE(choose_shape(1'200'000'000, 0, limits));
+    EXPECT_TRUE(choose_shape(kMaxExponent, 0, limits));
   }
 }
 
