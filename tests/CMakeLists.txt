@@ -16,8 +16,10 @@ target_include_directories(test_real_devices PRIVATE .)
 
 # A fixed seed makes property tests repeatable. PoCL's compiler leaks by design, and it replaces
 # the signal stack of a thread, which ASan would try to unmap as its own when that thread ends.
+# Up to GCC 13, the leak check also now and then misjudges where a loaded library keeps its
+# thread-local data, and crashes there.
 set(environment RC_PARAMS=seed=20261225 XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache
-  ASAN_OPTIONS=use_sigaltstack=0
+  ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 
 function(surewarp_test_program program objects library filter)
