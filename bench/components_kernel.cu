@@ -12,8 +12,8 @@
 
 #include "bench/card_graph.cuh"
 #include "bench/event_timer.cuh"
-#include "components/gpu_forest.hpp"
-#include "components/host_arcs.hpp"
+#include "components/graph/host_arcs.hpp"
+#include "components/weak/gpu_forest.hpp"
 #include "core/stopwatch.hpp"
 
 namespace surewarp::bench {

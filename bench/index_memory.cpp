@@ -7,11 +7,11 @@
 #include <array>
 
 #include "core/errors.hpp"
-#include "core/file.hpp"
-#include "core/memory.hpp"
+#include "core/os/file.hpp"
+#include "core/os/memory.hpp"
+#include "core/os/system.hpp"
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
-#include "core/system.hpp"
 #include "surewarp/index.hpp"
 
 namespace surewarp::bench {

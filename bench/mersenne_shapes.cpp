@@ -15,7 +15,7 @@
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "device/select.hpp"
-#include "mersenne/transform.hpp"
+#include "mersenne/fft/transform.hpp"
 
 namespace surewarp::mersenne {
 namespace {

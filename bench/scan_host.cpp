@@ -7,10 +7,10 @@
 #include <array>
 #include <cstring>
 
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
+#include "core/os/system.hpp"
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
-#include "core/system.hpp"
 #include "surewarp/scan.hpp"
 
 namespace surewarp::bench {

@@ -5,7 +5,7 @@
 
 #include "bench/event_timer.cuh"
 #include "device/cuda/executor.cuh"
-#include "scan/gpu.hpp"
+#include "scan/gpu/scan.hpp"
 #include "surewarp/scan/workspace.hpp"
 
 namespace surewarp::bench {

@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
+#include "core/os/process.hpp"
+#include "core/os/system.hpp"
 #include "core/parallel.hpp"
-#include "core/process.hpp"
-#include "core/system.hpp"
 
 namespace surewarp::boinc {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "boinc/init_data.hpp"
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
 
 namespace surewarp::boinc {
 

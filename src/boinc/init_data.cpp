@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "core/errors.hpp"
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "core/text.hpp"
 #include "device/choice.hpp"
 

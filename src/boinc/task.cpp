@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "core/errors.hpp"
-#include "core/process.hpp"
+#include "core/os/process.hpp"
+#include "core/os/system.hpp"
 #include "core/stopwatch.hpp"
-#include "core/system.hpp"
 #include "core/text.hpp"
 #include "device/choice.hpp"
 

@@ -11,7 +11,7 @@
 
 #include "boinc/client.hpp"
 #include "boinc/init_data.hpp"
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "surewarp/run.hpp"
 
 namespace surewarp::boinc {

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace surewarp::cli {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cstdio>
 
-#include "core/file.hpp"
-#include "core/system.hpp"
+#include "core/os/file.hpp"
+#include "core/os/system.hpp"
 
 namespace surewarp::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace surewarp::cli {
 namespace {

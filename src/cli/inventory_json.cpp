@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 
 namespace surewarp::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "core/process.hpp"
-#include "core/system.hpp"
+#include "core/os/process.hpp"
+#include "core/os/system.hpp"
 
 namespace surewarp::cli {
 namespace {

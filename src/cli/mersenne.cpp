@@ -6,7 +6,7 @@
 #include "cli/gimps/results.hpp"
 #include "cli/gimps/settings.hpp"
 #include "cli/gimps/worker.hpp"
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "core/parallel.hpp"
 
 namespace surewarp::cli {

@@ -9,9 +9,9 @@
 
 #include "boinc/task.hpp"
 #include "cli/separation_arguments.hpp"
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "io/output.hpp"
-#include "separation/checkpoint.hpp"
+#include "separation/files/checkpoint.hpp"
 
 namespace surewarp::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include <optional>
 
-#include "components/check.hpp"
-#include "components/edge_store.hpp"
-#include "components/outputs.hpp"
+#include "components/check/check.hpp"
+#include "components/graph/edge_store.hpp"
 #include "components/read/readers.hpp"
-#include "components/solve.hpp"
+#include "components/solve/solve.hpp"
+#include "components/write/outputs.hpp"
 
 namespace surewarp::components {
 namespace {

@@ -1,6 +1,6 @@
-#include "components/check.hpp"
-#include "components/host_arcs.hpp"
-#include "components/solve.hpp"
+#include "components/check/check.hpp"
+#include "components/graph/host_arcs.hpp"
+#include "components/solve/solve.hpp"
 
 namespace surewarp::components {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "core/system.hpp"
+#include "core/os/system.hpp"
 
 namespace surewarp {
 

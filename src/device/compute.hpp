@@ -10,10 +10,10 @@
 #include <string>
 #include <string_view>
 
-#include "core/file.hpp"
 #include "core/integers.hpp"
 #include "core/interface.hpp"
 #include "core/job.hpp"
+#include "core/os/file.hpp"
 #include "device/choice.hpp"
 
 namespace surewarp::compute {

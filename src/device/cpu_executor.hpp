@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "device/host_device.hpp"
 #include "device/sort_buffers.hpp"

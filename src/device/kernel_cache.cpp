@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "core/errors.hpp"
-#include "core/file.hpp"
 #include "core/hash.hpp"
-#include "core/system.hpp"
+#include "core/os/file.hpp"
+#include "core/os/system.hpp"
 
 namespace surewarp {
 namespace {

@@ -1,7 +1,7 @@
 surewarp_layer(
   SOURCES
-    batch_queue.cpp cover.cpp cpu.cpp fasta_chunk.cpp in_memory.cpp index.cpp input_files.cpp
-    plan.cpp reference.cpp reference_files.cpp row_files.cpp sorters.cpp strands.cpp verify.cpp
-    writer.cpp
-  CUDA_KERNELS gpu.cu
-  WITHOUT_CUDA gpu_absent.cpp)
+    sort/batch_queue.cpp sort/cover.cpp sort/cpu.cpp fasta/fasta_chunk.cpp in_memory.cpp index.cpp fasta/input_files.cpp
+    sort/plan.cpp fasta/reference.cpp formats/reference_files.cpp formats/row_files.cpp sort/sorters.cpp fasta/strands.cpp check/verify.cpp
+    formats/writer.cpp
+  CUDA_KERNELS sort/gpu.cu
+  WITHOUT_CUDA sort/gpu_absent.cpp)

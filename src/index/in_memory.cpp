@@ -4,9 +4,9 @@
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
-#include "index/fasta_chunk.hpp"
-#include "index/order.hpp"
-#include "index/sorters.hpp"
+#include "index/fasta/fasta_chunk.hpp"
+#include "index/sort/order.hpp"
+#include "index/sort/sorters.hpp"
 #include "surewarp/index.hpp"
 
 namespace surewarp::index {

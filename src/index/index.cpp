@@ -8,9 +8,9 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
-#include "index/input_files.hpp"
-#include "index/verify.hpp"
-#include "index/writer.hpp"
+#include "index/check/verify.hpp"
+#include "index/fasta/input_files.hpp"
+#include "index/formats/writer.hpp"
 
 namespace surewarp::index {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/file.hpp"
 #include "core/integers.hpp"
 #include "core/interface.hpp"
+#include "core/os/file.hpp"
 
 namespace surewarp::io {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/file.hpp"
 #include "core/job.hpp"
+#include "core/os/file.hpp"
 
 namespace surewarp::io {
 

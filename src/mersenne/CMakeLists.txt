@@ -1,9 +1,9 @@
 surewarp_layer(
   SOURCES
-    arithmetic.cpp checked_run.cpp checksums.cpp digits.cpp engine.cpp lucas_lehmer.cpp
-    mersenne.cpp p_minus_1.cpp proof.cpp prover.cpp prp.cpp recurrence.cpp save_folder.cpp
-    savefile.cpp shape.cpp stage_two.cpp tables.cpp transform.cpp
+    arithmetic/arithmetic.cpp methods/checked_run.cpp fft/checksums.cpp fft/digits.cpp arithmetic/engine.cpp methods/lucas_lehmer.cpp
+    mersenne.cpp methods/p_minus_1.cpp proof/proof.cpp proof/prover.cpp methods/prp.cpp methods/recurrence.cpp saves/save_folder.cpp
+    saves/savefile.cpp fft/shape.cpp methods/stage_two.cpp fft/tables.cpp fft/transform.cpp
   KERNEL_TEXTS
-    kernels/butterflies.cl kernels/columns.cl kernels/layout.cl kernels/lines.cl kernels/rows.cl
-    kernels/split.cl kernels/tally.cl kernels/words.cl
+    fft/kernels/butterflies.cl fft/kernels/columns.cl fft/kernels/layout.cl fft/kernels/lines.cl fft/kernels/rows.cl
+    fft/kernels/split.cl fft/kernels/tally.cl fft/kernels/words.cl
   PACKAGES gmpxx libb2)

@@ -5,10 +5,10 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
-#include "mersenne/engine.hpp"
-#include "mersenne/methods.hpp"
-#include "mersenne/proof.hpp"
-#include "mersenne/stage_two.hpp"
+#include "mersenne/arithmetic/engine.hpp"
+#include "mersenne/methods/methods.hpp"
+#include "mersenne/methods/stage_two.hpp"
+#include "mersenne/proof/proof.hpp"
 
 namespace surewarp::mersenne {
 namespace {

@@ -1,7 +1,7 @@
 surewarp_layer(
   SOURCES
-    arguments.cpp arrays.cpp check.cpp cpu.cpp device_arrays.cpp files.cpp fortran.cpp heads.cpp
-    in_place.cpp plan.cpp scanner.cpp segment_files.cpp simd.cpp sink.cpp source.cpp table.cpp
-    text_source.cpp types.cpp workspace.cpp
-  CUDA_KERNELS gpu.cu
-  WITHOUT_CUDA gpu_absent.cpp)
+    plan/arguments.cpp arrays.cpp check/check.cpp cpu/scan.cpp device_arrays.cpp files.cpp files/fortran.cpp plan/heads.cpp
+    in_place.cpp plan/plan.cpp plan/scanner.cpp files/segment_files.cpp cpu/simd.cpp files/sink.cpp files/source.cpp files/table.cpp
+    files/text_source.cpp plan/types.cpp gpu/workspace.cpp
+  CUDA_KERNELS gpu/scan.cu
+  WITHOUT_CUDA gpu/absent.cpp)

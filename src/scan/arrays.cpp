@@ -1,7 +1,7 @@
 #include "core/errors.hpp"
-#include "scan/arguments.hpp"
-#include "scan/heads.hpp"
-#include "scan/scanner.hpp"
+#include "scan/plan/arguments.hpp"
+#include "scan/plan/heads.hpp"
+#include "scan/plan/scanner.hpp"
 
 namespace surewarp::scan {
 

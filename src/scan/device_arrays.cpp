@@ -1,8 +1,8 @@
 #include "core/errors.hpp"
 #include "device/cuda/card_in_use.hpp"
 #include "device/cuda/runtime.hpp"
-#include "scan/arguments.hpp"
-#include "scan/gpu.hpp"
+#include "scan/gpu/scan.hpp"
+#include "scan/plan/arguments.hpp"
 
 namespace surewarp::scan {
 namespace {

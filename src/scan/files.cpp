@@ -1,13 +1,13 @@
 #include <array>
 
 #include "core/errors.hpp"
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "io/output.hpp"
-#include "scan/scanner.hpp"
-#include "scan/segment_files.hpp"
-#include "scan/sink.hpp"
-#include "scan/source.hpp"
+#include "scan/files/segment_files.hpp"
+#include "scan/files/sink.hpp"
+#include "scan/files/source.hpp"
+#include "scan/plan/scanner.hpp"
 
 namespace surewarp::scan {
 namespace {

@@ -1,7 +1,7 @@
 #include "scan/in_place.hpp"
 
 #include "device/cpu_executor.hpp"
-#include "scan/cpu.hpp"
+#include "scan/cpu/scan.hpp"
 
 namespace surewarp::scan {
 

@@ -1,7 +1,7 @@
 surewarp_layer(
   SOURCES
-    bundle.cpp checkpoint.cpp convolution.cpp cpu_engine.cpp evaluator.cpp fit.cpp format.cpp
-    forms.cpp gauss_rule.cpp gpu_engine.cpp grid.cpp integrals.cpp legacy_form.cpp lua_form.cpp
-    model.cpp parameters.cpp search_space.cpp simd.cpp simulate.cpp sky.cpp stars.cpp
-  KERNEL_TEXTS density_kernels.cl rays.cl sandbox.lua
+    engines/bundle.cpp files/checkpoint.cpp model/convolution.cpp engines/cpu_engine.cpp engines/evaluator.cpp fit/fit.cpp files/format.cpp
+    files/forms.cpp quadrature/gauss_rule.cpp engines/gpu_engine.cpp quadrature/grid.cpp quadrature/integrals.cpp files/legacy_form.cpp files/lua_form.cpp
+    model.cpp model/parameters.cpp fit/search_space.cpp engines/simd.cpp simulate.cpp model/sky.cpp files/stars.cpp
+  KERNEL_TEXTS engines/density_kernels.cl model/rays.cl files/sandbox.lua
   PACKAGES libhwy lua5.4 nlopt)

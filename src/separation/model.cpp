@@ -1,13 +1,13 @@
 #include "core/errors.hpp"
-#include "core/file.hpp"
-#include "core/memory.hpp"
+#include "core/os/file.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
-#include "separation/bundle.hpp"
-#include "separation/checkpoint.hpp"
-#include "separation/draws.hpp"
-#include "separation/evaluator.hpp"
-#include "separation/parameters.hpp"
-#include "separation/simd.hpp"
+#include "separation/engines/bundle.hpp"
+#include "separation/engines/evaluator.hpp"
+#include "separation/engines/simd.hpp"
+#include "separation/files/checkpoint.hpp"
+#include "separation/model/draws.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {
 namespace {

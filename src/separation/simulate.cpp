@@ -6,12 +6,12 @@
 #include <numeric>
 
 #include "core/errors.hpp"
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
-#include "separation/draws.hpp"
-#include "separation/evaluator.hpp"
-#include "separation/parameters.hpp"
-#include "separation/simd.hpp"
+#include "separation/engines/evaluator.hpp"
+#include "separation/engines/simd.hpp"
+#include "separation/model/draws.hpp"
+#include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {
 namespace {

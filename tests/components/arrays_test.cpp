@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "components/arcs.hpp"
+#include "components/graph/arcs.hpp"
 #include "device/cuda/gpu.hpp"
 #include "graphs.hpp"
 #include "support/support.hpp"

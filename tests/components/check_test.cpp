@@ -1,12 +1,12 @@
-#include "components/check.hpp"
+#include "components/check/check.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <map>
 
-#include "components/host_arcs.hpp"
-#include "components/solve.hpp"
+#include "components/graph/host_arcs.hpp"
+#include "components/solve/solve.hpp"
 #include "graphs.hpp"
 #include "support/support.hpp"
 

@@ -5,7 +5,7 @@
 #include "core/compensated_sum.hpp"
 #include "core/errors.hpp"
 #include "core/hash.hpp"
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "support/support.hpp"

@@ -1,4 +1,4 @@
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 
 #include <gmock/gmock.h>
 

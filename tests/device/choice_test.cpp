@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "device/kernel_cache.hpp"
 #include "device/select.hpp"
 #include "support/support.hpp"

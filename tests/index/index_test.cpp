@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/hash.hpp"
-#include "index/sorters.hpp"
+#include "index/sort/sorters.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::index {

@@ -1,4 +1,4 @@
-#include "index/reference.hpp"
+#include "index/fasta/reference.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "index/transform.hpp"
+#include "index/sort/transform.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "device/cuda/gpu.hpp"
-#include "index/cover.hpp"
-#include "index/order.hpp"
+#include "index/sort/cover.hpp"
+#include "index/sort/order.hpp"
 #include "support/support.hpp"
 #include "surewarp/index.hpp"
 

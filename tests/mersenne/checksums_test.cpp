@@ -6,9 +6,9 @@
 #include <random>
 
 #include "device/select.hpp"
-#include "mersenne/methods.hpp"
-#include "mersenne/stage_two.hpp"
-#include "mersenne/transform.hpp"
+#include "mersenne/fft/transform.hpp"
+#include "mersenne/methods/methods.hpp"
+#include "mersenne/methods/stage_two.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::mersenne {

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "device/select.hpp"
-#include "mersenne/methods.hpp"
-#include "mersenne/stage_two.hpp"
-#include "mersenne/transform.hpp"
+#include "mersenne/fft/transform.hpp"
+#include "mersenne/methods/methods.hpp"
+#include "mersenne/methods/stage_two.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::mersenne {

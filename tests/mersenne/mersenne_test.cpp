@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/file.hpp"
 #include "core/hash.hpp"
+#include "core/os/file.hpp"
+#include "core/os/system.hpp"
 #include "core/parallel.hpp"
-#include "core/system.hpp"
 #include "core/text.hpp"
 #include "device/select.hpp"
-#include "mersenne/savefile.hpp"
-#include "mersenne/stage_two.hpp"
-#include "mersenne/transform.hpp"
+#include "mersenne/fft/transform.hpp"
+#include "mersenne/methods/stage_two.hpp"
+#include "mersenne/saves/savefile.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::mersenne {

@@ -1,10 +1,10 @@
-#include "mersenne/proof.hpp"
+#include "mersenne/proof/proof.hpp"
 
 #include <gmock/gmock.h>
 
-#include "core/file.hpp"
 #include "core/hash.hpp"
-#include "mersenne/savefile.hpp"
+#include "core/os/file.hpp"
+#include "mersenne/saves/savefile.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::mersenne {

@@ -1,14 +1,14 @@
-#include "mersenne/transform.hpp"
+#include "mersenne/fft/transform.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "core/os/system.hpp"
 #include "core/parallel.hpp"
-#include "core/system.hpp"
 #include "core/text.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "device/select.hpp"
-#include "mersenne/digits.hpp"
+#include "mersenne/fft/digits.hpp"
 #include "support/support.hpp"
 #include "surewarp/mersenne.hpp"
 

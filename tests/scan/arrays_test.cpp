@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/file.hpp"
-#include "core/memory.hpp"
+#include "core/os/file.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "scan/values.hpp"
 #include "surewarp/scan.hpp"

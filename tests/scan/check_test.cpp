@@ -1,4 +1,4 @@
-#include "scan/check.hpp"
+#include "scan/check/check.hpp"
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <thread>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "device/cpu_executor.hpp"
 #include "scan/in_place.hpp"
 #include "scan/values.hpp"

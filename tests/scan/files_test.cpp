@@ -4,7 +4,7 @@
 #include <random>
 
 #include "io/npy.hpp"
-#include "scan/fortran.hpp"
+#include "scan/files/fortran.hpp"
 #include "support/support.hpp"
 #include "surewarp/scan.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <rapidcheck.h>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "scan/values.hpp"
 
 namespace surewarp::scan {

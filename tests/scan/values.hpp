@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "device/cuda/gpu.hpp"
-#include "scan/piece.hpp"
+#include "scan/plan/piece.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::scan {

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "device/cuda/nvrtc.hpp"
-#include "separation/engine.hpp"
-#include "separation/integrals.hpp"
-#include "separation/parameters.hpp"
+#include "separation/engines/engine.hpp"
+#include "separation/model/parameters.hpp"
+#include "separation/quadrature/integrals.hpp"
 #include "separation/stripes.hpp"
 #include "support/support.hpp"
 

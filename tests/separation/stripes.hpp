@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "separation/sky.hpp"
+#include "separation/model/sky.hpp"
 #include "surewarp/separation.hpp"
 
 namespace surewarp::separation {

@@ -6,7 +6,7 @@
 #include <random>
 #include <sstream>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 #include "core/text.hpp"
 #include "device/cuda/backend.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "core/file.hpp"
+#include "core/os/file.hpp"
 
 namespace surewarp::cli::gimps {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/job.hpp"
-#include "core/lock_file.hpp"
+#include "core/os/lock_file.hpp"
 
 namespace surewarp::cli::gimps {
 

@@ -4,7 +4,7 @@
 #include <shared_mutex>
 #include <span>
 
-#include "components/source.hpp"
+#include "components/read/source.hpp"
 
 namespace surewarp::components {
 

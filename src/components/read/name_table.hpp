@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "components/source.hpp"
+#include "components/read/source.hpp"
 #include "core/job.hpp"
 
 namespace surewarp::components {

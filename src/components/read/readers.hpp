@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "components/source.hpp"
+#include "components/read/source.hpp"
 #include "core/errors.hpp"
 #include "io/input.hpp"
 #include "io/text_chunks.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "components/source.hpp"
+#include "components/read/source.hpp"
 
 namespace surewarp::components {
 

@@ -1,7 +1,7 @@
 #include "device/cuda/driver.hpp"
 
 #include "core/errors.hpp"
-#include "core/shared_library.hpp"
+#include "core/os/shared_library.hpp"
 
 namespace surewarp::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/integers.hpp"
-#include "core/memory.hpp"
+#include "core/os/memory.hpp"
 #include "device/sort_buffers.hpp"
 
 namespace surewarp::cuda {

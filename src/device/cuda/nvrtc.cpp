@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
-#include "core/shared_library.hpp"
+#include "core/os/shared_library.hpp"
 #include "device/kernel_cache.hpp"
 
 namespace surewarp::cuda {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
-#include "core/shared_library.hpp"
+#include "core/os/shared_library.hpp"
 #include "core/text.hpp"
 #include "device/identity.hpp"
 #include "device/opencl/api.hpp"

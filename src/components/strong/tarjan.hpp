@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "core/os/memory.hpp"
+
+namespace surewarp::components {
+
+/// For each vertex, one and the same member of its strong component, by Tarjan's serial search.
+/// `pairs` has a source and its target in turn.
+[[nodiscard]] Array<u32> find_leaders(const Job& job, u64 vertices, Array<u32> pairs);
+
+}  // namespace surewarp::components

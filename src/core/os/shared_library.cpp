@@ -1,0 +1,22 @@
+#include "core/os/shared_library.hpp"
+
+#include <dlfcn.h>
+
+#include "core/errors.hpp"
+
+namespace surewarp {
+
+std::optional<SharedLibrary> SharedLibrary::load(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL)) return SharedLibrary(handle, name);
+  }
+  return std::nullopt;
+}
+
+void* SharedLibrary::address_of(const char* symbol) const {
+  void* address = dlsym(handle_, symbol);
+  if (address == nullptr) throw resource_error("{} is too old: it lacks {}", name_, symbol);
+  return address;
+}
+
+}  // namespace surewarp

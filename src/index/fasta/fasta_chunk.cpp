@@ -1,0 +1,143 @@
+#include "index/fasta/fasta_chunk.hpp"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+namespace surewarp::index {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+// The compiler's portable vectors: SSE2 or NEON.
+using Letters = u8 __attribute__((vector_size(16)));
+using Halves = u64 __attribute__((vector_size(16)));
+
+struct Encoded {
+  u32 codes;    ///< packed, with zeros for ambiguous letters
+  u32 is_base;  ///< bit i is set if letter i is one of A, C, G and T, in either case
+};
+
+Encoded encode_letters(Letters letters) {
+  const Letters upper = letters & 0xDF;
+  const auto is_base =
+      std::bit_cast<Halves>((upper == 'A') | (upper == 'C') | (upper == 'G') | (upper == 'T'));
+  // Bits 1 to 3 of the four letters give 0, 1, 2 and 3.
+  const auto bits = std::bit_cast<Halves>(letters);
+  const Halves codes = pack_bytes(((bits >> 1) ^ (bits >> 2)) & is_base);
+  const auto gather = [](u64 bytes) {
+    return ((bytes & 0x8040'2010'0804'0201) * 0x0101'0101'0101'0101) >> 56;
+  };
+  return {static_cast<u32>((codes[0] << 16) | codes[1]),
+          static_cast<u32>((gather(is_base[1]) << 8) | gather(is_base[0]))};
+}
+
+/// The packed codes of 32 letters, and a bit for each that is not a base. They are loaded whole,
+/// so what follows a shorter `text` must be readable.
+inline std::pair<u64, u32> encode_32_letters(std::string_view text) {
+  u64 packed = 0;
+  u32 known = 0;
+  for (const u32 half : {0, 16}) {
+    Letters letters;
+    std::memcpy(&letters, text.data() + half, sizeof letters);
+    const auto [codes, bases] = encode_letters(letters);
+    packed = (packed << 32) | codes;
+    known |= bases << half;
+  }
+  return {packed, ~known};
+}
+
+bool is_trailing_blank(char byte) { return byte == '\r' || byte == ' ' || byte == '\t'; }
+
+class Encoder {
+ public:
+  explicit Encoder(u64 bytes) { chunk_.words.resize(bytes / kWordBases + 3); }
+
+  void add_line(std::string_view line) {
+    u64 length = line.size();
+    while (length > 0 && is_trailing_blank(line[length - 1])) --length;
+    if (line.starts_with('>') || line.starts_with('@') || line.starts_with('+')) {
+      start_segment().marked = line;
+      chunk_.segments.back().length = length;
+    } else if (length > 0) {
+      if (chunk_.segments.empty() || !chunk_.segments.back().marked.empty()) start_segment();
+      add_letters(line.substr(0, length));
+    }
+    ++chunk_.lines;
+  }
+
+  FastaChunk finish() { return std::move(chunk_); }
+
+ private:
+  Segment& start_segment() {
+    const u64 holes = chunk_.holes.size();
+    return chunk_.segments.emplace_back(Segment{
+        .line = chunk_.lines, .first_base = bases_, .first_hole = holes, .end_hole = holes});
+  }
+
+  void add_letters(std::string_view line) {
+    u64* word = &chunk_.words[bases_ / kWordBases];
+    u64 held = *word;
+    const u64 offset = bases_ % kWordBases;
+    for (u64 done = 0; done < line.size(); done += kWordBases) {
+      const u64 packed = encode_word(line.substr(done, kWordBases), bases_ + done);
+      *word++ = held | (packed >> (2 * offset));
+      held = (packed << 1) << (63 - 2 * offset);
+    }
+    *word = held;
+    bases_ += line.size();
+    chunk_.segments.back().length += line.size();
+  }
+
+  /// Packs up to 32 letters.
+  u64 encode_word(std::string_view text, u64 position) {
+    const auto [packed, unknown] = encode_32_letters(text);
+    for (u32 rest = unknown & (~0U >> (kWordBases - text.size())); rest != 0; rest &= rest - 1) {
+      add_hole(text[std::countr_zero(rest)], position + std::countr_zero(rest));
+    }
+    return first_bases(packed, text.size());
+  }
+
+  void add_hole(char letter, u64 position) {
+    Segment& segment = chunk_.segments.back();
+    std::vector<Hole>& holes = chunk_.holes;
+    if (holes.size() > segment.first_hole && holes.back().letter == letter &&
+        holes.back().offset + holes.back().length == position) {
+      ++holes.back().length;
+    } else if (!segment.bad_byte) {
+      holes.push_back({position, 1, letter});
+      segment.end_hole = holes.size();
+      const auto code = static_cast<u8>(letter);
+      if (code <= ' ' || code > '~' || code == '>') segment.bad_byte = {chunk_.lines, letter};
+    }
+  }
+
+  FastaChunk chunk_;
+  u64 bases_ = 0;
+};
+
+}  // namespace
+
+FastaChunk encode_chunk(std::string_view text) {
+  Encoder encoder(text.size());
+  while (!text.empty()) {
+    const u64 end = text.find('\n');
+    encoder.add_line(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  return encoder.finish();
+}
+
+bool pack_letters(std::string_view letters, u64* words) {
+  u32 faults = 0;
+  const auto pack = [&](std::string_view text) {
+    const auto [packed, unknown] = encode_32_letters(text);
+    *words++ = packed;
+    faults |= unknown;
+  };
+  for (; letters.size() >= kWordBases; letters.remove_prefix(kWordBases)) pack(letters);
+  if (!letters.empty()) pack(std::string(letters).append(kWordBases, 'A'));
+  return faults == 0;
+}
+
+}  // namespace surewarp::index

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "index/fasta/reference.hpp"
+
+namespace surewarp::index {
+
+/// One line that starts with '>', '@' or '+', or a run of other lines. Only the lines before the
+/// chunk tell whether these are bases or qualities, so all are encoded as if they were bases.
+struct Segment {
+  struct BadByte {
+    u64 line;
+    char byte;
+  };
+
+  u64 line = 0;        ///< its first, counted from 0 in the chunk
+  std::string marked;  ///< the line, if it starts with one of the three marks
+  u64 first_base = 0;  ///< in the chunk's `words`
+  u64 length = 0;      ///< without blanks at the ends of lines
+  u64 first_hole = 0;  ///< in the chunk's `holes`
+  u64 end_hole = 0;
+  std::optional<BadByte> bad_byte;  ///< the first that no sequence may hold
+};
+
+struct FastaChunk {
+  std::vector<Segment> segments;
+  std::vector<u64> words;  ///< zero in the holes
+  std::vector<Hole> holes;
+  u64 lines = 0;
+};
+
+/// `text` is whole lines, with `io::kChunkPadding` readable bytes after them.
+[[nodiscard]] FastaChunk encode_chunk(std::string_view text);
+
+/// Packs letters into `words`. False unless all are A, C, G or T, in either case.
+[[nodiscard]] bool pack_letters(std::string_view letters, u64* words);
+
+}  // namespace surewarp::index

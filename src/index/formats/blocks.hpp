@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "index/sort/transform.hpp"
+
+namespace surewarp::index {
+
+/// What both aligners keep for a run of symbols.
+struct Block {
+  Counts before;  ///< how often each base occurs in the earlier blocks
+  std::array<u64, 4> symbols;
+};
+
+/// Cuts the slices' symbols into blocks. `Layout` gives their size, `kSymbols`; whether the
+/// primary row has a place in them, `kKeepsPrimary`; and `encode(words, size, primary, counts)`,
+/// which returns `Block::symbols` and adds to the counts. `primary` counts from the block's start.
+template <class Layout>
+class BlockCutter {
+ public:
+  explicit BlockCutter(unsigned threads) : threads_(threads) {}
+
+  /// The blocks that the slice completes, valid until the next call.
+  std::span<const Block> add(const Slice& slice) {
+    primary_ = slice.primary.value_or(primary_);
+    const bool drops = slice.primary && !Layout::kKeepsPrimary;
+    const u64 dropped = drops ? primary_ - slice.first_row : slice.rows;
+    const u64 size = held_size_ + slice.rows - (drops ? 1 : 0);
+    const auto words_of = [&](u64 block) {
+      Words words = block == 0 ? held_ : Words{};
+      const u64 start = std::max(block * kSymbols, held_size_);
+      const u64 count = std::min(size, (block + 1) * kSymbols) - start;
+      const u64 first = start - held_size_;
+      const u64 early = std::clamp(dropped, first, first + count) - first;
+      const u64* from = slice.symbols.data();
+      copy_bases(from, first, early, words.data(), start % kSymbols);
+      copy_bases(from, first + early + 1, count - early, words.data(), start % kSymbols + early);
+      return words;
+    };
+
+    const u64 count = size / kSymbols;
+    blocks_.resize(count);
+    std::vector<Counts> task_counts(divide_up(count, kBlocksPerTask));
+    parallel_ranges(threads_, count, kBlocksPerTask, [&](u64 begin, u64 end) {
+      Counts counts{};
+      for (u64 i = begin; i < end; ++i) blocks_[i] = encode(words_of(i), kSymbols, i, counts);
+      task_counts[begin / kBlocksPerTask] = counts;
+    });
+    for (Counts& counts : task_counts) add_to(counts_, std::exchange(counts, counts_));
+    parallel_ranges(threads_, count, kBlocksPerTask, [&](u64 begin, u64 end) {
+      const Counts earlier = task_counts[begin / kBlocksPerTask];
+      for (u64 i = begin; i < end; ++i) add_to(blocks_[i].before, earlier);
+    });
+    held_ = words_of(count);
+    held_size_ = size % kSymbols;
+    blocks_done_ += count;
+    return blocks_;
+  }
+
+  struct Rest {
+    Block block;
+    u64 size;  ///< may be 0
+    Counts totals;
+  };
+
+  /// The symbols after the last complete block.
+  [[nodiscard]] Rest rest() const {
+    Counts totals = counts_;
+    const Block block = encode(held_, held_size_, 0, totals);
+    return {block, held_size_, totals};
+  }
+
+ private:
+  static constexpr u64 kSymbols = Layout::kSymbols;
+  static constexpr u64 kBlocksPerTask = 32 * kKiB;
+  using Words = std::array<u64, kSymbols / kWordBases>;
+
+  static void add_to(Counts& sum, const Counts& more) {
+    std::ranges::transform(sum, more, sum.begin(), std::plus());
+  }
+
+  Block encode(const Words& words, u64 size, u64 index, Counts& counts) const {
+    const Counts before = counts;
+    return {before,
+            Layout::encode(words, size, primary_ - (blocks_done_ + index) * kSymbols, counts)};
+  }
+
+  unsigned threads_;
+  u64 primary_ = ~u64{0};
+  u64 blocks_done_ = 0;
+  Counts counts_{};  // in those blocks
+  Words held_{};
+  u64 held_size_ = 0;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace surewarp::index

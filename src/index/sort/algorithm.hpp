@@ -1,0 +1,102 @@
+#pragma once
+
+// Blockwise suffix sorting with a difference cover (Kärkkäinen, "Fast BWT in small space by
+// blockwise suffix sorting", 2007), written once for both executors. The anchors are ranked
+// first; after that no comparison reads more than one period of the text.
+
+#include "core/os/memory.hpp"
+#include "index/sort/anchors.hpp"
+#include "index/sort/batch_queue.hpp"
+
+namespace surewarp::index {
+
+/// Eight tags from `row`, a multiple of eight, on; zeros past the last row.
+HOST_DEVICE inline u64 load_tags(const u8* tags, u64 row, u64 rows) {
+  if (row + 8 <= rows) return *reinterpret_cast<const u64*>(tags + row);
+  u64 eight = 0;
+  for (u64 i = 0; row + i < rows; ++i) eight |= u64{tags[row + i]} << (8 * i);
+  return eight;
+}
+
+/// Fills the slice, whose rows are set, from the sorted batch.
+template <class Executor>
+void read_slice(const Executor& executor, const Batch& batch, u32 interval, Slice& slice) {
+  const u64 rows = slice.rows;
+  const u64 words = divide_up(rows, kWordBases);
+  const u64 first_sampled = round_up(slice.first_row, interval) - slice.first_row;
+  const u64 sample_count = divide_up(rows - std::min(rows, first_sampled), interval);
+  Workspace spare = batch.spare;
+  u64* symbols = spare.take<u64>(words + 1);
+  u64* samples = spare.take<u64>(sample_count);
+  u64* primary = symbols + words;  // so that one copy brings both
+  const u8* tags = batch.tags;
+  const u32* values = batch.pairs.values;
+  executor.for_each("clear the primary row", 1, [=] HOST_DEVICE(u64) { *primary = kNoBound; });
+  executor.for_each("pack symbols", words, [=] HOST_DEVICE(u64 word) {
+    u64 packed = 0;
+    for (u64 row = word * kWordBases; row < (word + 1) * kWordBases; row += 8) {
+      const u64 eight = load_tags(tags, row, rows);
+      const u64 missing = eight & (kNoSymbol * 0x0101'0101'0101'0101U);
+      if (missing != 0) *primary = row + 7 - leading_zeros(missing) / 8;
+      packed = (packed << 16) | pack_bytes(eight);
+    }
+    symbols[word] = packed;
+  });
+  executor.for_each("sample rows", sample_count, [=] HOST_DEVICE(u64 i) {
+    const u64 row = first_sampled + i * interval;
+    samples[i] = position_from(tags[row], values[row]);
+  });
+
+  slice.symbols.resize(words + 1);
+  slice.samples.resize(sample_count);
+  executor.download(slice.symbols.data(), symbols, words + 1);
+  executor.download(slice.samples.data(), samples, sample_count);
+  slice.primary.reset();
+  if (slice.symbols.back() != kNoBound) slice.primary = slice.first_row + slice.symbols.back();
+}
+
+/// Each worker ranks the anchors of its own plan, so workers exchange nothing but rows.
+template <class Executor>
+void sort_claims(const Job& job, const Executor& executor, const TransformTask& task) {
+  const u64 length = task.text.length;
+  const Plan& plan = task.plan;
+  const std::vector<u32> tables = cover_tables(plan.period);
+  const u64 anchors = count_anchors(plan.period, length);
+  Array<u64> text_copy;
+  Array<u32> tables_copy;
+  SuffixOrder order{
+      {executor.share(task.text.words, padded_words(length), text_copy), length},
+      make_cover(plan.period, executor.share(tables.data(), tables.size(), tables_copy)),
+      nullptr};
+  const auto ranks = executor.template allocate<u32>(anchors);
+  const auto memory = executor.template allocate<u8>(workspace_bytes(plan, length));
+  const Workspace workspace{memory.data(), memory.size()};
+
+  rank_anchors(job, executor, order, task.text, workspace, plan.batch_size, anchors, ranks.data());
+  order.ranks = ranks.data();
+
+  Batch batch(workspace, plan.batch_size);
+  Slice slice;
+  const u32 interval = task.sample_interval;
+  const auto cut = [&](u64 part_size) {
+    return split_range(executor, order, task.text, batch, {}, length + 1, part_size, 0);
+  };
+  const auto deliver = [&](u64 first_row, u64 rows) {
+    slice.first_row = first_row;
+    slice.rows = rows;
+    read_slice(executor, batch, interval, slice);
+    task.queue->deliver(slice);
+  };
+  while (const auto claim = task.queue->claim(batch.capacity, cut)) {
+    const u64 rows = collect_batch(executor, order.text, {order, task.text, claim->range}, batch);
+    const ExactRows exact{task.queue->place(*claim, rows), interval};
+    if (rows > batch.capacity) {
+      sort_in_batches(executor, order, task.text, batch, claim->range, rows, exact, deliver);
+    } else if (rows > 0) {
+      sort_batch(executor, order, batch, rows, exact);
+      deliver(exact.first_row, rows);
+    }
+  }
+}
+
+}  // namespace surewarp::index

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "index/fasta/packed.hpp"
+
+namespace surewarp::index {
+
+/// A difference cover: residues modulo `period` such that any two positions, moved on together by
+/// less than a period, both land on one. The positions with these residues are the *anchors*.
+struct Cover {
+  u32 period;  ///< a power of two
+  u32 period_bits;
+  u32 size;           ///< the number of residues
+  const u32* tables;  ///< from `cover_tables`
+
+  /// Anchors that two positions reach together, and how far both move to get there.
+  struct Meeting {
+    u32 distance;
+    u32 anchor_a;
+    u32 anchor_b;
+  };
+
+  [[nodiscard]] HOST_DEVICE Meeting meet(u64 a, u64 b) const {
+    // One read gives the residue that `a` moves to, and the places of both among the residues.
+    const u32 entry = tables[(b - a) & (period - 1)];
+    const u32 distance = ((entry >> 16) - a) & (period - 1);
+    return {distance, static_cast<u32>((a + distance) >> period_bits) * size + (entry & 0xFF),
+            static_cast<u32>((b + distance) >> period_bits) * size + ((entry >> 8) & 0xFF)};
+  }
+
+  /// Also the number of the anchor at `position`, if it is one.
+  [[nodiscard]] HOST_DEVICE u32 anchors_before(u64 position) const {
+    return (position >> period_bits) * size + tables[period + (position & (period - 1))];
+  }
+
+  [[nodiscard]] HOST_DEVICE u64 position_of(u32 anchor) const {
+    return u64{anchor / size} * period + tables[2 * period + anchor % size];
+  }
+
+  /// Bit b is set if position 32 `word` + b is an anchor.
+  [[nodiscard]] HOST_DEVICE u32 anchors_in_word(u64 word) const {
+    return tables[2 * period + size + (word & (period / kWordBases - 1))];
+  }
+};
+
+inline constexpr u32 kMinPeriod = 64;
+
+/// For a period of 64, 256, 1024, 4096 or 16384.
+[[nodiscard]] std::vector<u32> cover_tables(u32 period);
+
+/// The cover that reads `cover_tables(period)`, or a copy of them on a device.
+[[nodiscard]] Cover make_cover(u32 period, const u32* tables);
+
+/// The number of anchors in a text of `length` bases.
+[[nodiscard]] u64 count_anchors(u32 period, u64 length);
+
+}  // namespace surewarp::index

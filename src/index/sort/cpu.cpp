@@ -1,0 +1,10 @@
+#include "device/cpu_executor.hpp"
+#include "index/sort/algorithm.hpp"
+
+namespace surewarp::index {
+
+void transform_on_cpu(const Job& job, const TransformTask& task) {
+  sort_claims(job, CpuExecutor(job.threads()), task);
+}
+
+}  // namespace surewarp::index

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/choice.hpp"
+#include "device/cuda/gpu.hpp"
+#include "index/sort/transform.hpp"
+
+namespace surewarp::index {
+
+/// The cards that "all" or a list such as "0,2" names, without those that cannot run the job.
+[[nodiscard]] std::vector<DeviceChoice> choose_cards(const Job& job, const Inventory& inventory,
+                                                     const DeviceNeeds& needs);
+
+/// The devices that sort for a job: the CPU, or one or more cards.
+class Sorters {
+ public:
+  /// Chooses and starts them. `expected_length` is that of the text, if it is known.
+  Sorters(const Job& job, std::optional<u64> expected_length);
+
+  /// Fits a plan to each for texts of this length, and drops the cards that are too small.
+  void plan(u64 length);
+
+  /// The rows of the largest slice.
+  [[nodiscard]] u64 largest_batch() const;
+
+  /// The host memory that `sort` takes.
+  [[nodiscard]] u64 host_bytes(u32 sample_interval) const;
+
+  void announce_plans() const;
+  void sort(const Text& text, u32 sample_interval, const SliceSink& sink);
+
+  [[nodiscard]] std::string names() const;
+
+ private:
+  struct Device {
+    DeviceChoice choice;
+    std::optional<cuda::Gpu> gpu;
+    Plan plan{};
+  };
+
+  void open(const DeviceChoice& choice);
+
+  const Job& job_;
+  bool several_;
+  std::vector<Device> devices_;
+  u64 length_ = 0;
+};
+
+}  // namespace surewarp::index

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/job.hpp"
+#include "index/fasta/packed.hpp"
+#include "index/sort/plan.hpp"
+
+namespace surewarp::cuda {
+class Gpu;
+}
+
+namespace surewarp::index {
+
+/// Consecutive rows of the sorted suffixes, of which the empty one is row 0.
+struct Slice {
+  u64 first_row = 0;
+  u64 rows = 0;
+  /// The packed base before each suffix, and a spare word. The primary row has a zero.
+  std::vector<u64> symbols;
+  /// The row of the whole text, if it is among these.
+  std::optional<u64> primary;
+  /// The position of the suffix in each row that is a multiple of the sampling interval.
+  std::vector<u64> samples;
+};
+
+/// Receives the slices in order. It may swap a slice for a used one, whose memory is then reused.
+using SliceSink = std::function<void(Slice&)>;
+
+/// The memory of a slice.
+constexpr u64 slice_bytes(u64 rows, u32 sample_interval) {
+  return rows / 4 + rows / sample_interval * sizeof(u64);
+}
+
+struct Worker {
+  cuda::Gpu* gpu;  ///< null for the CPU
+  Plan plan;
+};
+
+/// The Burrows-Wheeler transform and the sampled suffix array of a text that is not empty.
+/// `sample_interval` is a power of two.
+void transform(const Job& job, std::span<const Worker> workers, const Text& text,
+               u32 sample_interval, const SliceSink& sink);
+
+class BatchQueue;
+
+/// One worker's part in that.
+struct TransformTask {
+  Text text;  ///< in host memory
+  Plan plan;
+  u32 sample_interval;
+  BatchQueue* queue;
+};
+
+void transform_on_cpu(const Job& job, const TransformTask& task);
+void transform_on_gpu(const Job& job, cuda::Gpu& gpu, const TransformTask& task);
+
+}  // namespace surewarp::index

@@ -1,0 +1,120 @@
+#include "mersenne/arithmetic/arithmetic.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/os/memory.hpp"
+
+namespace surewarp::mersenne {
+namespace {
+
+static_assert(sizeof(mp_limb_t) == sizeof(u64));
+
+class ExactArithmetic final : public Arithmetic {
+ public:
+  explicit ExactArithmetic(u64 exponent) : exponent_(exponent) {}
+
+  void write(Register to, const Residue& residue) override { at(to) = residue; }
+  std::optional<Residue> read(Register from) override { return at(from); }
+
+  u64 glance(Register from) override { return low_64_bits(at(from)); }
+
+  void square(Register x, Affine then) override {
+    at(x) = reduce(at(x) * at(x) * then.times + then.plus, exponent_);
+  }
+
+  void multiply_and_square(Register product, Register x, Affine then) override {
+    multiply(product, x);
+    square(x, then);
+  }
+
+  void multiply(Register product, Register x) override {
+    at(product) = reduce(at(product) * at(x), exponent_);
+  }
+
+  void subtract(Register to, Register a, Register b) override { at(to) = at(a) - at(b); }
+  void copy(Register to, Register from) override { at(to) = at(from); }
+
+  [[nodiscard]] u64 max_registers() const override {
+    return registers_.size() + available_host_memory() / 4 / (exponent_ / 4 + 1);
+  }
+
+  void finish() override {}
+  double take_round_off() override { return 0; }
+  [[nodiscard]] u64 transform_words() const override { return 0; }
+
+ private:
+  Residue& at(Register which) { return registers_[which]; }
+
+  u64 exponent_;
+  std::map<Register, Residue> registers_;
+};
+
+}  // namespace
+
+Residue mersenne_number(u64 exponent) { return (mpz_class(1) << exponent) - 1; }
+
+Residue reduce(mpz_class value, u64 exponent) {
+  mpz_class high;
+  // 2^p is 1, so any multiple of p bits may be folded down; half at a time keeps this linear.
+  for (u64 bits = 0; (bits = mpz_sizeinbase(value.get_mpz_t(), 2)) > exponent || value < 0;) {
+    const u64 cut = std::max<u64>(1, bits / exponent / 2) * exponent;
+    high = value >> cut;
+    mpz_fdiv_r_2exp(value.get_mpz_t(), value.get_mpz_t(), cut);
+    value += high;
+  }
+  if (mpz_scan0(value.get_mpz_t(), 0) == exponent) value = 0;
+  return value;
+}
+
+u64 low_64_bits(const Residue& residue) { return mpz_getlimbn(residue.get_mpz_t(), 0); }
+
+std::string to_bytes(const Residue& residue, u64 exponent, u64 unit) {
+  std::string bytes(round_up(divide_up(exponent, 8), unit), '\0');
+  const auto* limbs = reinterpret_cast<const char*>(mpz_limbs_read(residue.get_mpz_t()));
+  std::copy_n(limbs, std::min(bytes.size(), 8 * mpz_size(residue.get_mpz_t())), bytes.begin());
+  return bytes;
+}
+
+Residue from_bytes(std::string_view bytes, u64 exponent) {
+  Residue residue;
+  const auto count = static_cast<mp_size_t>(bytes.size() / 8 + 1);
+  mp_limb_t* limbs = mpz_limbs_write(residue.get_mpz_t(), count);
+  limbs[count - 1] = 0;
+  bytes.copy(reinterpret_cast<char*>(limbs), bytes.size());
+  mpz_limbs_finish(residue.get_mpz_t(), count);
+  return reduce(std::move(residue), exponent);
+}
+
+Residue power_times(Arithmetic& arithmetic, const Residue& base, const mpz_class& power,
+                    const Residue& factor) {
+  arithmetic.write(Register::value, base);
+  arithmetic.write(Register::product, factor);
+  for (u64 bit = 0; bit < mpz_sizeinbase(power.get_mpz_t(), 2); ++bit) {
+    if (mpz_tstbit(power.get_mpz_t(), bit) != 0) {
+      arithmetic.multiply_and_square(Register::product, Register::value, {});
+    } else {
+      arithmetic.square(Register::value, {});
+    }
+  }
+  return arithmetic.read(Register::product).value_or(0);
+}
+
+bool passes_self_test(Arithmetic& arithmetic, u64 exponent) {
+  // A third of the bits, so that the cube needs no reduction; turned, so that it wraps around.
+  constexpr u64 kPrime = 18446744073709551557U;
+  gmp_randclass random(gmp_randinit_default);
+  const mpz_class root = random.get_z_bits((exponent - 1) / 3);
+  const u64 turn = exponent / 4;
+  const Residue x = root << turn;
+  const mpz_class cube =
+      reduce(power_times(arithmetic, x, 2, x) << (exponent - 3 * turn), exponent);
+  const mpz_class small = root % kPrime;
+  return cube % kPrime == small * small * small % kPrime;
+}
+
+std::unique_ptr<Arithmetic> exact_arithmetic(u64 exponent) {
+  return std::make_unique<ExactArithmetic>(exponent);
+}
+
+}  // namespace surewarp::mersenne

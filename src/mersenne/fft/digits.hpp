@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "mersenne/arithmetic/arithmetic.hpp"
+
+// A number modulo 2^bits - 1 as N signed digits, of which digit j starts at bit ceil(bits j / N).
+namespace surewarp::mersenne {
+
+struct DigitLayout {
+  u64 bits;
+  u64 count;
+
+  [[nodiscard]] u64 start(u64 digit) const { return divide_up(bits * digit, count); }
+};
+
+/// Balanced digits, each about half of its range at most, of a `value` in [0, 2^bits).
+void to_digits(const mpz_class& value, u64 bits, std::span<i32> digits, unsigned threads);
+
+/// Their sum, not reduced; nothing if a digit is larger than any carry pass leaves one.
+[[nodiscard]] std::optional<mpz_class> from_digits(std::span<const i32> digits, u64 bits,
+                                                   unsigned threads);
+
+}  // namespace surewarp::mersenne

@@ -1,0 +1,102 @@
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "mersenne/methods/methods.hpp"
+#include "mersenne/proof/prover.hpp"
+#include "mersenne/saves/history.hpp"
+
+namespace surewarp::mersenne {
+namespace {
+
+constexpr u64 kBase = 3;
+
+Residue divide_by_3(Residue residue, u64 exponent) {
+  while (residue % 3 != 0) residue += mersenne_number(exponent);
+  return residue / 3;
+}
+
+/// Stopping costs up to two blocks of squarings, which is long on a CPU.
+u64 block_for_new_test(const CheckedRun& run, const Options& options) {
+  if (options.block > 0) return options.block;
+  return run.arithmetic().transform_words() > 0 ? 1000 : 200;
+}
+
+}  // namespace
+
+bool divides_mersenne_number(const mpz_class& factor, u64 exponent) {
+  mpz_class power;
+  mpz_powm_ui(power.get_mpz_t(), mpz_class(2).get_mpz_t(), exponent, factor.get_mpz_t());
+  return power == 1;
+}
+
+mpz_class known_part(u64 exponent, const std::vector<std::string>& factors) {
+  mpz_class product = 1;
+  for (const std::string& text : factors) {
+    mpz_class factor;
+    if (factor.set_str(text, 10) != 0 || factor < 2)
+      throw input_error("{} is not a factor", quote(text));
+    product *= factor;
+    if (!divides_mersenne_number(product, exponent)) {
+      throw input_error("the known factor {} does not divide M{}, or is given twice", quote(text),
+                        exponent);
+    }
+  }
+  if (mpz_sizeinbase(product.get_mpz_t(), 2) == exponent) {
+    throw input_error("the known factors are all of M{}", exponent);
+  }
+  return product;
+}
+
+void conclude_prp(u64 exponent, const Residue& last, const std::vector<std::string>& known_factors,
+                  Result& result) {
+  const Residue residue = divide_by_3(divide_by_3(last, exponent), exponent);
+  const mpz_class known = known_part(exponent, known_factors);
+  const Residue expected =
+      known == 1 ? 1 : power_times(*exact_arithmetic(exponent), kBase, known - 1, 1);
+  result.finished = true;
+  result.prime = (residue - expected) % (mersenne_number(exponent) / known) == 0;
+  result.res64 = low_64_bits(residue);
+  result.res2048 = Residue(residue & mersenne_number(2048)).get_str(16);
+  result.res2048.insert(0, 512 - result.res2048.size(), '0');
+}
+
+Result run_prp(CheckedRun& run, const Options& options, const SaveFolder* folder) {
+  const u64 exponent = run.exponent();
+  History history(run, folder);
+  State state{.value = kBase};
+  const auto saved = history.resume([&](const Savefile& savefile) {
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      Residue value = Squarings(kBase, savefile.block).value_for(run.arithmetic(), savefile.body);
+      if (value == 0 || low_64_bits(value) != savefile.res64) continue;
+      state = {savefile.iteration, std::move(value), savefile.body};
+      return true;
+    }
+    return false;
+  });
+  const u64 block = saved ? saved->block : block_for_new_test(run, options);
+  // A savefile can stand only at a whole block, so a stop between two is noted apart.
+  const u64 stop = history.recall(SaveFolder::Note::stopped_at).value_or(0);
+  const u64 target = target_of(
+      options, stop / block * block == state.iteration ? stop : state.iteration, exponent);
+
+  Prover prover(run, options, folder, state.iteration, target);
+  run.begin({fmt::format("testing M{}", exponent), exponent, options.on_report, options.report_step,
+             [&](u64 after) { return prover.next_wanted(after); },
+             [&](u64 iteration, Residue value) { prover.store(iteration, std::move(value)); }});
+  state = run.advance(Squarings(kBase, block), state, target / block * block,
+                      [&](const State& verified) {
+                        prover.flush();
+                        history.save(verified, verified.product, block);
+                      });
+  state = {target, run.square_to(state, target)};
+
+  Result result = run.result_at(state);
+  if (target == exponent) {
+    conclude_prp(exponent, state.value, options.known_factors, result);
+    result.proof = prover.prove(state.value);
+  } else if (target % block != 0) {
+    history.note(SaveFolder::Note::stopped_at, target);
+  }
+  return result;
+}
+
+}  // namespace surewarp::mersenne

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <utility>
+
+#include "core/interface.hpp"
+#include "mersenne/arithmetic/arithmetic.hpp"
+
+namespace surewarp::mersenne {
+
+/// A test after some iterations, held on the host.
+struct State {
+  u64 iteration = 0;
+  Residue value;
+  Residue product = 1;  ///< what the check has accumulated; zero if either could not be read
+};
+
+/// The iteration of a test, and the invariant that shows a span of it to be right.
+class Recurrence : public Interface {
+ public:
+  /// A span can be checked if its length is a multiple of this.
+  [[nodiscard]] virtual u64 block() const = 0;
+
+  /// By default a span's product starts afresh.
+  virtual void start_span(Arithmetic& arithmetic, const State& from) const;
+
+  /// One iteration, after `done` of the span that began at `from`.
+  virtual void step(Arithmetic& arithmetic, const State& from, u64 done) const = 0;
+
+  /// Whether `to` follows from `from`. It works from the host's copies, so that it covers the
+  /// transfers too, and overwrites every register.
+  [[nodiscard]] virtual bool holds(Arithmetic& arithmetic, const State& from,
+                                   const State& to) const = 0;
+};
+
+/// x becomes x^2. With d the product of every `block`th x since x was `base`, Gerbicz's invariant
+/// is base * d^(2^block) = d * x.
+class Squarings final : public Recurrence {
+ public:
+  Squarings(Residue base, u64 block) : base_(std::move(base)), block_(block) {}
+
+  [[nodiscard]] u64 block() const override { return block_; }
+  void start_span(Arithmetic& arithmetic, const State& from) const override;
+  void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
+  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
+                           const State& to) const override;
+
+  /// The x that goes with a d, which is all that a savefile holds.
+  [[nodiscard]] Residue value_for(Arithmetic& arithmetic, const Residue& d) const;
+
+ private:
+  Residue base_;
+  u64 block_;
+};
+
+/// s becomes s^2 - 2. With u the product of a span's s but the last, the pair invariant is
+/// last^2 - 4 = (first^2 - 4) * u^2. An arithmetic with checksums needs none.
+class LucasLehmer final : public Recurrence {
+ public:
+  [[nodiscard]] u64 block() const override { return 1; }
+  void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
+  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
+                           const State& to) const override;
+};
+
+/// 3 to a long power, from its top bit down. Gerbicz and Li: with c_i the power's blocks of bits
+/// and d the product of the u that they start from, d * last = first * d^(2^block) * 3^(sum of
+/// c_i).
+class PowerOfThree final : public Recurrence {
+ public:
+  PowerOfThree(u64 exponent, mpz_class power) : exponent_(exponent), power_(std::move(power)) {}
+
+  /// From the value 1, with zeros in front to fill the first block.
+  [[nodiscard]] u64 iterations() const {
+    return round_up(mpz_sizeinbase(power_.get_mpz_t(), 2), kBlock);
+  }
+
+  [[nodiscard]] u64 block() const override { return kBlock; }
+  void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
+  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
+                           const State& to) const override;
+
+ private:
+  static constexpr u64 kBlock = 500;  // savefiles count iterations, so this cannot change
+
+  u64 exponent_;
+  mpz_class power_;
+};
+
+}  // namespace surewarp::mersenne

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "mersenne/methods/checked_run.hpp"
+
+// Pietrzak's proof that a PRP test's last value is right, in the file format that GIMPS takes.
+namespace surewarp::mersenne {
+
+inline constexpr unsigned kMaxProofPower = 12;
+
+struct Proof {
+  u64 exponent = 0;
+  std::vector<std::string> known_factors;
+  Residue last;
+  std::vector<Residue> middles;  ///< as many as its power
+};
+
+/// The iterations whose values a proof needs, ascending. They include those of each lower power.
+[[nodiscard]] std::vector<u64> proof_points(u64 exponent, unsigned power);
+
+/// Fills in the middles of a proof that has the rest.
+void add_middles(CheckedRun& run, Proof& proof, unsigned power,
+                 const std::function<Residue(u64 iteration)>& value_at);
+
+[[nodiscard]] bool proof_holds(CheckedRun& run, const Proof& proof);
+
+[[nodiscard]] std::string encode(const Proof& proof);
+[[nodiscard]] Proof read_proof(const std::filesystem::path& path);
+
+}  // namespace surewarp::mersenne

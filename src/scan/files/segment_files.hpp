@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "scan/files/source.hpp"
+
+namespace surewarp::scan {
+
+/// The segments of a file's elements, piece after piece.
+class SegmentReader {
+ public:
+  SegmentReader(const Job& job, const FileOptions& options, const Source& input);
+
+  [[nodiscard]] bool segmented() const { return kind_ != Segments::Kind::none; }
+
+  struct Stretch {
+    Segments segments;
+    u64 origin;  ///< the index in them of the piece's first element
+  };
+
+  /// For the `size` elements last read from the input; valid until the next call.
+  [[nodiscard]] Stretch next(u64 size);
+
+  /// Refuses marks that are left over.
+  void finish();
+
+ private:
+  [[nodiscard]] View read_marks(u64 size);
+  [[nodiscard]] View read_offsets(u64 size);
+  [[nodiscard]] std::optional<u64> next_offset();
+  [[nodiscard]] Error count_differs(const char* how) const;
+
+  const Source& input_;
+  Segments::Kind kind_ = Segments::Kind::none;
+  u64 row_length_ = 0;
+  std::unique_ptr<Source> file_;  // none for rows, or a key column
+  u64 done_ = 0;
+  std::vector<u64> marks_;  // words, for their alignment
+  u64 marks_held_ = 0;
+  u64 marks_used_ = 0;
+  u64 offsets_read_ = 0;
+  std::optional<u64> offset_;  // the first that is not yet used
+  std::vector<u8> flags_;
+};
+
+}  // namespace surewarp::scan

@@ -1,0 +1,75 @@
+#include "scan/files/sink.hpp"
+
+#include <charconv>
+#include <functional>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "io/npy.hpp"
+#include "io/output.hpp"
+
+namespace surewarp::scan {
+
+std::optional<Format> format_by_extension(const std::filesystem::path& path) {
+  const std::string extension = io::extension_of(path);
+  if (extension == ".npy") return Format::npy;
+  if (extension == ".txt" || extension == ".csv" || extension == ".tsv") return Format::text;
+  if (extension == ".bin" || extension == ".raw") return Format::raw;
+  return std::nullopt;
+}
+
+Sink::Sink(const std::filesystem::path& path, Format format, Type type,
+           const std::optional<std::vector<u64>>& shape)
+    : file_(path), format_(format), type_(type), count_is_known_(shape.has_value()) {
+  std::string header;
+  if (format == Format::npy) {
+    if (!shape && file_.temporary_path().empty()) {
+      throw input_error(
+          "a .npy header needs the count, which this input shows only at its end; write to a "
+          "file, or pass --format raw or text");
+    }
+    header =
+        io::format_npy_header(kind_of(type), size_of(type), shape.value_or(std::vector<u64>{0}));
+  }
+  if (shape) {
+    const u64 count = std::accumulate(shape->begin(), shape->end(), u64{1}, std::multiplies());
+    file_.require_space(header.size() + count * (format == Format::text ? 2 : size_of(type)));
+  }
+  file_.write(header);
+}
+
+void Sink::write(const void* elements, u64 count) {
+  count_ += count;
+  if (format_ == Format::text) {
+    write_text(elements, count);
+  } else {
+    file_.write({static_cast<const char*>(elements), count * size_of(type_)});
+  }
+}
+
+/// A float gets the fewest digits that read back as itself.
+void Sink::write_text(const void* elements, u64 count) {
+  constexpr i64 kLongestLine = 32;
+  std::string text(kMiB, '\0');
+  char* const last = text.data() + text.size();
+  with_type(type_, [&](auto stored) {
+    const auto* values = static_cast<const decltype(stored)*>(elements);
+    for (u64 i = 0; i < count;) {
+      char* end = text.data();
+      for (; i < count && last - end > kLongestLine; ++i) {
+        end = std::to_chars(end, last, number_of(values[i])).ptr;
+        *end++ = '\n';
+      }
+      file_.write({text.data(), end});
+    }
+  });
+}
+
+void Sink::commit() {
+  if (format_ == Format::npy && !count_is_known_) {
+    file_.write_at(0, io::format_npy_header(kind_of(type_), size_of(type_), count_));
+  }
+  file_.commit();
+}
+
+}  // namespace surewarp::scan

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "scan/plan/types.hpp"
+#include "surewarp/scan/workspace.hpp"
+
+namespace surewarp::scan {
+
+template <class Void>
+[[nodiscard]] detail::Extent extent_of(const BasicView<Void>& view, const char* name) {
+  return {view.data, view.count, size_of(view.type), name};
+}
+
+[[nodiscard]] detail::Extent extent_of(const Segments& segments);
+
+void require_aligned(const detail::Extent& array);
+
+/// All that can be checked without reading the arrays.
+void check_arrays(const View& input, const MutableView& output, const Segments& segments);
+
+}  // namespace surewarp::scan

@@ -1,0 +1,89 @@
+#include "separation/fit/search_space.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "core/errors.hpp"
+#include "separation/model/parameters.hpp"
+
+namespace surewarp::separation {
+namespace {
+
+constexpr double kPi = std::numbers::pi;
+
+/// Each parameter with its usual range.
+std::vector<Coordinate> usual_coordinates(const WorkUnit& unit) {
+  const Coordinate f{.range{0.95, 1}, .likely{0.99, 1}, .unit = 0.005};
+  const Coordinate q{.range{0.3, 1}, .likely{0.4, 0.9}, .unit = 0};
+  const Coordinate r0{.range{1, 30}, .likely{5, 25}, .unit = 10};
+  const Coordinate angle{.range{-2 * kPi, 2 * kPi}, .likely{-kPi, kPi}, .unit = 0.7};
+  const SearchRange along{unit.areas[0].mu.min, unit.areas[0].mu.max};
+  std::vector all = unit.version == Version::v1_46 ? std::vector{f, q} : std::vector{q, r0};
+  for (u64 k = 0; k < unit.streams.size(); ++k) {
+    all.insert(all.end(), {{.range{-20, 20}, .likely{-3, -1}, .unit = 1},
+                           {.range = along, .likely = along, .unit = 15},
+                           {.range{2.3, 57.5}, .likely{5, 45}, .unit = 10},
+                           angle,
+                           angle,
+                           {.range{0.1, 25}, .likely{1.5, 10}, .unit = 0}});
+  }
+  return all;
+}
+
+}  // namespace
+
+double Coordinate::from_value(double value) const {
+  value = std::clamp(value, range.min, range.max);
+  return unit > 0 ? value / unit : std::log(value);
+}
+
+double Coordinate::to_value(double coordinate) const {
+  // A search that ends on a bound may stop a rounding error short of it.
+  constexpr double kNear = 1e-9;
+  if (coordinate <= from_value(range.min) + kNear) return range.min;
+  if (coordinate >= from_value(range.max) - kNear) return range.max;
+  return unit > 0 ? coordinate * unit : std::exp(coordinate);
+}
+
+double Coordinate::random_value(Draws& draws) const {
+  const bool overlap = likely.min < range.max && range.min < likely.max;
+  const SearchRange& from = overlap ? likely : range;
+  return to_value(std::lerp(from_value(from.min), from_value(from.max), draws.uniform()));
+}
+
+std::vector<SearchRange> ranges_of(const WorkUnit& unit) {
+  check_layout(unit, "the work unit");
+  if (!unit.ranges.empty()) return unit.ranges;
+  std::vector<SearchRange> ranges;
+  for (const Coordinate& usual : usual_coordinates(unit)) ranges.push_back(usual.range);
+  return ranges;
+}
+
+std::vector<Coordinate> coordinates_of(const WorkUnit& unit, std::span<const SearchRange> ranges) {
+  if (ranges.size() != set_size(unit)) {
+    throw input_error("there are {} ranges for {} parameters", ranges.size(), set_size(unit));
+  }
+  std::vector<double> lowest = parameters_of(unit);
+  std::vector<double> highest = lowest;
+  std::vector<Coordinate> coordinates;
+  for (u64 i = 0; Coordinate coordinate : usual_coordinates(unit)) {
+    const SearchRange range = coordinate.range = ranges[i];
+    coordinate.index = i++;
+    if (!range.optimize) continue;
+    if (!(range.min <= range.max) || (coordinate.unit == 0 && range.min <= 0)) {
+      throw input_error(
+          "parameter {} ranges from {} to {}; a range must rise, and for q and sigma "
+          "lie above 0",
+          i, range.min, range.max);
+    }
+    lowest[coordinate.index] = range.min;
+    highest[coordinate.index] = range.max;
+    coordinates.push_back(coordinate);
+  }
+  check_parameters(with_parameters(unit, lowest), "the lower bounds");
+  check_parameters(with_parameters(unit, highest), "the upper bounds");
+  if (coordinates.empty()) throw input_error("no parameter has its optimize switch on");
+  return coordinates;
+}
+
+}  // namespace surewarp::separation

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "separation/model/draws.hpp"
+#include "surewarp/separation.hpp"
+
+namespace surewarp::separation {
+
+/// A parameter that a fit may move, and its coordinate in the search. Coordinates are scaled so
+/// that the likelihood curves about equally along each, as a quasi-Newton method first assumes.
+struct Coordinate {
+  u64 index = 0;  ///< in a parameter set
+  SearchRange range;
+  SearchRange likely;  ///< where random starts fall
+  double unit = 1;     ///< 0 makes the coordinate the parameter's logarithm
+
+  [[nodiscard]] double from_value(double value) const;
+  [[nodiscard]] double to_value(double coordinate) const;
+  /// Of the value by the coordinate.
+  [[nodiscard]] double slope(double value) const { return unit > 0 ? unit : value; }
+  [[nodiscard]] double random_value(Draws& draws) const;
+};
+
+/// Refuses ranges that hold sets which the model cannot take.
+[[nodiscard]] std::vector<Coordinate> coordinates_of(const WorkUnit& unit,
+                                                     std::span<const SearchRange> ranges);
+
+}  // namespace surewarp::separation

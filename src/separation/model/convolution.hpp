@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "separation/model/rays.hpp"
+#include "separation/quadrature/gauss_rule.hpp"
+#include "surewarp/separation.hpp"
+
+namespace surewarp::separation {
+
+/// The modified fit's share of turn-off stars that are found. It turns negative at 86.4 kpc.
+[[nodiscard]] double completeness(double distance);
+
+/// The spread of absolute magnitudes: what is seen at one apparent distance is a weighted sum of
+/// the density at several true ones.
+class Convolution {
+ public:
+  Convolution(const WorkUnit& unit, const Options& options);
+
+  /// Three columns of equal length, in whole runs: each node's true distance over the apparent
+  /// one, its weight, and its spread (see `PreparedStar`).
+  [[nodiscard]] std::span<const double> table() const { return table_; }
+
+  [[nodiscard]] PreparedStar prepare(Vector direction, double distance) const;
+
+  /// Appends the star's true distances, with their weights times `factor`.
+  void add_atoms(const PreparedStar& star, double factor, std::vector<Atom>& atoms) const;
+
+ private:
+  [[nodiscard]] double weight(const PreparedStar& star, u64 node) const;
+
+  Version version_;
+  bool modified_;
+  Background auxiliary_;
+  std::vector<double> offsets_;  // in magnitudes
+  u64 padded_count_;
+  std::vector<double> table_;
+};
+
+}  // namespace surewarp::separation
