@@ -1,5 +1,5 @@
-# The library is plain C++ plus a CUDA backend. The tests link the same plain objects a second
-# time, with the backend's kernels compiled by g++ for the emulator.
+# A layer is plain C++ plus a CUDA backend. The tests link the same plain objects a second time,
+# with the backend's kernels compiled by g++ for the emulator.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -10,17 +10,18 @@ target_include_directories(surewarp_internals INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/embedded)
 target_link_libraries(surewarp_internals INTERFACE fmt::fmt Threads::Threads atomic ${CMAKE_DL_LIBS})
 
-add_library(surewarp_plain OBJECT)
-add_library(surewarp_backend OBJECT)
-target_link_libraries(surewarp_plain PRIVATE surewarp_internals)
-target_link_libraries(surewarp_backend PRIVATE surewarp_internals)
+# Parsing these is most of the time that a short source takes to compile.
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/precompiled.txt SUREWARP_PRECOMPILED)
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(surewarp_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(surewarp_precompiled PRIVATE surewarp_internals)
+target_precompile_headers(surewarp_precompiled PRIVATE ${SUREWARP_PRECOMPILED})
 
 # Turns src/LAYER/some_name.cl into the header "LAYER/some_name.cl.hpp", which defines the
 # string_view surewarp::embedded::kSomeName.
-function(surewarp_embed file)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+function(surewarp_embed source)
   file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR}/src ${source})
-  get_filename_component(stem ${file} NAME_WE)
+  get_filename_component(stem ${source} NAME_WE)
   string(REPLACE "_" ";" words ${stem})
   set(name k)
   foreach(word ${words})
@@ -35,34 +36,80 @@ function(surewarp_embed file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 endfunction()
 
-# Adds the current folder to the library.
-#   SOURCES       plain C++
-#   CUDA_KERNELS  .cu files, which the emulator compiles too
-#   WITH_CUDA     what only the real backend has; the emulator brings its own
-#   WITHOUT_CUDA  what stands in for both when there is no toolkit
-#   KERNEL_TEXTS  portable kernels, to embed
-#   PACKAGES      pkg-config names of the libraries it uses
-function(surewarp_layer)
-  cmake_parse_arguments(ARG "" ""
-    "SOURCES;CUDA_KERNELS;WITH_CUDA;WITHOUT_CUDA;KERNEL_TEXTS;PACKAGES" ${ARGN})
-  target_sources(surewarp_plain PRIVATE ${ARG_SOURCES})
-  if(SUREWARP_HAS_CUDA)
-    target_sources(surewarp_backend PRIVATE ${ARG_CUDA_KERNELS} ${ARG_WITH_CUDA})
-  else()
-    target_sources(surewarp_backend PRIVATE ${ARG_WITHOUT_CUDA})
-  endif()
-  list(TRANSFORM ARG_CUDA_KERNELS PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  set_property(GLOBAL APPEND PROPERTY SUREWARP_CUDA_KERNELS ${ARG_CUDA_KERNELS})
-  foreach(file ${ARG_KERNEL_TEXTS})
-    surewarp_embed(${file})
+# Makes the static library surewarp_NAME of the current folder, and embeds its .cl and .lua files.
+# The backend has the .cu files, or without a toolkit the *absent.cpp files that stand in for them.
+#   USES       the layers below it
+#   PACKAGES   pkg-config names of the libraries that it needs
+#   BACKEND    sources that the emulator replaces with its own
+#   WITH_CUDA  the same, where they need the toolkit
+function(surewarp_layer name)
+  cmake_parse_arguments(ARG "" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
+  set(layer surewarp_${name})
+  list(TRANSFORM ARG_USES PREPEND surewarp_)
+  list(TRANSFORM ARG_BACKEND PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(TRANSFORM ARG_WITH_CUDA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  file(GLOB_RECURSE plain CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
+  file(GLOB_RECURSE stand_ins CONFIGURE_DEPENDS *absent.cpp)
+  file(GLOB_RECURSE texts CONFIGURE_DEPENDS *.cl *.lua)
+  list(REMOVE_ITEM plain ${stand_ins} ${ARG_BACKEND} ${ARG_WITH_CUDA})
+  list(REMOVE_ITEM kernels ${ARG_WITH_CUDA})
+  foreach(text ${texts})
+    surewarp_embed(${text})
   endforeach()
+
+  set(packages)
   foreach(package ${ARG_PACKAGES})
-    pkg_check_modules(${package} REQUIRED QUIET IMPORTED_TARGET GLOBAL ${package})
-    set_property(GLOBAL APPEND PROPERTY SUREWARP_PACKAGES PkgConfig::${package})
-    # Per folder, so that a new dependency does not recompile the other layers.
-    set_property(SOURCE ${ARG_SOURCES} TARGET_DIRECTORY surewarp_plain
-      APPEND PROPERTY COMPILE_OPTIONS ${${package}_CFLAGS})
+    pkg_check_modules(${package} QUIET IMPORTED_TARGET GLOBAL ${package})
+    if(NOT ${package}_FOUND)
+      message(FATAL_ERROR "surewarp's ${name} needs the library ${package}, which pkg-config does "
+        "not find. Install it, or leave out the job with SUREWARP_JOBS: see docs/install.md.")
+    endif()
+    list(APPEND packages PkgConfig::${package})
   endforeach()
+
+  add_library(${layer}_plain OBJECT ${plain})
+  target_link_libraries(${layer}_plain PRIVATE surewarp_internals ${packages})
+  target_precompile_headers(${layer}_plain REUSE_FROM surewarp_precompiled)
+  set(objects $<TARGET_OBJECTS:${layer}_plain>)
+
+  if(SUREWARP_HAS_CUDA)
+    set(backend ${ARG_BACKEND} ${ARG_WITH_CUDA} ${kernels})
+    set(runtime CUDA::cudart_static)
+  else()
+    set(backend ${ARG_BACKEND} ${stand_ins})
+  endif()
+  if(backend)
+    add_library(${layer}_backend OBJECT ${backend})
+    target_link_libraries(${layer}_backend PRIVATE surewarp_internals ${runtime})
+    list(APPEND objects $<TARGET_OBJECTS:${layer}_backend>)
+    list(APPEND packages ${runtime})
+  endif()
+
+  add_library(${layer} STATIC ${objects})
+  target_include_directories(${layer} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_compile_features(${layer} PUBLIC cxx_std_20)
+  target_link_libraries(${layer} PRIVATE ${ARG_USES} surewarp_internals ${packages})
+  set_target_properties(${layer} PROPERTIES
+    SUREWARP_OBJECTS "${objects}" SUREWARP_PACKAGES "${packages}" SUREWARP_KERNELS "${kernels}")
+endfunction()
+
+# Sets `result` to what the library's layers hold together of SUREWARP_`what`.
+function(surewarp_gather result what)
+  set(all)
+  foreach(name ${SUREWARP_LAYERS})
+    get_target_property(some surewarp_${name} SUREWARP_${what})
+    list(APPEND all ${some})
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+# Gives a binary its INSTALL_RPATH at once. To change it when installing, CMake would pad it with
+# empty entries, which make the loader search the working folder. The older kind of search path
+# also serves the libraries that those libraries load.
+function(surewarp_search_path target)
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 endfunction()
 
 # What a relocatable package leaves to the machine: the C and C++ runtimes.

@@ -6,14 +6,17 @@ include(GNUInstallDirs)
 
 set(private_libraries ${CMAKE_INSTALL_LIBDIR}/surewarp)
 file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${private_libraries})
-set_target_properties(surewarp_program PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
+set(targets surewarp_shared)
 set_target_properties(surewarp_shared PROPERTIES INSTALL_RPATH $ORIGIN/surewarp)
-foreach(target surewarp_program surewarp_shared)
-  # The older kind of search path also serves the libraries that those libraries load.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
+if(SUREWARP_PROGRAM)
+  list(APPEND targets surewarp_program)
+  set_target_properties(surewarp_program PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
+endif()
+foreach(target ${targets})
+  surewarp_search_path(${target})
 endforeach()
 
-install(TARGETS surewarp_program surewarp_shared EXPORT surewarp RUNTIME_DEPENDENCY_SET needed
+install(TARGETS ${targets} EXPORT surewarp RUNTIME_DEPENDENCY_SET needed
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ../include/ TYPE INCLUDE)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/surewarp)
@@ -21,16 +24,18 @@ install(EXPORT surewarp NAMESPACE surewarp:: FILE surewarp-config.cmake DESTINAT
 write_basic_package_version_file(surewarp-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/surewarp-config-version.cmake DESTINATION ${config_folder})
 
-foreach(name nvBWT gpuowl prpll milkyway_separation)
-  file(CREATE_LINK surewarp ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} TYPE BIN)
-endforeach()
-install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
-  COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh\" \"$<TARGET_FILE:surewarp_program>\"
-  OUTPUT_FILE \"${CMAKE_CURRENT_BINARY_DIR}/surewarp.1\")")
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/surewarp.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES completion.bash RENAME surewarp
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+if(SUREWARP_PROGRAM)
+  foreach(name nvBWT gpuowl prpll milkyway_separation)
+    file(CREATE_LINK surewarp ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} TYPE BIN)
+  endforeach()
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+    COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh\" \"$<TARGET_FILE:surewarp_program>\"
+    OUTPUT_FILE \"${CMAKE_CURRENT_BINARY_DIR}/surewarp.1\")")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/surewarp.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES completion.bash RENAME surewarp
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
 install(FILES ../README.md TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY boinc DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)

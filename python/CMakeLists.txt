@@ -7,7 +7,8 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(surewarp_python NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(surewarp_python PRIVATE surewarp)
-target_link_options(surewarp_python PRIVATE LINKER:--disable-new-dtags LINKER:--exclude-libs=ALL)
+target_link_options(surewarp_python PRIVATE LINKER:--exclude-libs=ALL)
+surewarp_search_path(surewarp_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/surewarp)
 # The last two are where NVIDIA's wheels put NVRTC.
 set_target_properties(surewarp_python PROPERTIES OUTPUT_NAME _native

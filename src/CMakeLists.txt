@@ -1,34 +1,30 @@
-add_subdirectory(core)
-add_subdirectory(io)
-add_subdirectory(device)
-add_subdirectory(boinc)
-add_subdirectory(scan)
-add_subdirectory(components)
-add_subdirectory(index)
-add_subdirectory(mersenne)
-add_subdirectory(separation)
-
-# Users link the shared library, which shows only the public API. The program, the Python module
-# and the tests link the static one.
-get_property(packages GLOBAL PROPERTY SUREWARP_PACKAGES)
-if(SUREWARP_HAS_CUDA)
-  target_link_libraries(surewarp_backend PRIVATE CUDA::cudart_static)
-  list(APPEND packages CUDA::cudart_static)
-endif()
-add_library(surewarp STATIC)
-add_library(surewarp_shared SHARED)
-add_library(surewarp::surewarp ALIAS surewarp_shared)
-foreach(library surewarp surewarp_shared)
-  target_sources(${library} PRIVATE
-    $<TARGET_OBJECTS:surewarp_plain> $<TARGET_OBJECTS:surewarp_backend>)
-  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_compile_features(${library} PUBLIC cxx_std_20)
-  target_link_libraries(${library} PRIVATE surewarp_internals ${packages})
+foreach(layer ${SUREWARP_LAYERS})
+  add_subdirectory(${layer})
 endforeach()
+foreach(job ${SUREWARP_JOBS})
+  add_library(surewarp::${job} ALIAS surewarp_${job})
+endforeach()
+
+# The program, the Python module and the tests link the static libraries.
+add_library(surewarp INTERFACE)
+list(TRANSFORM SUREWARP_LAYERS PREPEND surewarp_ OUTPUT_VARIABLE libraries)
+target_link_libraries(surewarp INTERFACE ${libraries})
+
+# The shared library shows only the public API.
+surewarp_gather(objects OBJECTS)
+surewarp_gather(packages PACKAGES)
+add_library(surewarp_shared SHARED ${objects})
+add_library(surewarp::surewarp ALIAS surewarp_shared)
+target_include_directories(surewarp_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(surewarp_shared PUBLIC cxx_std_20)
+target_link_libraries(surewarp_shared PRIVATE surewarp_internals ${packages})
 set_target_properties(surewarp_shared PROPERTIES OUTPUT_NAME surewarp EXPORT_NAME surewarp
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_options(surewarp_shared PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-add_subdirectory(cli)
+if(SUREWARP_PROGRAM)
+  add_subdirectory(boinc)
+  add_subdirectory(cli)
+endif()

@@ -33,6 +33,9 @@ struct RunOptions {
   std::function<void(std::string_view)> on_notice{};
   /// Returning false stops the job, which throws `ErrorKind::cancelled`.
   std::function<bool(const Progress&)> on_progress{};
+  /// Receives one-line doubts about the input or the result, which a user should see even when
+  /// remarks are hidden. Without it, they go to `on_notice`.
+  std::function<void(std::string_view)> on_warning{};
 };
 
 [[nodiscard]] std::string_view version() noexcept;

@@ -80,6 +80,10 @@ RunOptions run_options(const nb::dict& keywords) {
     const nb::gil_scoped_acquire acquired;
     from_reports("log_notice")(decode(message));
   };
+  run.on_warning = [](std::string_view message) {
+    const nb::gil_scoped_acquire acquired;
+    from_reports("log_notice")(decode("warning: " + std::string(message)));
+  };
   run.on_progress = [report](const Progress& progress) {
     if (report) {
       const nb::gil_scoped_acquire acquired;

@@ -1,1 +1,1 @@
-surewarp_layer(SOURCES client.cpp init_data.cpp task.cpp PACKAGES pugixml)
+surewarp_layer(boinc USES device core PACKAGES pugixml)

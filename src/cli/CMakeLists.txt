@@ -1,10 +1,24 @@
+find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+foreach(job ${SUREWARP_ALL_JOBS})
+  string(TOUPPER ${job} upper)
+  if(job IN_LIST SUREWARP_JOBS)
+    set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS SUREWARP_WITH_${upper})
+  else()
+    list(FILTER sources EXCLUDE REGEX ^${job})
+  endif()
+endforeach()
+if(NOT mersenne IN_LIST SUREWARP_JOBS)
+  list(FILTER sources EXCLUDE REGEX ^gimps/)
+endif()
+
 add_executable(surewarp_program ${sources})
 set_target_properties(surewarp_program PROPERTIES OUTPUT_NAME surewarp)
 target_link_libraries(surewarp_program PRIVATE
-  surewarp surewarp_internals nlohmann_json::nlohmann_json)
-if(SUREWARP_SANITIZE) # optimising instrumented CLI11 and JSON takes minutes
-  target_compile_options(surewarp_program PRIVATE -O0)
-endif()
+  surewarp surewarp_boinc surewarp_internals nlohmann_json::nlohmann_json)
+# Little time is spent here, and optimising CLI11 and JSON takes minutes.
+target_compile_options(surewarp_program PRIVATE
+  $<IF:$<OR:$<BOOL:${SUREWARP_SANITIZE}>,$<CONFIG:Debug>>,-O0,-O1>)
+target_precompile_headers(surewarp_program PRIVATE ${SUREWARP_PRECOMPILED} <nlohmann/json.hpp>)

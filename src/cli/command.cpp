@@ -146,12 +146,16 @@ void Command::job_options(RunOptions& run, const std::string& device_names,
   };
   option("--device-memory", "SIZE", set_memory, "Use no more GPU memory than this, such as 4G");
   option("--threads", "N", number<unsigned>(run.threads), "CPU threads (default: all cores)");
-  flag("--quiet", quiet_, "Print results and errors only");
+  flag("--quiet", quiet_, "Print only results, warnings and errors");
   json_option();
   std::swap(option_help_, job_option_help_);
   run.on_notice = [this](std::string_view message) {
     if (quiet_) return;
     log_to_stdout_ ? console_.result(std::string(message) + '\n') : console_.log(message);
+  };
+  run.on_warning = [this](std::string_view message) {
+    warnings_.emplace_back(message);
+    console_.log(fmt::format("warning: {}", message));
   };
   run.on_progress = [this](const Progress& progress) {
     if (!quiet_) console_.show(progress);
@@ -224,6 +228,7 @@ void Command::report(const std::string& device, Json fields, const std::string& 
   }
   fields["device"] = device;
   fields["seconds"] = clock_.seconds();
+  fields["warnings"] = std::exchange(warnings_, {});
   print(fields);
 }
 

@@ -115,7 +115,8 @@ class Command {
   /// After `parse`: if an output file is standard output, `report` keeps out of its way.
   void note_output(const std::string& path);
 
-  /// Ends a job: with --json, `fields` and `device` and `seconds` on one line; otherwise `text`.
+  /// Ends a job: with --json, `fields`, `device`, `seconds` and `warnings` on one line; otherwise
+  /// `text`.
   void report(const std::string& device, Json fields, const std::string& text);
 
   /// One line of JSON on standard output.
@@ -147,6 +148,7 @@ class Command {
   std::vector<HelpRow> subcommand_help_;
   std::vector<std::string> arguments_;
   std::vector<std::string> one_dash_names_;
+  std::vector<std::string> warnings_;  // since the last report
   bool json_ = false;
   bool quiet_ = false;
   bool stdout_taken_ = false;

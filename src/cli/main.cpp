@@ -19,11 +19,21 @@ struct Entry {
 };
 
 constexpr std::array kCommands{
+#ifdef SUREWARP_WITH_INDEX
     Entry{"index", "Index a genome for bwa, bwa-mem2 or nvBowtie", run_index},
+#endif
+#ifdef SUREWARP_WITH_COMPONENTS
     Entry{"components", "Find the connected components of a graph", run_components},
+#endif
+#ifdef SUREWARP_WITH_SCAN
     Entry{"scan", "Write the running totals of an array", run_scan},
+#endif
+#ifdef SUREWARP_WITH_MERSENNE
     Entry{"mersenne", "Test whether 2^P - 1 is prime", run_mersenne},
+#endif
+#ifdef SUREWARP_WITH_SEPARATION
     Entry{"separation", "Evaluate a MilkyWay@home model of a stripe of stars", run_separation},
+#endif
     Entry{"devices", "List the GPUs, or show which would be chosen", run_devices},
 };
 

@@ -55,7 +55,7 @@ void open_if_named(Command& command, std::optional<OutputFile>& file, const std:
   command.note_output(path);
   io::check_output_name(path, "plain text");
   const std::filesystem::path place = boinc::resolve(path);
-  for (const std::string& input : inputs) io::protect_input(boinc::resolve(input), place);
+  for (const std::string& input : inputs) io::check_outputs({boinc::resolve(input)}, {place});
   file.emplace(place);
 }
 
@@ -276,7 +276,7 @@ void run_simulation(Command& command) {
   const WorkUnit unit = read_one_set(arguments);
   command.note_output(output_path);
   io::check_output_name(output_path, "plain text");
-  io::protect_input(arguments.unit_path, output_path);
+  io::check_outputs({arguments.unit_path}, {output_path});
   OutputFile file(output_path);
   const Catalogue catalogue = simulate(unit, *count, options);
   write_stars(Job(options.model.run), file, catalogue.stars);

@@ -22,6 +22,12 @@ void Job::notice(std::string_view message) const {
   if (options_.on_notice) options_.on_notice(message);
 }
 
+void Job::warn(std::string_view message) const {
+  const std::scoped_lock lock(callback_mutex_);
+  const auto& report = options_.on_warning ? options_.on_warning : options_.on_notice;
+  if (report) report(message);
+}
+
 void Job::progress(std::string_view stage, u64 done, u64 total) const {
   if (!keep_going(stage, done, total)) throw Error(ErrorKind::cancelled, "interrupted");
 }

@@ -16,7 +16,11 @@ class Job {
   [[nodiscard]] const RunOptions& options() const { return options_; }
   [[nodiscard]] unsigned threads() const { return options_.threads; }
 
+  /// Says what is being done. A user may hide it.
   void notice(std::string_view message) const;
+
+  /// Raises a doubt about the input or the result. A user always sees it.
+  void warn(std::string_view message) const;
 
   /// Reports progress, and throws if the caller wants to stop.
   void progress(std::string_view stage, u64 done, u64 total) const;

@@ -73,7 +73,8 @@ class BackgroundReading {
                   [this, &job](const Progress& progress) {
                     return !abandoned_ &&
                            job.keep_going(progress.stage, progress.done, progress.total);
-                  }}),
+                  },
+              .on_warning = [&job](std::string_view message) { job.warn(message); }}),
         source_(source) {
     if (!is_pipe) result_ = start_thread([this] { return source_.read(job_); });
   }

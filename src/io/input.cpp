@@ -82,6 +82,10 @@ bool Input::is_archive() {
   return start.starts_with(kZipMagic) || magic.starts_with("ustar\0"sv) || magic == "ustar  \0"sv;
 }
 
+Error Input::error_at(u64 line, std::string_view what) const {
+  return input_error("{}:{}: {}", name_, line, what);
+}
+
 const InputFile* Input::plain_file() const { return file_ && file_->size() ? &*file_ : nullptr; }
 
 u64 Input::read_source(std::span<char> buffer) {

@@ -11,6 +11,7 @@
 #include "core/integers.hpp"
 #include "core/interface.hpp"
 #include "core/os/file.hpp"
+#include "surewarp/error.hpp"
 
 namespace surewarp::io {
 
@@ -52,6 +53,9 @@ class Input {
   [[nodiscard]] bool is_archive();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// The error for a fault in a line of the content. Lines count from 1.
+  [[nodiscard]] Error error_at(u64 line, std::string_view what) const;
 
   /// The bytes consumed so far.
   [[nodiscard]] u64 position() const { return position_; }

@@ -37,10 +37,15 @@ void check_output_name(const std::filesystem::path& path, std::string_view offer
   }
 }
 
-void protect_input(const std::filesystem::path& input, const std::filesystem::path& output) {
+void check_outputs(const std::vector<std::filesystem::path>& inputs,
+                   const std::vector<std::filesystem::path>& outputs) {
   std::error_code absent;
-  if (is_regular_file(input, absent) && equivalent(input, output, absent)) {
-    throw input_error("{} is the input, which is not overwritten", output.string());
+  for (const auto& output : outputs) {
+    for (const auto& input : inputs) {
+      if (is_regular_file(input, absent) && equivalent(input, output, absent)) {
+        throw input_error("{} is the input, which is not overwritten", output.string());
+      }
+    }
   }
 }
 

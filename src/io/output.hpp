@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/job.hpp"
 #include "core/os/file.hpp"
@@ -19,8 +20,11 @@ namespace surewarp::io {
 /// ".npy, .csv or plain text".
 void check_output_name(const std::filesystem::path& path, std::string_view offered);
 
-/// Refuses an `output` that is the same file as `input`, by any path.
-void protect_input(const std::filesystem::path& input, const std::filesystem::path& output);
+/// Decides, before any work, whether a run may write its `outputs`: none may be one of the
+/// `inputs`, another output or a protected file, by whatever path. Empty paths are passed over, and
+/// "-" is the file behind the standard stream.
+void check_outputs(const std::vector<std::filesystem::path>& inputs,
+                   const std::vector<std::filesystem::path>& outputs);
 
 /// Formats `count` lines on all threads and writes them in order. `format(begin, end, text)`
 /// appends some of them to `text`.

@@ -93,8 +93,7 @@ Outputs::Outputs(const fs::path& input, const FileOptions& options)
     throw input_error("the labels and the largest component cannot both go to {}",
                       options.labels_file.string());
   }
-  io::protect_input(input, options.labels_file);
-  io::protect_input(input, options.largest_file);
+  io::check_outputs({input}, {options.labels_file, options.largest_file});
   if (!options.labels_file.empty()) labels_.emplace(options.labels_file);
   if (!options.largest_file.empty()) largest_.emplace(options.largest_file);
 }

@@ -84,7 +84,7 @@ void CheckpointFile::save() {
     write_file(options_.path, format(rows));
   } catch (const Error& error) {
     if (options_.lasting) throw;
-    job_->notice(fmt::format("warning: going on without checkpoints: {}", error.what()));
+    job_->warn(fmt::format("going on without checkpoints: {}", error.what()));
     options_.path.clear();
     return;
   }

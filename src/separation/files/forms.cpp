@@ -53,8 +53,8 @@ WorkUnit read_work_unit(const std::filesystem::path& path, const ReadOptions& op
                                        : read_lua_form(job, file, options);
   check_layout(unit, file.name);
   if (unit.version == Version::v1_46 && unit.background.r0 != kFixedR0) {
-    job.notice(fmt::format("warning: {}: r0 = {} is ignored; model 1.46 always takes {}", file.name,
-                           unit.background.r0, kFixedR0));
+    job.warn(fmt::format("{}: r0 = {} is ignored; model 1.46 always takes {}", file.name,
+                         unit.background.r0, kFixedR0));
   }
   return unit;
 }

@@ -79,8 +79,8 @@ class Reader {
 
   void warn_of_rest(const Job& job) const {
     if (next_ == entries_.size()) return;
-    job.notice(fmt::format("warning: {}:{}: the lines from here on are ignored; see number_cuts",
-                           name_, entries_[next_].line));
+    job.warn(fmt::format("{}:{}: the lines from here on are ignored; see number_cuts", name_,
+                         entries_[next_].line));
   }
 
  private:

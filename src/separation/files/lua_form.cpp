@@ -110,7 +110,7 @@ class Table {
   void warn_of_unread(const Job& job) const {
     for (const std::string& key : keys()) {
       if (read_.contains(key)) continue;
-      job.notice(fmt::format("warning: {}: the key {} of {} is ignored", file_, quote(key), path_));
+      job.warn(fmt::format("{}: the key {} of {} is ignored", file_, quote(key), path_));
     }
   }
 
@@ -212,8 +212,8 @@ WorkUnit read_lua_form(const Job& job, const ParameterFile& file, const ReadOpti
   unit.wedge = globals.whole("wedge");
   if (globals.find("convolve")) unit.convolve = globals.whole("convolve");
   if (const auto sun = globals.find("sun_r0")) {
-    job.notice(fmt::format("warning: {}: sun_r0 = {} is ignored; the model always takes {}",
-                           file.name, *sun, SUN_DISTANCE));
+    job.warn(fmt::format("{}: sun_r0 = {} is ignored; the model always takes {}", file.name, *sun,
+                         SUN_DISTANCE));
   }
   read_background(job, file, options, globals, unit);
   unit.streams = globals.list(job, "streams", read_stream);

@@ -86,8 +86,8 @@ class StarReader {
     for (u64 filled = 0;;) {
       for (const std::string_view word : words) {
         if (stars_.size() == count) {
-          job_.notice(fmt::format("warning: {}:{}: the count is {} stars, so the rest is ignored",
-                                  input_.name(), input_.line_number(), count));
+          job_.warn(fmt::format("{}:{}: the count is {} stars, so the rest is ignored",
+                                input_.name(), input_.line_number(), count));
           return;
         }
         values[filled++ % 3] = number(word);

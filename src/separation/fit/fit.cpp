@@ -180,7 +180,7 @@ std::vector<double> errors_at(Evaluator& evaluator, const std::vector<double>& s
   if (invert(information)) {
     for (u64 i = 0; i < inside.size(); ++i) errors[inside[i].index] = sqrt(information[i][i]);
   } else {
-    evaluator.job().notice("warning: the stars do not determine every parameter, so no errors");
+    evaluator.job().warn("the stars do not determine every parameter, so no errors");
   }
   return errors;
 }
