@@ -85,6 +85,14 @@ struct ReadOptions {
   RunOptions run{};
 };
 
+/// How a table of stars is laid out. What is left open is worked out from its first lines.
+struct StarTable {
+  /// None, or those of l, b and r, in that order: titles, or numbers from 1.
+  std::vector<std::string> columns{};
+  std::optional<bool> header{};
+  std::optional<char> separator{};  ///< ' ' is any run of spaces and tabs
+};
+
 struct Options {
   bool modified_fit = false;      ///< the original's -f
   bool broken_power_law = false;  ///< the original's -y
@@ -162,7 +170,8 @@ struct SeparatedStar {
 /// Reads a count followed by `l b r` triples, or a table whose header names l, b and r. The file
 /// may be compressed. A star that a model with these options cannot take is refused by its line.
 [[nodiscard]] std::vector<Star> read_stars(const std::filesystem::path& path,
-                                           const Options& options = {});
+                                           const Options& options = {},
+                                           const StarTable& table = {});
 
 /// The unit's own parameter set, in the order of the original's -p: f and q (before 1.46, q and
 /// r0), then epsilon, mu, r, theta, phi and sigma of each stream.

@@ -15,6 +15,13 @@ Version parse_version(const std::string& word) {
       word, {{"1.46", v1_46}, {"1.36", v1_36}, {"1.30", v1_30}, {"2011", v2011}});
 }
 
+std::vector<std::string> parse_columns(const std::string& word) {
+  std::vector<std::string> columns;
+  for (const std::string_view column : split(word, ",")) columns.emplace_back(trim(column));
+  if (columns.size() == 3) return columns;
+  throw input_error("{} is not three columns, such as glon,glat,distance or 2,3,4", quote(word));
+}
+
 /// The original counts the GPUs within one OpenCL platform.
 std::string device_on_platform(const DeviceHints& hints, const std::string& device) {
   const std::optional<u32> number = device == "auto" ? 0 : parse_number<u32>(device);
@@ -59,6 +66,10 @@ void declare_model_options(Command& command, SeparationArguments& arguments) {
 void declare_stars_option(Command& command, SeparationArguments& arguments) {
   command.option("-s,--star-points-file", "FILE", Command::text(arguments.stars_path),
                  "The stars (default: stars.txt)");
+  StarTable& table = arguments.star_table;
+  command.option("--columns", "L,B,R", Command::parsed(table.columns, parse_columns),
+                 "A table's columns of l, b and r, by name or position from 1");
+  command.table_options(table.header, table.separator);
 }
 
 void declare_volunteer_options(Command& command, SeparationArguments& arguments) {
@@ -109,7 +120,7 @@ SeparationProblem read_problem(const SeparationArguments& arguments) {
 }
 
 std::vector<Star> read_stars(const SeparationArguments& arguments) {
-  return read_stars(boinc::resolve(arguments.stars_path), arguments.options);
+  return read_stars(boinc::resolve(arguments.stars_path), arguments.options, arguments.star_table);
 }
 
 }  // namespace surewarp::cli

@@ -17,6 +17,7 @@ struct DeviceHints {
 struct SeparationArguments {
   std::string unit_path = "astronomy_parameters.txt";
   std::string stars_path = "stars.txt";
+  separation::StarTable star_table;
   std::optional<separation::Version> version;
   std::optional<u64> value_count;
   std::vector<std::string> values;

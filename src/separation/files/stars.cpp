@@ -144,7 +144,8 @@ class StarReader {
 
 }  // namespace
 
-std::vector<Star> read_stars(const std::filesystem::path& path, const Options& options) {
+std::vector<Star> read_stars(const std::filesystem::path& path, const Options& options,
+                             const StarTable& /*table*/) {
   return StarReader(path, options).read();
 }
 
