@@ -94,7 +94,7 @@ struct Segments {
 
   /// At each element whose flag is not zero.
   static Segments by_flags(View flags) { return {Kind::flags, flags, 0}; }
-  /// At each element whose key differs from the one before.
+  /// At each element whose key differs from the one before, even if that key was seen earlier.
   static Segments by_keys(View keys) { return {Kind::keys, keys, 0}; }
   /// At each of these indices: 32- or 64-bit integers from 0 to the count that never fall, such
   /// as the row pointers of a CSR matrix.
@@ -206,10 +206,14 @@ struct FileOptions {
   std::string key_column{};  ///< of the input; its cells are compared as text
   std::uint64_t row_length = 0;
   bool rows = false;  ///< along the last axis of a .npy input, whose shape the output keeps
+
+  /// Whether lines of text that start with # are comments. By default their shape tells.
+  std::optional<bool> comments{};
 };
 
 /// Scans a file of any size into another, in constant memory. "-" is standard input or output.
-/// An output file appears whole or not at all, and may be the input.
+/// An output file appears whole or not at all. It may be the input if that holds nothing but the
+/// numbers to scan, and keeps its format and shape.
 Result scan_file(const std::filesystem::path& input, const std::filesystem::path& output,
                  const Options& options = {}, const FileOptions& files = {});
 

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <array>
 
 #include "core/errors.hpp"
 #include "core/os/memory.hpp"
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 #include "io/output.hpp"
 #include "scan/files/segment_files.hpp"
 #include "scan/files/sink.hpp"
@@ -27,6 +29,38 @@ void check_names(const std::filesystem::path& input, const std::filesystem::path
   io::check_output_name(output, ".npy, raw binary or plain text");
 }
 
+bool holds_only_numbers(const Job& job, const std::filesystem::path& path,
+                        const FileOptions& files) {
+  // A header may be a number too, such as a year.
+  if (files.header.value_or(false) || !(files.column.empty() || files.column == "1")) return false;
+  io::Input text = io::Input::open(path);
+  if (text.plain_file() == nullptr) return false;
+  text.skip_byte_order_mark();
+  while (const auto line = text.read_line()) {
+    if (text.line_number() % kMiB == 0)
+      job.progress("looking for other content", text.position(), 0);
+    std::string cell(trim(*line));
+    if (files.decimal_comma) std::ranges::replace(cell, ',', '.');
+    if (!cell.empty() && !parse_number<double>(cell)) return false;
+  }
+  return true;
+}
+
+/// An output may replace its input if only the numbers change.
+void require_no_loss(const Job& job, const std::filesystem::path& path, const Source::Facts& input,
+                     Format format, const FileOptions& files) {
+  const auto refuse_if = [&](bool is_lost, std::string_view what) {
+    if (is_lost)
+      throw input_error("{} is the input, and would lose {}; write to another file", input.name,
+                        what);
+  };
+  refuse_if(format != input.format, "its format");
+  refuse_if(input.shape.size() > 1 && !files.rows, "its shape");
+  refuse_if(input.has_more, "its compression, or what follows its array");
+  refuse_if(format == Format::text && !holds_only_numbers(job, path, files),
+            "all but the scanned numbers, such as its header and other columns");
+}
+
 Type output_type(Type input, Operator op, const FileOptions& files) {
   if (files.keep_type && files.output_type) {
     throw input_error("give --type or --keep-type, not both");
@@ -45,9 +79,16 @@ std::optional<std::vector<u64>> output_shape(const Source::Facts& input, const F
 Result scan_file(const std::filesystem::path& input, const std::filesystem::path& output,
                  const Options& options, const FileOptions& files) {
   check_names(input, output, files);
+  std::error_code absent;
+  const bool in_place = input != "-" && output != "-" && equivalent(input, output, absent);
+  io::check_outputs({in_place ? "" : input, files.flags_file, files.keys_file, files.offsets_file},
+                    {output});
   const Job job(options.run);
   const auto source = Source::open(job, input, files);
   const Source::Facts& facts = source->facts();
+  const Format format =
+      files.output_format.value_or(format_by_extension(output).value_or(facts.format));
+  if (in_place) require_no_loss(job, input, facts, format, files);
   const Plan plan = make_plan(facts.type, output_type(facts.type, options.op, files), options);
   SegmentReader segments(job, files, *source);
   const u64 input_bytes = size_of(plan.input_type);
@@ -59,9 +100,7 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
   const auto elements = host_array<char>(piece * input_bytes);
   const std::array outputs{host_array<char>(piece * output_bytes),
                            host_array<char>(piece * output_bytes)};
-  Sink sink(output,
-            files.output_format.value_or(format_by_extension(output).value_or(facts.format)),
-            plan.output_type, output_shape(facts, files));
+  Sink sink(output, format, plan.output_type, output_shape(facts, files));
 
   std::future<void> writing;  // of one piece, while the next is read and scanned
   for (u64 turn = 0;; turn ^= 1) {

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import resource
 import subprocess
 
@@ -204,6 +205,77 @@ def test_pipes():
     assert done.stdout_bytes == npy([3, 4, 8])
     assert "4 bytes after the array" in done.stderr
     assert "total 8" in done.stderr
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_second_array_in_the_file_is_a_warning(scan, order):
+    first = npy(np.ones((2, 3), "i1", order))
+    assert not scan(first)[0].get("warnings")
+    report, output = scan(first + npy([7]), "--quiet")
+    assert output.tolist() == [1, 2, 3, 4, 5, 6]
+    assert [f"{len(npy([7]))} bytes after" in text for text in report["warnings"]] == [True]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ([5, 5, -1, 0, 3], None),
+        ([1.5, np.nan, 2, np.nan, 0], None),
+        ([-1, 0, 0, -1, 0], "key -1 at index 3 comes back"),
+        (np.append(np.arange(2_500_000), 999_999), "key 999999 at index 2500000 comes back"),
+        (np.arange(2_500_000) // 1000, None),
+    ],
+)
+def test_key_that_comes_back_is_a_warning(scan, tmp_path, keys, words):
+    np.save(tmp_path / "keys.npy", keys)
+    report, _ = scan(np.ones(len(keys), "i1"), "--keys", tmp_path / "keys.npy", "--quiet")
+    assert [words in text for text in report.get("warnings", [])] == [True] * bool(words)
+
+
+def test_text_keys_are_not_merged_as_numbers(scan, tmp_path):
+    keys = tmp_path / "keys.txt"
+    keys.write_text("shop\n007\n007\n8\n")
+    assert scan([1, 2, 4], "--keys", keys)[1].tolist() == [1, 3, 4]
+    for text in ("0\n007\n7\n", f"0.5\n{2**53}\n{2**53 + 1}\n"):
+        keys.write_text(text)
+        done = run("scan", "-", "-o", "-", "--keys", keys, stdin=npy([1, 2, 4]), status=2)
+        assert "index 2 equals the one before" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "flags", "after"),
+    [
+        (b"\xef\xbb\xbf1\r\n+2\r\n", [], b"1\n3\n"),
+        (b"1,5\n2\n", ["--decimal-comma"], b"1.5\n3.5\n"),
+        (b"\1\2", ["--raw", "--input-type", "int8", "--keep-type"], b"\1\3"),
+        (npy([[1, 2], [3, 4]]), ["--rows"], npy([[1, 3], [3, 7]])),
+        (b"shop,sold\nA,1\nB,2\n", ["--column", "sold"], None),
+        (b"1,5\n2,6\n", ["--column", "1"], None),
+        (b"sold\n1\n2\n", [], None),
+        (b"2023\n1\n2\n", ["--header"], None),
+        (b"1\n2\n# counted twice\n", [], None),
+        (gzip.compress(b"1\n2\n"), [], None),
+        (gzip.compress(npy([1, 2])), [], None),
+        (npy([[1, 2], [3, 4]]), [], None),
+        (npy([1, 2]) + npy([3]), [], None),
+        (npy([1, 2]), ["--format", "raw"], None),
+    ],
+    ids=itertools.count(),
+)
+def test_input_is_replaced_only_if_nothing_is_lost(tmp_path, before, flags, after):
+    (tmp_path / "in").write_bytes(before)
+    (tmp_path / "link").symlink_to("in")
+    done = run("scan", tmp_path / "link", "-o", tmp_path / "in", *flags, status=0 if after else 2)
+    assert (tmp_path / "in").read_bytes() == (after or before)
+    assert after or "would lose" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--flags", "--keys", "--offsets"])
+def test_segment_file_is_never_replaced(tmp_path, flag):
+    marks = tmp_path / "marks.txt"
+    marks.write_text("0\n1\n")
+    run("scan", "-", "-o", marks, flag, marks, stdin=npy([5, 6]), status=2)
+    assert marks.read_text() == "0\n1\n"
 
 
 def test_output_may_be_the_input_and_survives_an_overflow(tmp_path, device):

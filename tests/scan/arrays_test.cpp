@@ -7,6 +7,7 @@
 #include "core/os/file.hpp"
 #include "core/os/memory.hpp"
 #include "core/parallel.hpp"
+#include "scan/plan/key_history.hpp"
 #include "scan/values.hpp"
 #include "surewarp/scan.hpp"
 
@@ -261,7 +262,42 @@ TEST(ScanArguments, AreChecked) {
   EXPECT_TRUE(refused("not float64", wide, wide, {}, Segments::by_offsets(reals)));
   EXPECT_TRUE(refused("whole rows of 3", wide, wide, {}, Segments::by_rows(3)));
   EXPECT_TRUE(refused("whole rows of 0", wide, wide, {}, Segments::by_rows(0)));
+  // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange)
+  const View undeclared(values.data(), 10, static_cast<Type>(99));
+  EXPECT_TRUE(refused("none of those", undeclared, reals));
+  EXPECT_TRUE(refused("none of those", wide, wide, {}, Segments::by_keys(undeclared)));
+  EXPECT_TRUE(refused("none of those", wide, wide, {.op = static_cast<Operator>(99)}));
+  EXPECT_TRUE(refused("none of those", wide, wide, {}, {static_cast<Segments::Kind>(99)}));
+  // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
   EXPECT_EQ(scan_array(span.first(5), span.last(5)).count, 5);
+}
+
+TEST(ScanTypes, TableAgreesWithTheCompiler) {
+  for (const TypeTraits& row : kTypes) {
+    with_type(row.type, [&]<class T>(T /*stored*/) {
+      EXPECT_EQ(size_of(row.type), sizeof(T)) << row.name;
+      EXPECT_EQ(is_float(row.type), std::is_floating_point_v<T>) << row.name;
+      EXPECT_EQ(row.kind == 'u', std::is_unsigned_v<T>) << row.name;
+    });
+  }
+}
+
+TEST(ScanKeys, WarnOnceIfOneComesBack) {
+  const auto warnings = [](const std::vector<double>& keys) {
+    std::string all;
+    std::vector<i64> values(keys.size());
+    scan_array(values, values, {.run = {.on_warning = [&](std::string_view text) { all += text; }}},
+               Segments::by_keys(keys));
+    return all;
+  };
+  EXPECT_EQ(warnings({7, 7, -1, 0, NAN, 3, NAN}), "");
+  EXPECT_EQ(warnings({7, 0, 2, -0.0, 7}), KeyHistory::warning("-0 at index 3"));
+}
+
+TEST(ScanKeys, FullHistoryStillKnowsItsFirstKeys) {
+  KeyHistory history(2);
+  for (const char* key : {"a", "b", "c", "d", "e", "f"}) EXPECT_FALSE(history.comes_back(key));
+  EXPECT_TRUE(history.comes_back("b"));
 }
 
 }  // namespace

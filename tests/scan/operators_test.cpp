@@ -10,8 +10,6 @@ namespace {
 
 __extension__ using Int128 = __int128;
 
-constexpr int kTypes = static_cast<int>(Type::float64) + 1;
-
 /// One serial pass in 128 bits.
 struct Exact {
   std::vector<Int128> outputs;
@@ -20,7 +18,7 @@ struct Exact {
   Exact(const std::vector<i64>& input, const std::vector<u8>& heads, Type type,
         const Options& options) {
     const u32 bits = 8 * size_of(type);
-    const Int128 lowest = is_signed_integer(type) ? -(Int128{1} << (bits - 1)) : 0;
+    const Int128 lowest = kind_of(type) == 'i' ? -(Int128{1} << (bits - 1)) : 0;
     const Int128 highest = lowest + (Int128{1} << bits) - 1;
     const std::array<Int128, 7> identities{0, 1, highest, lowest, highest | lowest, 0, 0};
     const auto op = static_cast<u64>(options.op);
@@ -99,7 +97,7 @@ TEST_P(ScanOperators, IntegersAgreeWithExactArithmetic) {
     std::vector<i64> values;
     std::vector<u8> heads;
     for (int i = 0; i < size; ++i) {
-      values.push_back(pick(spread + 1) - (is_signed_integer(type) ? spread / 2 : 0));
+      values.push_back(pick(spread + 1) - (kind_of(type) == 'i' ? spread / 2 : 0));
       heads.push_back(pick(spread) == 0 ? 1 : 0);
     }
     Options options{.op = static_cast<Operator>(pick(7)), .exclusive = exclusive, .wrap = wrap};
@@ -121,15 +119,15 @@ TEST_P(ScanOperators, IntegersAgreeWithExactArithmetic) {
 }
 
 TEST_P(ScanOperators, EverySafePairOfTypesTakesEveryOperator) {
-  for (int pair = 0, turn = 0; pair < kTypes * kTypes; ++pair) {
-    const auto from = static_cast<Type>(pair / kTypes);
-    const auto to = static_cast<Type>(pair % kTypes);
+  for (u64 pair = 0, turn = 0; pair < kTypes.size() * kTypes.size(); ++pair) {
+    const Type from = kTypes[pair / kTypes.size()].type;
+    const Type to = kTypes[pair % kTypes.size()].type;
     if (!casts_safely(from, to)) continue;
     constexpr u64 kCount = kWarpRuns * kRunSize<u32> + 50;
     auto words = random_values<u64>(kCount, pair);
     for (u64& word : words) word &= is_float(from) ? 0xBFFFFFFFBFFFFFFF : ~u64{0};  // finite
-    const int operators = is_float(to) ? 4 : 7;
-    for (int op = 0; op < operators; ++op, ++turn) {
+    const u64 operators = is_float(to) ? 4 : 7;
+    for (u64 op = 0; op < operators; ++op, ++turn) {
       if (from != to && op != pair % operators && op != 0) continue;
       expect_checked_and_as_on_cpu(
           {words.data(), kCount, from}, to,

@@ -1,6 +1,7 @@
 #include "scan/files/segment_files.hpp"
 
 #include "core/errors.hpp"
+#include "scan/plan/heads.hpp"
 #include "surewarp/scan/workspace.hpp"
 
 namespace surewarp::scan {
@@ -8,7 +9,7 @@ namespace surewarp::scan {
 using Kind = Segments::Kind;
 
 SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const Source& input)
-    : input_(input), row_length_(options.row_length) {
+    : job_(job), input_(input), row_length_(options.row_length) {
   const Source::Facts& facts = input.facts();
   const auto choose = [&](bool given, Kind kind, const std::filesystem::path& path = {}) {
     if (!given) return;
@@ -16,7 +17,7 @@ SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const S
       throw input_error(
           "give only one of --flags, --keys, --key-column, --offsets, --rows and --row-length");
     }
-    if (!path.empty()) file_ = Source::open(job, path, {});
+    if (!path.empty()) file_ = Source::open_marks(job, path, kind);
   };
   choose(!options.flags_file.empty(), Kind::flags, options.flags_file);
   choose(!options.keys_file.empty(), Kind::keys, options.keys_file);
@@ -51,6 +52,7 @@ SegmentReader::Stretch SegmentReader::next(u64 size) {
     stretch.segments = Segments::by_flags(read_offsets(size));
   } else if (file_) {
     stretch = {{kind_, read_marks(size)}, done_ > 0 ? 1U : 0U};
+    if (kind_ == Kind::keys) check_keys(stretch.segments.marks, size);
   } else if (kind_ == Kind::keys) {
     stretch.segments = Segments::by_flags({input_.key_changes(), size});
   }
@@ -71,6 +73,25 @@ View SegmentReader::read_marks(u64 size) {
   return {bytes, marks_held_, type};
 }
 
+/// Text has been searched for keys that come back as it was read. But as numbers, 007 and 7 are one
+/// key, and so are two long ones that round to the same float.
+void SegmentReader::check_keys(const View& keys, u64 size) {
+  if (file_->facts().format != Format::text) {
+    if (const auto warning = history_.add(keys, done_)) {
+      job_.warn(fmt::format("{}: {}", file_->facts().name, *warning));
+    }
+    return;
+  }
+  const u8* changes = file_->key_changes();
+  for (u64 i = 1, first = keys.count - size; i < keys.count; ++i) {
+    if (changes[i - first] == 0 || is_head(Segments::by_keys(keys), i)) continue;
+    throw input_error(
+        "{}: the key at index {} equals the one before as a number, {}, but is written otherwise; "
+        "write equal keys alike, or compare them as text with --key-column",
+        file_->facts().name, done_ + i - first, to_text(number_at(keys, i)));
+  }
+}
+
 View SegmentReader::read_offsets(u64 size) {
   flags_.assign(size, 0);
   for (; offset_ && *offset_ < done_ + size; offset_ = next_offset()) flags_[*offset_ - done_] = 1;
@@ -85,10 +106,7 @@ std::optional<u64> SegmentReader::next_offset() {
     marks_used_ = 0;
     if (marks_held_ == 0) return std::nullopt;
   }
-  Scalar scalar = 0;
-  std::memcpy(&scalar, element_at({marks_.data(), marks_held_, type}, marks_used_++),
-              size_of(type));
-  const Number number = to_number(scalar, type);
+  const Number number = number_at({marks_.data(), marks_held_, type}, marks_used_++);
   const std::optional<u64> offset = to_scalar(number, Type::uint64);
   if (!offset || *offset < offset_.value_or(0)) {
     throw input_error("{}: offset {} is {}; offsets must go up from 0 and never fall",

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "scan/files/source.hpp"
+#include "scan/plan/key_history.hpp"
 
 namespace surewarp::scan {
 
@@ -27,10 +28,12 @@ class SegmentReader {
 
  private:
   [[nodiscard]] View read_marks(u64 size);
+  void check_keys(const View& keys, u64 size);
   [[nodiscard]] View read_offsets(u64 size);
   [[nodiscard]] std::optional<u64> next_offset();
   [[nodiscard]] Error count_differs(const char* how) const;
 
+  const Job& job_;
   const Source& input_;
   Segments::Kind kind_ = Segments::Kind::none;
   u64 row_length_ = 0;
@@ -42,6 +45,7 @@ class SegmentReader {
   u64 offsets_read_ = 0;
   std::optional<u64> offset_;  // the first that is not yet used
   std::vector<u8> flags_;
+  KeyHistory history_;
 };
 
 }  // namespace surewarp::scan

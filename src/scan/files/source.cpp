@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "core/text.hpp"
+#include "core/words.hpp"
 #include "io/npy.hpp"
+#include "io/output.hpp"
 #include "scan/files/fortran.hpp"
 
 namespace surewarp::scan {
 namespace {
 
 Type type_in(const io::NpyHeader& header, const std::string& file) {
-  for (u32 i = 0; i <= static_cast<u32>(Type::float64); ++i) {
-    const auto type = static_cast<Type>(i);
-    if (kind_of(type) == header.kind && size_of(type) == header.element_bytes) return type;
+  for (const TypeTraits& row : kTypes) {
+    if (row.kind == header.kind && row.bytes == header.element_bytes) return row.type;
   }
   throw input_error("{} holds elements of type {}{}; convert them to integers, float32 or float64",
                     file, header.kind, header.element_bytes);
@@ -33,16 +33,19 @@ class NpySource final : public Source {
       : job_(job), input_(std::move(input)), header_(io::read_npy_header(input_)) {
     facts_ = {input_.name(), Format::npy, type_in(header_, input_.name()), header_.count,
               header_.shape};
+    const InputFile* file = input_.plain_file();
+    const u64 end = input_.position() + header_.count * size_of(facts_.type);
+    if (file != nullptr) excess_ = std::max(*file->size(), end) - end;
+    facts_.has_more = file == nullptr || excess_ > 0;
     const auto axes = std::ranges::count_if(header_.shape, [](u64 size) { return size > 1; });
     if (!header_.fortran_order || axes < 2 || header_.count == 0) return;
-    if (input_.plain_file() == nullptr) {
+    if (file == nullptr) {
       throw input_error(
           "{} is stored in Fortran order, which cannot be read from a pipe or a compressed file; "
           "save it to a plain file first",
           input_.name());
     }
-    fortran_.emplace(job, *input_.plain_file(), input_.position(), header_.shape,
-                     size_of(facts_.type));
+    fortran_.emplace(job, *file, input_.position(), header_.shape, size_of(facts_.type));
   }
 
   u64 read(void* elements, u64 size) override {
@@ -64,17 +67,15 @@ class NpySource final : public Source {
  private:
   /// Reads on to the end, where a compressed stream has its checksum.
   void finish() {
-    u64 excess = 0;
-    if (const InputFile* file = input_.plain_file()) {
-      excess = *file->size() - input_.position() - (fortran_ ? done_ * size_of(facts_.type) : 0);
-    } else {
-      std::string rest(64 * kKiB, '\0');
-      while (const u64 size = input_.read(rest)) {
-        job_.progress("reading past the array", excess += size, 0);
-      }
+    std::string rest(64 * kKiB, '\0');
+    while (const u64 size = input_.plain_file() == nullptr ? input_.read(rest) : 0) {
+      job_.progress("reading past the array", excess_ += size, 0);
     }
-    if (excess > 0) {
-      job_.notice(fmt::format("{}: {} bytes after the array were ignored", input_.name(), excess));
+    if (excess_ > 0) {
+      job_.warn(
+          fmt::format("{}: ignoring {} after the array; of several arrays in one file, only the "
+                      "first is scanned",
+                      input_.name(), counted(excess_, "byte")));
     }
   }
 
@@ -83,6 +84,7 @@ class NpySource final : public Source {
   io::NpyHeader header_;
   std::optional<FortranReader> fortran_;
   u64 done_ = 0;
+  u64 excess_ = 0;  // bytes after the array
   bool finished_ = false;
 };
 
@@ -120,13 +122,25 @@ class RawSource final : public Source {
 
 void refuse_text_options(const FileOptions& options, const std::string& file) {
   if (!options.column.empty() || !options.key_column.empty() || options.decimal_comma ||
-      options.header || options.separator) {
-    throw input_error("{} is not text, so it has no columns, header, separator or decimal comma",
-                      file);
+      options.header || options.separator || options.comments) {
+    throw input_error(
+        "{} is not text, so it has no columns, header, comments, separator or decimal comma", file);
   }
 }
 
+bool is_npy(const std::filesystem::path& path, io::Input& input) {
+  return io::extension_of(path) == ".npy" || input.peek(io::kNpyMagic.size()) == io::kNpyMagic;
+}
+
 }  // namespace
+
+std::unique_ptr<Source> Source::open_marks(const Job& job, const std::filesystem::path& path,
+                                           Segments::Kind kind) {
+  io::Input input = io::Input::open(path);
+  if (is_npy(path, input)) return std::make_unique<NpySource>(job, std::move(input));
+  return open_text(job, path, std::move(input),
+                   {.key_column = kind == Segments::Kind::keys ? "1" : ""});
+}
 
 std::unique_ptr<Source> Source::open(const Job& job, const std::filesystem::path& path,
                                      const FileOptions& options) {
@@ -136,10 +150,7 @@ std::unique_ptr<Source> Source::open(const Job& job, const std::filesystem::path
     return std::make_unique<RawSource>(path, *options.input_type);
   }
   io::Input input = io::Input::open(path);
-  const bool named_npy = to_lower(path.extension().string()) == ".npy";
-  if (!named_npy && input.peek(io::kNpyMagic.size()) != io::kNpyMagic) {
-    return open_text(job, path, std::move(input), options);
-  }
+  if (!is_npy(path, input)) return open_text(job, path, std::move(input), options);
   refuse_text_options(options, input.name());
   auto source = std::make_unique<NpySource>(job, std::move(input));
   if (const Facts& facts = source->facts(); options.input_type.value_or(facts.type) != facts.type) {

@@ -20,11 +20,16 @@ class Source : public Interface {
     Type type = Type::int64;
     std::optional<u64> count;  ///< a pipe's may show only at its end
     std::vector<u64> shape;    ///< of a .npy file
+    bool has_more = false;     ///< a .npy file is compressed, or goes on after its array
   };
 
   /// `job` must outlive it.
   static std::unique_ptr<Source> open(const Job& job, const std::filesystem::path& path,
                                       const FileOptions& options);
+
+  /// The same for a file of flags, keys or offsets. Text keys also get `key_changes`.
+  static std::unique_ptr<Source> open_marks(const Job& job, const std::filesystem::path& path,
+                                            Segments::Kind kind);
 
   [[nodiscard]] const Facts& facts() const { return facts_; }
 

@@ -46,9 +46,18 @@ void detail::require_whole_rows(u64 count, u64 row_length) {
 }
 
 detail::Extent extent_of(const Segments& segments) {
-  if (segments.kind == Segments::Kind::flags) return extent_of(segments.marks, "flags");
-  if (segments.kind == Segments::Kind::keys) return extent_of(segments.marks, "keys");
-  return extent_of(segments.kind == Segments::Kind::offsets ? segments.marks : View{}, "offsets");
+  switch (segments.kind) {
+    case Segments::Kind::flags:
+      return extent_of(segments.marks, "flags");
+    case Segments::Kind::keys:
+      return extent_of(segments.marks, "keys");
+    case Segments::Kind::offsets:
+      return extent_of(segments.marks, "offsets");
+    case Segments::Kind::none:
+    case Segments::Kind::rows:
+      return extent_of(View{}, "segments");
+  }
+  throw input_error("the kind of the segments is none of those declared");
 }
 
 void require_aligned(const detail::Extent& array) {
@@ -63,10 +72,6 @@ void require_aligned(const detail::Extent& array) {
 }
 
 void check_arrays(const View& input, const MutableView& output, const Segments& segments) {
-  if (static_cast<u32>(segments.marks.type) > static_cast<u32>(Type::float64) ||
-      static_cast<u32>(segments.kind) > static_cast<u32>(Segments::Kind::rows)) {
-    throw input_error("the kind or type of the segments is none of those declared");
-  }
   if (input.count != output.count) {
     throw input_error("the input has {} elements, but the output has {}", input.count,
                       output.count);

@@ -7,7 +7,7 @@ namespace surewarp::scan {
 
 template <class Void>
 [[nodiscard]] detail::Extent extent_of(const BasicView<Void>& view, const char* name) {
-  return {view.data, view.count, size_of(view.type), name};
+  return {view.data, view.count, traits_of(view.type).bytes, name};
 }
 
 [[nodiscard]] detail::Extent extent_of(const Segments& segments);

@@ -11,11 +11,6 @@
 // where it wraps, overflows and compares just as it would alone.
 namespace surewarp::scan {
 
-template <class T>
-HOST_DEVICE bool is_nan(T value) {
-  return value != value;  // NOLINT(misc-redundant-expression)
-}
-
 template <class T, class Wide = T>
 struct OperatorBase {
   using Value = T;
@@ -208,7 +203,7 @@ auto with_operator(const Plan& plan, Visit visit) {
     return visit(FloatExtreme<T>{{}, plan.op == Operator::max});
   };
   const auto on_integers = [&]<class Bits>(Bits /*value*/) {
-    const bool is_signed = is_signed_integer(plan.output_type);
+    const bool is_signed = kind_of(plan.output_type) == 'i';
     if (plan.op != Operator::sum) {
       return visit(OtherInteger<Bits>{{}, plan.op, is_signed, Conversion<Bits>(plan).unused_bits});
     }

@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "core/errors.hpp"
 #include "scan/plan/operators.hpp"
 #include "scan/plan/piece.hpp"
@@ -9,15 +7,28 @@ namespace {
 
 /// The value that the operator ignores.
 Scalar identity(Operator op, Type type) {
-  return with_type(type, [&](auto stored) {
+  return with_type(type, [&](auto stored) -> Scalar {
     using T = decltype(number_of(stored));
-    T value = 0;
-    if (op == Operator::product) value = 1;
-    if (op == Operator::min) value = Min<T>::kIdentity;
-    if (op == Operator::max) value = Max<T>::kIdentity;
-    if (op == Operator::bit_and) value = static_cast<T>(type == Type::boolean ? 1 : -1);
-    return reinterpret_bytes<Scalar>(value);
+    switch (op) {
+      case Operator::sum:
+      case Operator::bit_or:
+      case Operator::bit_xor:
+        return 0;
+      case Operator::product:
+        return reinterpret_bytes<Scalar>(T{1});
+      case Operator::min:
+        return reinterpret_bytes<Scalar>(Min<T>::kIdentity);
+      case Operator::max:
+        return reinterpret_bytes<Scalar>(Max<T>::kIdentity);
+      case Operator::bit_and:
+        return reinterpret_bytes<Scalar>(static_cast<T>(type == Type::boolean ? 1 : -1));
+    }
+    throw input_error("the operator is none of those declared");
   });
+}
+
+bool is_bitwise(Operator op) {
+  return op == Operator::bit_and || op == Operator::bit_or || op == Operator::bit_xor;
 }
 
 /// As in NumPy, a sum of truth values is their "or".
@@ -29,16 +40,11 @@ Operator on_truth_values(Operator op) {
 }  // namespace
 
 Plan make_plan(Type input, Type output, const Options& options) {
-  if (static_cast<u32>(options.op) > static_cast<u32>(Operator::bit_xor) ||
-      std::max(static_cast<u32>(input), static_cast<u32>(output)) >
-          static_cast<u32>(Type::float64)) {
-    throw input_error("the operator or an element type is none of those declared");
-  }
   if (!casts_safely(input, output)) {
     throw input_error("{} input does not fit {} output; choose a wider output type", name_of(input),
                       name_of(output));
   }
-  if (is_float(output) && options.op >= Operator::bit_and) {
+  if (is_float(output) && is_bitwise(options.op)) {
     throw input_error("and, or and xor take integers or bool, not {}", name_of(output));
   }
   Plan plan{.input_type = input,
@@ -46,7 +52,8 @@ Plan make_plan(Type input, Type output, const Options& options) {
             .op = output == Type::boolean ? on_truth_values(options.op) : options.op,
             .exclusive = options.exclusive,
             .has_initial = options.initial.has_value()};
-  plan.find_overflow = !options.wrap && !is_float(output) && plan.op <= Operator::product;
+  plan.find_overflow = !options.wrap && !is_float(output) &&
+                       (plan.op == Operator::sum || plan.op == Operator::product);
   plan.seed = plan.first_output = identity(plan.op, output);
   if (options.initial) {
     Number initial = *options.initial;

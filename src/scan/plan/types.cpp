@@ -1,22 +1,14 @@
 #include "scan/plan/types.hpp"
 
-#include <fmt/core.h>
-
-#include <array>
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "core/errors.hpp"
 #include "core/words.hpp"
 
 namespace surewarp::scan {
 namespace {
-
-constexpr std::array<std::string_view, 11> kTypeNames{"bool",   "int8",    "uint8",  "int16",
-                                                      "uint16", "int32",   "uint32", "int64",
-                                                      "uint64", "float32", "float64"};
-
-constexpr std::array<std::string_view, 7> kOperatorNames{"sum", "product", "min", "max",
-                                                         "and", "or",      "xor"};
 
 template <class T, class Given>
 std::optional<T> convert(Given value) {
@@ -36,25 +28,42 @@ std::optional<T> convert(Given value) {
 
 }  // namespace
 
-std::string_view name_of(Type type) { return kTypeNames.at(static_cast<u64>(type)); }
+const TypeTraits& traits_of(Type type) {
+  const auto* row = std::ranges::find(kTypes, type, &TypeTraits::type);
+  if (row == kTypes.end()) throw input_error("an element type is none of those declared");
+  return *row;
+}
 
-char kind_of(Type type) { return name_of(type).front(); }
+std::string_view name_of(Type type) { return traits_of(type).name; }
 
-Type parse_type(std::string_view name) { return static_cast<Type>(find_choice(name, kTypeNames)); }
+Type parse_type(std::string_view name) {
+  std::array<std::string_view, kTypes.size()> names;
+  std::ranges::transform(kTypes, names.begin(), &TypeTraits::name);
+  return kTypes[find_choice(name, names)].type;
+}
 
 Operator parse_operator(std::string_view name) {
-  return static_cast<Operator>(find_choice(name, kOperatorNames));
+  using enum Operator;
+  return parse_choice<Operator>(name, {{"sum", sum},
+                                       {"product", product},
+                                       {"min", min},
+                                       {"max", max},
+                                       {"and", bit_and},
+                                       {"or", bit_or},
+                                       {"xor", bit_xor}});
 }
 
 Type default_output_type(Type input, Operator op) {
-  if (is_float(input) || (op != Operator::sum && op != Operator::product)) return input;
+  if (kind_of(input) == 'f' || (op != Operator::sum && op != Operator::product)) return input;
   return kind_of(input) == 'u' ? Type::uint64 : Type::int64;
 }
 
 bool casts_safely(Type from, Type to) {
-  if (from == to || from == Type::boolean || to == Type::float64) return true;
-  if (is_float(from) || (is_signed_integer(from) && kind_of(to) == 'u')) return false;
-  return size_of(from) < size_of(to);
+  const char from_kind = kind_of(from);
+  const char to_kind = kind_of(to);
+  if (from == to || from_kind == 'b' || to == Type::float64) return true;
+  const bool holds_kind = from_kind == to_kind || from_kind == 'u' || to_kind == 'f';
+  return holds_kind && size_of(from) < size_of(to);
 }
 
 std::optional<Scalar> to_scalar(const Number& number, Type type) {
@@ -72,6 +81,12 @@ Number to_number(Scalar scalar, Type type) {
     using Integer = std::conditional_t<std::is_signed_v<decltype(value)>, i64, u64>;
     return std::conditional_t<std::is_floating_point_v<decltype(value)>, double, Integer>{value};
   });
+}
+
+Number number_at(const View& view, u64 index) {
+  Scalar scalar = 0;
+  std::memcpy(&scalar, element_at(view, index), size_of(view.type));
+  return to_number(scalar, view.type);
 }
 
 std::string to_text(const Number& number) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -12,6 +13,52 @@
 
 // Element types that are chosen at run time.
 namespace surewarp::scan {
+
+struct TypeTraits {
+  Type type;
+  std::string_view name;
+  char kind;  ///< NumPy's letter: b, i, u or f
+  u32 bytes;
+};
+
+/// A new type needs a row here and a case in `with_type`.
+inline constexpr auto kTypes = std::to_array<TypeTraits>({
+    {Type::boolean, "bool", 'b', 1},
+    {Type::int8, "int8", 'i', 1},
+    {Type::uint8, "uint8", 'u', 1},
+    {Type::int16, "int16", 'i', 2},
+    {Type::uint16, "uint16", 'u', 2},
+    {Type::int32, "int32", 'i', 4},
+    {Type::uint32, "uint32", 'u', 4},
+    {Type::int64, "int64", 'i', 8},
+    {Type::uint64, "uint64", 'u', 8},
+    {Type::float32, "float32", 'f', 4},
+    {Type::float64, "float64", 'f', 8},
+});
+
+/// Refuses a value that is none of the declared types, which all else here takes on trust.
+const TypeTraits& traits_of(Type type);
+
+/// A column of the table in one word, four bits a type, since a kernel cannot read the table.
+template <class Column>
+constexpr u64 pack_column(Column column) {
+  u64 word = 0;
+  for (const TypeTraits& row : kTypes) word |= u64{column(row)} << 4 * static_cast<u32>(row.type);
+  return word;
+}
+
+inline constexpr u64 kPackedSizes = pack_column([](TypeTraits row) { return row.bytes; });
+inline constexpr u64 kPackedFloats = pack_column([](TypeTraits row) { return row.kind == 'f'; });
+
+HOST_DEVICE constexpr u32 size_of(Type type) {
+  return kPackedSizes >> 4 * static_cast<u32>(type) & 15;
+}
+
+HOST_DEVICE constexpr bool is_float(Type type) {
+  return (kPackedFloats >> 4 * static_cast<u32>(type) & 1) != 0;
+}
+
+[[nodiscard]] inline char kind_of(Type type) { return traits_of(type).kind; }
 
 /// A `bool` in memory that we did not write, which may hold any byte.
 struct Truth {
@@ -51,9 +98,10 @@ SUREWARP_IN_KERNEL auto with_type(Type type, Visit visit) {
       return visit(u64{});
     case Type::float32:
       return visit(float{});
-    default:
-      return visit(double{});
+    case Type::float64:
+      break;
   }  // NOLINTEND(bugprone-branch-clone)
+  return visit(double{});
 }
 
 /// Calls `visit` with an unsigned integer of that size.
@@ -64,20 +112,6 @@ SUREWARP_IN_KERNEL auto with_word(u32 bytes, Visit visit) {
   return bytes == 4 ? visit(u32{}) : visit(u64{});
 }
 
-HOST_DEVICE constexpr u32 size_of(Type type) {
-  if (type >= Type::float32) return type == Type::float32 ? 4 : 8;
-  return type == Type::boolean ? 1 : 1U << ((static_cast<u32>(type) - 1) / 2);
-}
-
-HOST_DEVICE constexpr bool is_float(Type type) { return type >= Type::float32; }
-
-HOST_DEVICE constexpr bool is_signed_integer(Type type) {
-  return type == Type::int8 || type == Type::int16 || type == Type::int32 || type == Type::int64;
-}
-
-/// NumPy's letter for the type: b, i, u or f.
-[[nodiscard]] char kind_of(Type type);
-
 /// Whether NumPy calls the cast safe.
 [[nodiscard]] bool casts_safely(Type from, Type to);
 
@@ -87,7 +121,13 @@ using Scalar = u64;
 /// Nothing if the number does not fit. Floats are rounded.
 [[nodiscard]] std::optional<Scalar> to_scalar(const Number& number, Type type);
 [[nodiscard]] Number to_number(Scalar scalar, Type type);
+[[nodiscard]] Number number_at(const View& view, u64 index);
 [[nodiscard]] std::string to_text(const Number& number);
+
+template <class T>
+HOST_DEVICE bool is_nan(T value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
 
 /// The low bytes of `from`, or all of them and then zeros.
 template <class To, class From>
