@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "surewarp/scan.hpp"
-#include "surewarp/scan/carry.cuh"
+#include "surewarp/scan/look_back.cuh"
 
 // The general kernel: any type, operator, iterators and segments. A block scans one tile in
 // shared memory and a thread one run. A `Problem`, such as `CustomProblem`, moves the elements and

@@ -7,7 +7,7 @@
 
 #include "components/graph/arcs.hpp"
 #include "components/strong/tarjan.hpp"
-#include "components/weak/forest.hpp"
+#include "components/weak/union_find.hpp"
 #include "core/job.hpp"
 
 // Strong components, written once for the CPU and the GPU. Each step sweeps the arcs as they lie,

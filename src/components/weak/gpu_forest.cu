@@ -2,9 +2,9 @@
 
 #include "components/graph/gpu_arcs.cuh"
 #include "components/strong/strong.hpp"
-#include "components/weak/forest.hpp"
 #include "components/weak/gpu_forest.hpp"
 #include "components/weak/symmetric.hpp"
+#include "components/weak/union_find.hpp"
 
 namespace surewarp::components {
 namespace {

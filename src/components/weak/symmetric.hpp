@@ -1,7 +1,7 @@
 #pragma once
 
 #include "components/graph/arcs.hpp"
-#include "components/weak/forest.hpp"
+#include "components/weak/union_find.hpp"
 
 // Weak components of CSR that holds both arcs of every edge, written once for the CPU and the
 // GPU. Each edge can then be left to either of its ends: to the higher one, or to the one outside

@@ -6,7 +6,7 @@
 #include "device/cuda/hardware.cuh"
 #include "scan/plan/operators.hpp"
 #include "scan/plan/piece.hpp"
-#include "surewarp/scan/carry.cuh"
+#include "surewarp/scan/look_back.cuh"
 
 // The kernel for the commonest scans: no segments, and an operator with an identity. A block scans
 // one tile in shared memory and a thread one run, so each element is read once and written once.
