@@ -56,16 +56,16 @@ struct CustomProblem {
   }
 
   __device__ void prefetch(u32 /*tile*/, u32 /*size*/) const {}
-  __device__ u64 heads(const Share& share) { return heads_of_run<kRunSize<T>>(segments, share); }
+  __device__ u64 heads(const WarpRange& range) { return heads_of_run<kRunSize<T>>(segments, range); }
 
-  __device__ void start_load(T* values, const Share& share) {
-    for_each_in<kRunSize<T>>(share, [&](u32 i) { values[i] = input[share.start + i]; });
+  __device__ void start_load(T* values, const WarpRange& range) {
+    for_each_striped<kRunSize<T>>(range, [&](u32 i) { values[i] = input[range.start + i]; });
   }
 
   __device__ void finish_load() const {}
 
-  __device__ void store(const T* values, const Share& share) {
-    for_each_in<kRunSize<T>>(share, [&](u32 i) { output[share.start + i] = values[i]; });
+  __device__ void store(const T* values, const WarpRange& range) {
+    for_each_striped<kRunSize<T>>(range, [&](u32 i) { output[range.start + i] = values[i]; });
   }
 
   __device__ void note_overflows(u64 /*start*/, u64 /*mask*/) const {}

@@ -107,8 +107,8 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
     const u64 size = source->read(elements.data(), piece);
     if (size == 0) break;
     char* scanned = outputs[turn].data();
-    const auto stretch = segments.next(size);
-    scanner.scan_next(elements.data(), scanned, size, stretch.segments, stretch.origin);
+    const auto marked = segments.next(size);
+    scanner.scan_next(elements.data(), scanned, size, marked.segments, marked.origin);
     if (writing.valid()) writing.get();
     writing = start_thread([&sink, scanned, size] { sink.write(scanned, size); });
   }

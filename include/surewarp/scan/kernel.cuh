@@ -5,14 +5,18 @@
 #include "surewarp/scan.hpp"
 #include "surewarp/scan/look_back.cuh"
 
-// The general kernel: any type, operator, iterators and segments. A block scans one tile in
-// shared memory and a thread one run. A `Problem`, such as `CustomProblem`, moves the elements and
-// does the arithmetic: it `lift`s a `Value` to an `Accumulator`, and `lower`s that to an output.
+// The general kernel: a single-pass segmented scan with any type, operator and iterators. A block
+// holds one tile in shared memory. Each thread reduces one run, the block scans those totals and
+// looks back for its prefix, and each thread then scans its run. Segments are head flags, which the
+// operator carries along with the values.
+//
+// A `Problem`, such as `CustomProblem`, moves the elements and does the arithmetic: it `lift`s a
+// `Value` to an `Accumulator`, and `lower`s that to an output.
 namespace surewarp::scan::detail {
 
 /// The total of a stretch of elements since its last head, if it has one.
 template <class T>
-struct Stretch {
+struct SegmentedTotal {
   T value;
   std::conditional_t<(alignof(T) > 4), u64, u32> has_head;  // padding would keep it from registers
 };
@@ -23,6 +27,7 @@ struct Seed {
   Value first_output;  ///< of each segment of an exclusive scan
 };
 
+/// What a launch scans, whatever its `Problem`.
 template <class Accumulator>
 struct Frame {
   u64 count;
@@ -32,7 +37,7 @@ struct Frame {
 };
 
 /// The elements of one warp's runs.
-struct Share {
+struct WarpRange {
   u64 start;
   u32 size;
   u32 lane;
@@ -46,35 +51,37 @@ struct Uninitialized {
   __device__ T& operator*() { return *reinterpret_cast<T*>(bytes); }
 };
 
-template <class T>
-struct alignas(kPackSize<T> > 1 ? kPackSize<T> * sizeof(T) : alignof(T)) Pack {
-  T at[kPackSize<T>];
+/// Elements that one instruction loads or stores.
+template <class T, u32 kCount = kPackSize<T>>
+struct alignas(kCount > 1 ? kCount * sizeof(T) : alignof(T)) Pack {
+  static constexpr u32 kSize = kCount;
+  T at[kCount];
 };
 
 /// Neighbouring lanes visit neighbouring elements.
 template <u32 kRun, class Visit>
-__device__ void for_each_in(const Share& share, Visit visit) {
-  if (share.size == kRun * kWarpSize) {
+__device__ void for_each_striped(const WarpRange& range, Visit visit) {
+  if (range.size == kRun * kWarpSize) {
 #pragma unroll 11
-    for (u32 row = 0; row < kRun; ++row) visit(row * kWarpSize + share.lane);
+    for (u32 row = 0; row < kRun; ++row) visit(row * kWarpSize + range.lane);
   } else {
 #pragma unroll 1
-    for (u32 i = share.lane; i < share.size; i += kWarpSize) visit(i);
+    for (u32 i = range.lane; i < range.size; i += kWarpSize) visit(i);
   }
 }
 
-/// Bit r tells whether element 32 r + lane of the share is a head.
+/// Bit r tells whether element 32 r + lane of the range is a head.
 template <u32 kRun, class Heads>
-__device__ u64 heads_of_column(Heads& heads, const Share& share) {
+__device__ u64 striped_heads(Heads& heads, const WarpRange& range) {
   u64 column = 0;
-  for_each_in<kRun>(
-      share, [&](u32 i) { column |= u64{heads.is_head(share.start + i)} << (i / kWarpSize); });
+  for_each_striped<kRun>(
+      range, [&](u32 i) { column |= u64{heads.is_head(range.start + i)} << (i / kWarpSize); });
   return column;
 }
 
 /// Turns the warp's columns of bits into the mask of each lane's run.
 template <u32 kRun>
-__device__ u64 column_to_run(u64 column, u32 lane) {
+__device__ u64 striped_to_blocked(u64 column, u32 lane) {
   u64 rows = 0;  // row `lane` in the low half, and row 32 + `lane` in the high half
 #pragma unroll
   for (u32 row = 0; row < kRun; ++row) {
@@ -82,7 +89,7 @@ __device__ u64 column_to_run(u64 column, u32 lane) {
     if (lane == row % kWarpSize) rows |= bits << (row / kWarpSize * 32);
   }
   const auto bits_of = [&](u32 row) -> u64 {
-    return static_cast<u32>(from_lane(rows, row % kWarpSize) >> (row / kWarpSize * 32));
+    return static_cast<u32>(shuffle_from(rows, row % kWarpSize) >> (row / kWarpSize * 32));
   };
   const u32 row = lane * kRun / kWarpSize;
   const u32 shift = lane * kRun % kWarpSize;
@@ -99,12 +106,12 @@ __device__ inline u32 part_before(u64 end, u64 start, u32 size) {
 }
 
 template <u32 kRun, class Heads>
-__device__ u64 heads_of_run(Heads& heads, const Share& share) {
+__device__ u64 heads_of_run(Heads& heads, const WarpRange& range) {
   if constexpr (requires { heads.is_head(0); }) {
-    return column_to_run<kRun>(heads_of_column<kRun>(heads, share), share.lane);
+    return striped_to_blocked<kRun>(striped_heads<kRun>(heads, range), range.lane);
   } else {
-    const u32 size = part_before(share.size, share.lane * kRun, kRun);
-    return size > 0 ? heads.heads(share.start + share.lane * kRun, size) : 0;
+    const u32 size = part_before(range.size, range.lane * kRun, kRun);
+    return size > 0 ? heads.heads(range.start + range.lane * kRun, size) : 0;
   }
 }
 
@@ -134,7 +141,7 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   const Tags tags(static_cast<u32>(where.ticket >> 32));
   Status<T>* groups = statuses + where.tiles;
 
-  T through_run = scan_by_doubling(run_total, lane, combine, real);
+  T through_run = kogge_stone_scan(run_total, lane, combine, real);
   if (lane == kWarpSize - 1) *warp_totals[warp] = through_run;
   __syncthreads();
   // Warp 0 totals the tile, and the others the warps before them.
@@ -145,8 +152,8 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   if (warp == 0) {
     const T through = scan_group(statuses + (tile - place), place, of_warps, tags, lane, combine,
                                  lane < place + (full ? 1 : 0));
-    if (ends_group) publish(groups + group, tags.total, through);
-    const T before = from_below(through, 1);
+    if (ends_group) publish(groups + group, tags.aggregate, through);
+    const T before = shuffle_up(through, 1);
     if (lane == place) *within_group = {before, through};
   } else if (warp == 1) {
     const T prefix = look_back(groups, group, carry, tags, lane, combine);
@@ -156,10 +163,10 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   Prefixes<T> of_tile{*group_prefix, *group_prefix};
   if (place > 0) of_tile.own = combine(of_tile.own, (*within_group).own);
   if (full) of_tile.next = combine(of_tile.next, (*within_group).next);
-  if (ends_group) publish(groups + group, tags.prefix, of_tile.next);
+  if (ends_group) publish(groups + group, tags.inclusive, of_tile.next);
 
   if (warp > 0 && real) through_run = combine(of_warps, through_run);
-  const T before_run = from_below(through_run, 1);
+  const T before_run = shuffle_up(through_run, 1);
   Prefixes<T> of_run = of_tile;
   if (follows_real && threadIdx.x > 0)
     of_run.own = combine(of_tile.own, lane > 0 ? before_run : of_warps);
@@ -182,7 +189,7 @@ struct Run {
   u64 heads;
 
   /// A short run is the last, whose total nothing needs.
-  [[nodiscard]] __device__ Accumulator total() const {
+  [[nodiscard]] __device__ Accumulator reduce() const {
     Accumulator value = seed.value;
     if (size < kSize) return value;
 #pragma unroll 1
@@ -203,7 +210,7 @@ struct Run {
 
   /// Replaces the elements by their outputs, and moves `value` past them. Returns the mask of the
   /// elements that overflow.
-  __device__ u64 rescan(Accumulator& value, const Accumulator& next_prefix, bool exclusive) const {
+  __device__ u64 scan(Accumulator& value, const Accumulator& next_prefix, bool exclusive) const {
     u64 overflows = 0;
     const auto step = [&](Value& stored, bool head, bool is_last) {
       const Accumulator element = problem.lift(stored);
@@ -242,14 +249,14 @@ __global__ void __launch_bounds__(kTileRuns, Problem::kResidentTiles)
     general_kernel(Problem problem, Frame<typename Problem::Accumulator> frame, Control* control) {
   using Value = typename Problem::Value;
   using Accumulator = typename Problem::Accumulator;
-  using Total = Stretch<Accumulator>;
+  using Total = SegmentedTotal<Accumulator>;
   constexpr u32 kRun = kRunSize<Value>;
   __shared__ __align__(128) Uninitialized<Value[kTileSize<Value>]> tile;
   __shared__ Uninitialized<Seed<Value, Accumulator>> seed;
   __shared__ u64 ticket;
   if (threadIdx.x == 0) {
     ticket = draw_ticket(control, gridDim.x);
-    wait_to_load(reinterpret_cast<Status<Total>*>(control + 1), ticket);
+    stagger_first_wave(reinterpret_cast<Status<Total>*>(control + 1), ticket);
     problem.prefetch(static_cast<u32>(ticket), kTileSize<Value>);
     *seed = problem.seed();  // before this block publishes, so before the total may replace it
     if (frame.count == 0 && problem.has_seed()) {
@@ -262,15 +269,15 @@ __global__ void __launch_bounds__(kTileRuns, Problem::kResidentTiles)
   const u32 lane = threadIdx.x % kWarpSize;
   const u64 tile_start = u64{static_cast<u32>(ticket)} * kTileSize<Value>;
   const u64 start = tile_start + threadIdx.x * kRun;
-  const u64 share_start = start - lane * kRun;
-  const Share share{share_start, part_before(frame.count, share_start, kWarpSize * kRun), lane};
+  const u64 range_start = start - lane * kRun;
+  const WarpRange range{range_start, part_before(frame.count, range_start, kWarpSize * kRun), lane};
   Value* values = *tile + (threadIdx.x - lane) * kRun;
 
-  problem.start_load(values, share);
+  problem.start_load(values, range);
   // The seed reaches the first segment as the carry, so one segment has the bits of none.
   // Without a seed the first element is a head, which keeps the carry from the operator.
   const bool is_first = start == 0 && frame.starts_array;
-  u64 heads = problem.heads(share);
+  u64 heads = problem.heads(range);
   if (is_first) heads = problem.has_seed() ? heads & ~u64{1} : heads | 1;
   problem.finish_load();
   __syncwarp();
@@ -279,7 +286,7 @@ __global__ void __launch_bounds__(kTileRuns, Problem::kResidentTiles)
                          part_before(frame.count, start, kRun), heads};
   const u32 runs = part_before(frame.count, tile_start, kTileSize<Value>) / kRun;
   const Prefixes<Total> prefixes = find_prefixes(
-      Total{run.total(), heads != 0}, Total{frame.starts_array ? run.seed.value : frame.carry, 0},
+      Total{run.reduce(), heads != 0}, Total{frame.starts_array ? run.seed.value : frame.carry, 0},
       reinterpret_cast<Status<Total>*>(control + 1), {ticket, gridDim.x, runs},
       [&](const Total& left, const Total& right) {
         if (right.has_head != 0) return right;
@@ -287,13 +294,13 @@ __global__ void __launch_bounds__(kTileRuns, Problem::kResidentTiles)
       });
 
   Accumulator value = prefixes.own.value;
-  u64 overflows = run.rescan(value, prefixes.next.value, frame.exclusive);
+  u64 overflows = run.scan(value, prefixes.next.value, frame.exclusive);
   if (frame.exclusive) overflows &= ~(heads >> 1);  // no output shows a segment's total
   if (overflows != 0) problem.note_overflows(start, overflows);
   if (run.size > 0 && start + run.size == frame.count) problem.note_total(value);
   if (is_first && frame.exclusive) values[0] = run.seed.first_output;
   __syncwarp();
-  problem.store(values, share);
+  problem.store(values, range);
 }
 
 template <class Value>
@@ -307,7 +314,7 @@ u64 count_tiles(u64 count) {
 template <class Value, class Accumulator>
 u64 state_bytes(u64 count) {
   const u64 tiles = count_tiles<Value>(count);
-  return sizeof(Control) + (tiles + tiles / kGroupTiles + 1) * sizeof(Status<Stretch<Accumulator>>);
+  return sizeof(Control) + (tiles + tiles / kGroupTiles + 1) * sizeof(Status<SegmentedTotal<Accumulator>>);
 }
 
 template <class Problem>

@@ -7,7 +7,13 @@
 // In angle brackets, so that the emulator's is found first.
 #include <surewarp/scan/hardware.cuh>
 
-// How the blocks of one launch pass totals to one another.
+// Gives each tile of a single-pass scan the total of all before it, by decoupled look-back (Merrill
+// and Garland, "Single-pass Parallel Prefix Scan with Decoupled Look-back", 2016): a block publishes
+// its tile's aggregate, and gathers those of earlier tiles back to the nearest inclusive prefix.
+//
+// There the grouping of the additions depends on timing. Here the look-back has two levels, tiles
+// within a group and then groups, and keeps the order of order.hpp, so that floats repeat. A status
+// also carries its launch's number, so no kernel has to clear the statuses first.
 namespace surewarp::scan::detail {
 
 inline constexpr u32 kWarpSize = 32;
@@ -43,10 +49,10 @@ struct alignas(kSectorBytes) Status {
 
 /// Tags differ from launch to launch, so that nothing has to be cleared in between.
 struct Tags {
-  u32 total;   ///< the value covers one tile or one group
-  u32 prefix;  ///< it covers a group and all before it
+  u32 aggregate;   ///< the value covers one tile or one group
+  u32 inclusive;  ///< it covers a group and all before it
 
-  __device__ explicit Tags(u32 launch) : total(2 * launch + 1), prefix(2 * launch + 2) {}
+  __device__ explicit Tags(u32 launch) : aggregate(2 * launch + 1), inclusive(2 * launch + 2) {}
 };
 
 template <class T>
@@ -88,13 +94,13 @@ __device__ u32 poll(const Status<T>* status, T& value) {
 /// The blocks that start together would all get their data at the same late moment, and memory
 /// would then idle while they work. So each of those waits until an earlier one has its data.
 template <class T>
-__device__ void wait_to_load(const Status<T>* statuses, u64 ticket) {
+__device__ void stagger_first_wave(const Status<T>* statuses, u64 ticket) {
   constexpr u32 kLoadingTiles = 208;  // 192 to 256 are equally good on an H100
   constexpr u32 kFirstTiles = 660;    // which holds this many
   const auto tile = static_cast<u32>(ticket);
   if (tile < kLoadingTiles || tile >= kFirstTiles) return;
   const Tags tags(static_cast<u32>(ticket >> 32));
-  for (u64 unused = 0; poll_word(statuses[tile - kLoadingTiles].pairs, unused) != tags.total;) {
+  for (u64 unused = 0; poll_word(statuses[tile - kLoadingTiles].pairs, unused) != tags.aggregate;) {
     pause_polling();
   }
 }
@@ -116,21 +122,22 @@ __device__ T shuffle_words(T value, Shuffle shuffle) {
 }
 
 template <class T>
-__device__ T from_lane(T value, int lane) {
+__device__ T shuffle_from(T value, int lane) {
   return shuffle_words(value, [=](auto word) { return __shfl_sync(kFullWarp, word, lane); });
 }
 
 template <class T>
-__device__ T from_below(T value, u32 distance) {
+__device__ T shuffle_up(T value, u32 distance) {
   return shuffle_words(value, [=](auto word) { return __shfl_up_sync(kFullWarp, word, distance); });
 }
 
+/// An inclusive scan across the lanes, at distance 1, 2, 4, 8 and 16.
 /// The lanes whose value is `real` come first; the others combine nothing.
 template <class T, class Combine>
-__device__ T scan_by_doubling(T value, u32 lane, Combine combine, bool real = true) {
+__device__ T kogge_stone_scan(T value, u32 lane, Combine combine, bool real = true) {
 #pragma unroll
   for (u32 step = 1; step < kWarpSize; step *= 2) {
-    const T before = from_below(value, step);
+    const T before = shuffle_up(value, step);
     if (lane >= step && real) value = combine(before, value);
   }
   return value;
@@ -141,37 +148,37 @@ __device__ T scan_by_doubling(T value, u32 lane, Combine combine, bool real = tr
 template <class T, class Combine>
 __device__ T scan_group(Status<T>* group_tiles, u32 place, T total, Tags tags, u32 lane,
                         Combine combine, bool real = true) {
-  if (lane == place) publish(group_tiles + place, tags.total, total);
+  if (lane == place) publish(group_tiles + place, tags.aggregate, total);
   bool ready = lane >= place;
   for (;; pause_polling()) {
-    if (!ready) ready = poll(group_tiles + lane, total) == tags.total;
+    if (!ready) ready = poll(group_tiles + lane, total) == tags.aggregate;
     if (__ballot_sync(kFullWarp, ready) == kFullWarp) {
-      return scan_by_doubling(total, lane, combine, real);
+      return kogge_stone_scan(total, lane, combine, real);
     }
   }
 }
 
-/// The total of all before `group`. It adds the totals after the nearest finished prefix one by
+/// The total of all before `group`. It adds the aggregates after the nearest finished prefix one by
 /// one from the left, which gives the same bits wherever that prefix is found.
 template <class T, class Combine>
 __device__ T look_back(const Status<T>* groups, u32 group, T carry, Tags tags, u32 lane,
                        Combine combine) {
   T value = carry;
-  u32 tag = lane < group ? 0 : tags.prefix;
+  u32 tag = lane < group ? 0 : tags.inclusive;
   for (;; pause_polling()) {
-    if (tag != tags.prefix) tag = poll(groups + (group - 1 - lane), value);
-    const u32 totals = __ballot_sync(kFullWarp, tag == tags.total);
-    const u32 prefixes = __ballot_sync(kFullWarp, tag == tags.prefix);
-    const u32 first_not_total = ~totals & (totals + 1);
-    if ((first_not_total & prefixes) == 0) continue;
-    int nearest = lowest_lane(first_not_total);
-    T prefix = from_lane(value, nearest);
-    while (nearest > 0) prefix = combine(prefix, from_lane(value, --nearest));
+    if (tag != tags.inclusive) tag = poll(groups + (group - 1 - lane), value);
+    const u32 aggregates = __ballot_sync(kFullWarp, tag == tags.aggregate);
+    const u32 prefixes = __ballot_sync(kFullWarp, tag == tags.inclusive);
+    const u32 first_not_aggregate = ~aggregates & (aggregates + 1);
+    if ((first_not_aggregate & prefixes) == 0) continue;
+    int nearest = lowest_lane(first_not_aggregate);
+    T prefix = shuffle_from(value, nearest);
+    while (nearest > 0) prefix = combine(prefix, shuffle_from(value, --nearest));
     return prefix;
   }
 }
 
-/// The totals of all before a stretch of elements, and of all before the next.
+/// The aggregates of all before a stretch of elements, and of all before the next.
 template <class T>
 struct Prefixes {
   T own;

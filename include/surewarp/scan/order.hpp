@@ -6,9 +6,9 @@
 // the bits of a floating-point result, so none of these numbers may be tuned.
 //
 //   run    176 bytes of output   its elements from the left
-//   warp   32 runs               doubling: at distance 1, 2, 4, 8 and 16
+//   warp   32 runs               Kogge-Stone: at distance 1, 2, 4, 8 and 16
 //   tile   8 warps               from the left
-//   group  32 tiles              doubling
+//   group  32 tiles              Kogge-Stone
 //   all groups                   from the left
 //
 // A run's outputs go on from the left from its prefix, but its last output is the next run's

@@ -38,11 +38,12 @@ void walk_arcs(const Job& job, const Arcs& arcs, Visit visit) {
   }
 }
 
-/// Lists of items by key. `each` passes every key and item to its argument, and is called twice.
-class Lists {
+/// Lists of items by key. `each` passes every key and item to its argument, and is called
+/// twice.
+class AdjacencyLists {
  public:
   template <class Each>
-  Lists(u64 keys, Each each) : starts_(keys + 1) {
+  AdjacencyLists(u64 keys, Each each) : starts_(keys + 1) {
     each([&](u32 key, u32 /*item*/) { ++starts_[key]; });
     for (u64 key = 0; key < keys; ++key) starts_[key + 1] += starts_[key];
     items_.resize(starts_.back());
@@ -58,9 +59,9 @@ class Lists {
   std::vector<u32> items_;
 };
 
-void check_reach(const Job& job, const Arcs& arcs, std::span<const u32> labels,
-                 const std::vector<u32>& firsts, bool forward) {
-  const Lists next(labels.size(), [&](auto add) {
+void check_reachability(const Job& job, const Arcs& arcs, std::span<const u32> labels,
+                        const std::vector<u32>& firsts, bool forward) {
+  const AdjacencyLists next(labels.size(), [&](auto add) {
     walk_arcs(job, arcs, [&](u32 source, u32 target) {
       if (labels[source] == labels[target])
         add(forward ? source : target, forward ? target : source);
@@ -85,9 +86,9 @@ void check_reach(const Job& job, const Arcs& arcs, std::span<const u32> labels,
       forward ? first : missed, forward ? missed : first, labels[missed]);
 }
 
-/// Kahn's method: labels that no arc enters are taken away until none is left.
+/// Kahn's topological sort: labels that no arc enters are taken away until none is left.
 void check_acyclic(const Job& job, const Arcs& arcs, std::span<const u32> labels, u64 components) {
-  const Lists next(components, [&](auto add) {
+  const AdjacencyLists next(components, [&](auto add) {
     walk_arcs(job, arcs, [&](u32 source, u32 target) {
       if (labels[source] != labels[target]) add(labels[source], labels[target]);
     });
@@ -115,19 +116,19 @@ void check_acyclic(const Job& job, const Arcs& arcs, std::span<const u32> labels
 
 }  // namespace
 
-u32 WeakChecker::leader_of(u32 vertex) {
-  i64 leader = vertex;
-  while (links_[leader] >= 0) leader = links_[leader];
-  for (i64 next = vertex; next != leader;) next = std::exchange(links_[next], leader);
-  return static_cast<u32>(leader);
+u32 WeakChecker::find(u32 vertex) {
+  i64 root = vertex;
+  while (parents_[root] >= 0) root = parents_[root];
+  for (i64 next = vertex; next != root;) next = std::exchange(parents_[next], root);
+  return static_cast<u32>(root);
 }
 
 void WeakChecker::unite(u32 first, u32 second) {
-  u32 larger = leader_of(first);
-  u32 smaller = leader_of(second);
+  u32 larger = find(first);
+  u32 smaller = find(second);
   if (larger == smaller) return;
-  if (links_[larger] > links_[smaller]) std::swap(larger, smaller);
-  links_[larger] += std::exchange(links_[smaller], larger);
+  if (parents_[larger] > parents_[smaller]) std::swap(larger, smaller);
+  parents_[larger] += std::exchange(parents_[smaller], larger);
 }
 
 void WeakChecker::add(const Edges& batch) {
@@ -136,7 +137,7 @@ void WeakChecker::add(const Edges& batch) {
 }
 
 void WeakChecker::move_to_vertices(std::span<const u32> vertex_of_slot, u64 vertices) {
-  const std::vector<i64> slots = std::exchange(links_, std::vector<i64>(vertices, -1));
+  const std::vector<i64> slots = std::exchange(parents_, std::vector<i64>(vertices, -1));
   for (u64 slot = 0; slot < vertex_of_slot.size(); ++slot) {
     if (slots[slot] >= 0) unite(vertex_of_slot[slot], vertex_of_slot[slots[slot]]);
   }
@@ -146,13 +147,13 @@ void WeakChecker::check(const Job& job, std::span<const u32> labels, u64 compone
   const std::vector<u32> firsts = check_numbering(labels, components);
   for (u32 vertex = 0; vertex < labels.size(); ++vertex) {
     report(job, vertex, labels.size());
-    const u32 leader = leader_of(vertex);
-    if (labels[vertex] != labels[leader]) {
+    const u32 root = find(vertex);
+    if (labels[vertex] != labels[root]) {
       throw check_error(
           "the check failed: vertices {} and {} are connected, but have labels {} and {}", vertex,
-          leader, labels[vertex], labels[leader]);
+          root, labels[vertex], labels[root]);
     }
-    if (const u32 first = firsts[labels[vertex]]; leader_of(first) != leader) {
+    if (const u32 first = firsts[labels[vertex]]; find(first) != root) {
       throw check_error("the check failed: vertices {} and {} have label {}, but are not connected",
                         first, vertex, labels[vertex]);
     }
@@ -163,7 +164,7 @@ u64 strong_check_bytes(const Arcs& arcs) { return arcs.vertices * 32 + arcs.coun
 
 void check_strong(const Job& job, const Arcs& arcs, std::span<const u32> labels, u64 components) {
   const std::vector<u32> firsts = check_numbering(labels, components);
-  for (const bool forward : {true, false}) check_reach(job, arcs, labels, firsts, forward);
+  for (const bool forward : {true, false}) check_reachability(job, arcs, labels, firsts, forward);
   check_acyclic(job, arcs, labels, components);
 }
 

@@ -12,12 +12,12 @@
 // label or figure that is wrong.
 namespace surewarp::components {
 
-/// Finds the weak components again, by union by size.
+/// Finds the weak components again, by union-find with union by size and path compression.
 class WeakChecker final : public EdgeSink {
  public:
   static constexpr u64 kBytesPerVertex = 12;
 
-  void reserve(u64 vertices) override { links_.resize(vertices, -1); }
+  void reserve(u64 vertices) override { parents_.resize(vertices, -1); }
   void add(const Edges& batch) override;
 
   /// For edges that joined slots.
@@ -26,11 +26,11 @@ class WeakChecker final : public EdgeSink {
   void check(const Job& job, std::span<const u32> labels, u64 components);
 
  private:
-  u32 leader_of(u32 vertex);
+  u32 find(u32 vertex);
   void unite(u32 first, u32 second);
 
   std::mutex mutex_;
-  std::vector<i64> links_;  // the next vertex towards the leader; at a leader, minus the set's size
+  std::vector<i64> parents_;  // at a root, minus the set's size
 };
 
 [[nodiscard]] u64 strong_check_bytes(const Arcs& arcs);

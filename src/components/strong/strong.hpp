@@ -10,17 +10,23 @@
 #include "components/weak/union_find.hpp"
 #include "core/job.hpp"
 
-// Strong components, written once for the CPU and the GPU. Each step sweeps the arcs as they lie,
-// with no transpose. It joins vertices that it has shown to reach each other, and keeps only the
-// arcs that may still lie on a cycle. What no step shrinks further goes to a serial search.
+// Gives each vertex the lowest vertex of its strong component, written once for the CPU and the
+// GPU. The method is forward-backward search (Fleischer, Hendrickson and Pinar, "On Identifying
+// Strongly Connected Components in Parallel", 2000) with trimming (McLendon and others, "Finding
+// Strongly Connected Components in Distributed Graphs", 2005).
+//
+// We neither recurse nor build a transpose. Each step sweeps the arcs as they lie, joins vertices
+// that it has shown to reach each other, and keeps only the arcs that may still lie on a cycle.
+// Chains of `kLink` vertices, which have one arc in and one out, are contracted. What no step
+// shrinks further goes to Tarjan's algorithm.
 namespace surewarp::components {
 
 /// Four bits for each vertex, so that they stay in cache. Within a sweep they are only ever set,
 /// so a stale one costs no more than a needless atomic.
 struct Marks {
-  static constexpr u32 kFromPivot = 1;
-  static constexpr u32 kToPivot = 2;
-  static constexpr u32 kWithPivot = kFromPivot | kToPivot;
+  static constexpr u32 kForward = 1;   ///< the pivot reaches it
+  static constexpr u32 kBackward = 2;  ///< it reaches the pivot
+  static constexpr u32 kBothWays = kForward | kBackward;
 
   static constexpr u32 kArcOut = 1;
   static constexpr u32 kArcIn = 2;
@@ -54,7 +60,7 @@ struct Marks {
 };
 
 /// The source that is most often both a source and a target. It sorts the two samples.
-inline u32 busiest_vertex(std::span<u32> sources, std::span<u32> targets) {
+inline u32 highest_degree_vertex(std::span<u32> sources, std::span<u32> targets) {
   std::sort(sources.begin(), sources.end());
   std::sort(targets.begin(), targets.end());
   const auto count = [](std::span<const u32> sorted, u32 vertex) {
@@ -119,20 +125,20 @@ struct StrongSearch {
     });
     std::vector<u32> on_host(sample.size());
     executor.download(on_host.data(), ends, on_host.size());
-    return busiest_vertex(std::span(on_host).first(kSampleSize),
-                          std::span(on_host).last(kSampleSize));
+    return highest_degree_vertex(std::span(on_host).first(kSampleSize),
+                                 std::span(on_host).last(kSampleSize));
   }
 
   /// Finds what a likely member of a giant component reaches and is reached by, and makes one
   /// vertex of all that does both. If the search ends, no cycle joins vertices of different marks.
-  bool split_at_pivot() {
+  bool forward_backward() {
     const Marks marks{mark_words.data()};
     const u32 pivot = choose_pivot();
     u32* parents = forest;
     u32* changed = sample.data();
     clear(marks.words, mark_words.size());
     executor.for_each("mark the pivot", 1,
-                      [=] HOST_DEVICE(u64) { marks.add(pivot, Marks::kWithPivot); });
+                      [=] HOST_DEVICE(u64) { marks.add(pivot, Marks::kBothWays); });
     u32 unfinished = 1;
     for (int sweep = 0; sweep < kMaxSweeps && unfinished != 0; ++sweep) {
       report();
@@ -141,8 +147,8 @@ struct StrongSearch {
                    [=] HOST_DEVICE(u32 source, u32 target) {
                      const u32 at_source = marks[source];
                      const u32 at_target = marks[target];
-                     const u32 forward = at_source & ~at_target & Marks::kFromPivot;
-                     const u32 backward = at_target & ~at_source & Marks::kToPivot;
+                     const u32 forward = at_source & ~at_target & Marks::kForward;
+                     const u32 backward = at_target & ~at_source & Marks::kBackward;
                      if ((forward | backward) == 0) return;
                      if (forward != 0) marks.add(target, forward);
                      if (backward != 0) marks.add(source, backward);
@@ -151,14 +157,14 @@ struct StrongSearch {
       executor.download(&unfinished, changed, 1);
     }
     executor.for_each("join the pivot's component", arcs.vertices, [=] HOST_DEVICE(u64 vertex) {
-      if (marks[static_cast<u32>(vertex)] == Marks::kWithPivot)
+      if (marks[static_cast<u32>(vertex)] == Marks::kBothWays)
         join(parents, static_cast<u32>(vertex), pivot);
     });
     return shrink([=] HOST_DEVICE(u32 & source, u32 & target) {
       const u32 at_source = marks[source];
       const u32 at_target = marks[target];
-      if (at_source == Marks::kWithPivot) source = pivot;
-      if (at_target == Marks::kWithPivot) target = pivot;
+      if (at_source == Marks::kBothWays) source = pivot;
+      if (at_target == Marks::kBothWays) target = pivot;
       return source != target && (unfinished != 0 || at_source == at_target);
     });
   }
@@ -180,22 +186,21 @@ struct StrongSearch {
         [=] HOST_DEVICE(u32 & source, u32 & target) { return !marks.is_dead_end(source, target); });
   }
 
-  /// A link has one arc in and one out.
-  void join_links(u32* chains, Marks marks, Patience patience) const {
+  void join_links(u32* chains, Marks marks, StepLimit limit) const {
     for_each_arc(executor, "join the chains", arcs, [=] HOST_DEVICE(u32 source, u32 target) {
       if (marks[source] == Marks::kLink && marks[target] == Marks::kLink)
-        patience.join(chains, source, target);
+        limit.join(chains, source, target);
     });
   }
 
-  /// Each chain of links shrinks to its lowest vertex, so that
-  /// no step has to creep along it. `exits` gets the vertex after the chain; a ring is its own.
+  /// Each chain of links shrinks to its lowest vertex, so that no step has to creep along it.
+  /// `exits` gets the vertex after the chain; a ring is its own.
   void contract_chains(u32* chains, u32* exits) {
     const Marks marks = count_arcs();
     make_singletons(executor, chains, arcs.vertices);
     make_singletons(executor, exits, arcs.vertices);
-    join_patiently(executor, chains, arcs.vertices, sample.data(),
-                   [&](const Patience& patience) { join_links(chains, marks, patience); });
+    join_until_done(executor, chains, arcs.vertices, sample.data(),
+                    [&](const StepLimit& limit) { join_links(chains, marks, limit); });
     flatten(executor, chains, arcs.vertices);
     for_each_arc(executor, "find the chains' exits", arcs, [=] HOST_DEVICE(u32 source, u32 target) {
       if (marks[source] == Marks::kLink && marks[target] != Marks::kLink)
@@ -252,11 +257,11 @@ struct StrongSearch {
     pairs = {};
 
     const Array<u32> found =
-        find_leaders(job, count, move_to_host(executor, std::move(renumbered)));
+        tarjan_roots(job, count, move_to_host(executor, std::move(renumbered)));
     Array<u32> storage;
-    const u32* leaders = executor.share(found.data(), count, storage);
+    const u32* roots = executor.share(found.data(), count, storage);
     executor.for_each("join what remained", count, [=] HOST_DEVICE(u64 i) {
-      if (leaders[i] != i) join(parents, original[i], original[leaders[i]]);
+      if (roots[i] != i) join(parents, original[i], original[roots[i]]);
     });
   }
 };
@@ -268,13 +273,13 @@ void find_strong_roots(const Job& job, const Executor& executor, const Arcs& arc
   if (arcs.count == 0) return;
   StrongSearch<Executor> search{job, executor, arcs, roots};
   const Arcs& left = search.arcs;
-  while (left.count >= 2 * left.vertices && search.split_at_pivot()) {
+  while (left.count >= 2 * left.vertices && search.forward_backward()) {
   }
   if (left.count > 0) {
     const auto chains = executor.template allocate<u32>(2 * arcs.vertices);
     u32* exits = chains.data() + arcs.vertices;
     search.contract_chains(chains.data(), exits);
-    while (left.count > 0 && (search.trim() || search.split_at_pivot())) {
+    while (left.count > 0 && (search.trim() || search.forward_backward())) {
     }
     if (left.count > 0) search.finish_serially();
     search.expand_chains(chains.data(), exits);

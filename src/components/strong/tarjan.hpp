@@ -5,8 +5,8 @@
 
 namespace surewarp::components {
 
-/// For each vertex, one and the same member of its strong component, by Tarjan's serial search.
-/// `pairs` has a source and its target in turn.
-[[nodiscard]] Array<u32> find_leaders(const Job& job, u64 vertices, Array<u32> pairs);
+/// For each vertex, one and the same member of its strong component, by Tarjan's depth-first
+/// search. `pairs` has a source and its target in turn.
+[[nodiscard]] Array<u32> tarjan_roots(const Job& job, u64 vertices, Array<u32> pairs);
 
 }  // namespace surewarp::components

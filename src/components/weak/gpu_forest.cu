@@ -46,7 +46,7 @@ struct Slice {
 
 template <class List>
 void join_slice(const CudaExecutor& executor, u32* parents, List edges, Slice slice,
-                const u32* giant_members, u32 giant_root, Patience patience) {
+                const u32* giant_members, u32 giant_root, StepLimit limit) {
   const u64 rows = divide_up(divide_up(edges.count, kRowEdges), slice.count);
   executor.for_each("join the edges", rows * kRowEdges, [=] HOST_DEVICE(u64 item) {
     const u64 edge = (item / kRowEdges * slice.count + slice.index) * kRowEdges + item % kRowEdges;
@@ -56,7 +56,7 @@ void join_slice(const CudaExecutor& executor, u32* parents, List edges, Slice sl
       if (has_bit(giant_members, source)) source = giant_root;
       if (has_bit(giant_members, target)) target = giant_root;
     }
-    if (source != target) patience.join(parents, source, target);
+    if (source != target) limit.join(parents, source, target);
   });
 }
 
@@ -64,6 +64,12 @@ template <class List>
 void sample_roots(const CudaExecutor& executor, const u32* roots, List edges, u32* sample) {
   executor.for_each("sample the edges", kSampleSize, [=] HOST_DEVICE(u64 i) {
     sample[i] = roots[edge_at(edges, scramble(i) % edges.count).source];
+  });
+}
+
+void check_ends(const CudaExecutor& executor, Arcs arcs, u32* fault) {
+  executor.for_each("check the indices", arcs.count, [=] HOST_DEVICE(u64 arc) {
+    if (!arcs.has_valid_ends(arc)) raise_flag(fault);
   });
 }
 
@@ -78,7 +84,7 @@ __global__ void __launch_bounds__(cuda::kItemBlockSize) join_rows_kernel(Symmetr
   const auto vertex = static_cast<u32>(index);
   const Span span = index < rows.arcs.vertices ? rows.open_row(vertex) : Span{};
   const u64 length = span.end - span.begin;
-  if (length > kWarpRowEntries) raise_flag(rows.patience.unfinished);
+  if (length > kWarpRowEntries) raise_flag(rows.limit.unfinished);
   u32 shared_rows =
       __ballot_sync(cuda::kFullWarp, length > kLaneRowEntries && length <= kWarpRowEntries);
   for (; shared_rows != 0; shared_rows &= shared_rows - 1) {
@@ -138,7 +144,7 @@ void GpuForest::reset(u64 expected_edges) {
 }
 
 template <class List>
-void GpuForest::join_in_slices(const List& edges, const Patience& patience) {
+void GpuForest::join_in_slices(const List& edges, const StepLimit& limit) {
   const CudaExecutor executor(*gpu_);
   const u64 slices = std::clamp<u64>(edges.count / vertices_, 1, kMaxSlices);
   for (u64 slice = 0; slice < slices; ++slice) {
@@ -151,7 +157,7 @@ void GpuForest::join_in_slices(const List& edges, const Patience& patience) {
       giant_root_ = giant.value_or(0);
       next_search_ = 3 * joined_edges_;
     }
-    join_slice(executor, parents_, edges, {slice, slices}, giant_members_, giant_root_, patience);
+    join_slice(executor, parents_, edges, {slice, slices}, giant_members_, giant_root_, limit);
     joined_edges_ += divide_up(edges.count, slices);
   }
 }
@@ -159,11 +165,11 @@ void GpuForest::join_in_slices(const List& edges, const Patience& patience) {
 template <class List>
 void GpuForest::join_all(const List& edges) {
   if (edges.count == 0) return;
-  join_patiently(CudaExecutor(*gpu_), parents_, vertices_, flags() + 1,
-                 [&, before = joined_edges_](const Patience& patience) {
-                   joined_edges_ = before;
-                   join_in_slices(edges, patience);
-                 });
+  join_until_done(CudaExecutor(*gpu_), parents_, vertices_, flags() + 1,
+                  [&, before = joined_edges_](const StepLimit& limit) {
+                    joined_edges_ = before;
+                    join_in_slices(edges, limit);
+                  });
 }
 
 void GpuForest::join(const Edges& piece) { join_all(piece); }
@@ -191,6 +197,16 @@ bool GpuForest::find_weak(const Arcs& arcs, bool symmetric) {
   join_all(CheckedArcs{index_rows(executor, arcs, tile_rows_, flags()), flags()});
   label_by_root();
   return read_flags().fault == 0;
+}
+
+bool GpuForest::find_strong(const Job& job, const Arcs& arcs) {
+  const CudaExecutor executor(*gpu_);
+  gpu_->zero(flags(), sizeof(Flags));
+  const Arcs indexed = index_rows(executor, arcs, tile_rows_, flags());
+  check_ends(executor, arcs, flags());
+  if (read_flags().fault != 0) return false;
+  find_strong_roots(job, executor, indexed, parents_);
+  return true;
 }
 
 void GpuForest::label_by_root() { flatten(CudaExecutor(*gpu_), parents_, vertices_); }

@@ -7,7 +7,7 @@
 
 namespace surewarp::components {
 
-struct Patience;
+struct StepLimit;
 
 /// Union-find on a card, over edges in its memory.
 ///
@@ -48,7 +48,7 @@ class GpuForest {
   [[nodiscard]] Flags read_flags() const;
   void restart_search(u64 expected_edges);
   template <class List>
-  void join_in_slices(const List& edges, const Patience& patience);
+  void join_in_slices(const List& edges, const StepLimit& limit);
   template <class List>
   void join_all(const List& edges);
 

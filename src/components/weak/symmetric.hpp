@@ -5,7 +5,13 @@
 
 // Weak components of CSR that holds both arcs of every edge, written once for the CPU and the
 // GPU. Each edge can then be left to either of its ends: to the higher one, or to the one outside
-// the giant component, whose own rows are never read (Sutton, Ben-Nun and Barak's Afforest).
+// the giant component, whose own rows are never read.
+//
+// The latter is Afforest (Sutton, Ben-Nun and Barak, "Optimizing Parallel Graph Connectivity
+// Computation via Subgraph Sampling", 2018). We look for the giant already after an eighth of the
+// vertices, so that most others join one neighbour and not two. A sparse graph starts each vertex
+// under a lower neighbour instead, as ECL-CC does (Jaiganesh and Burtscher, "A High-Performance
+// Connected Components Implementation for GPUs", 2018).
 namespace surewarp::components {
 
 struct Span {
@@ -23,7 +29,7 @@ struct SymmetricRows {
   u32* parents;
   u32* fault;
   u32* giant;  ///< one of its vertices or `kNoGiant`, and then room for the samples
-  Patience patience;
+  StepLimit limit;
 
   [[nodiscard]] HOST_DEVICE Span row(u32 vertex) const {
     const Span span{arcs.sources[vertex], arcs.sources[u64{vertex} + 1]};
@@ -56,9 +62,9 @@ struct SymmetricRows {
   /// up here remains in an open row.
   HOST_DEVICE void join_first_two(u32 vertex) const {
     const auto [first, second] = first_two(vertex);
-    if (first != vertex) join(parents, vertex, first, patience.steps);
+    if (first != vertex) join(parents, vertex, first, limit.steps);
     if (second != first && load_relaxed(parents + first) != *giant)
-      join(parents, vertex, second, patience.steps);
+      join(parents, vertex, second, limit.steps);
   }
 
   /// The entries that remain to be joined: none, for a vertex of the giant.
@@ -66,7 +72,7 @@ struct SymmetricRows {
     const u32 member = *giant;
     if (member == kNoGiant) return row(vertex);
     if (load_relaxed(parents + vertex) == member) return {};
-    return climb(parents, vertex) == climb(parents, member) ? Span{} : row(vertex);
+    return find_root(parents, vertex) == find_root(parents, member) ? Span{} : row(vertex);
   }
 
   /// Joins every `step`th entry of a row, unless it is left to its other end.
@@ -76,14 +82,14 @@ struct SymmetricRows {
     const bool joins_all = *giant != kNoGiant;
     for (u64 arc = span.begin; arc < span.end; arc += step) {
       const u32 other = checked(arcs.targets[arc], vertex);
-      if (other != parent && (other < vertex || joins_all)) patience.join(parents, vertex, other);
+      if (other != parent && (other < vertex || joins_all)) limit.join(parents, vertex, other);
     }
   }
 };
 
 /// Takes for the giant a root above a quarter of the samples. A wrong choice costs only time.
 template <class Executor>
-void look_for_giant(const Executor& executor, SymmetricRows rows) {
+void find_giant_root(const Executor& executor, SymmetricRows rows) {
   u32* roots = rows.giant + 1;
   executor.for_each("sample the roots", kGiantSamples, [=] HOST_DEVICE(u64 i) {
     constexpr int kMaxDepth = 32;
@@ -126,9 +132,9 @@ void start_symmetric(const Executor& executor, SymmetricRows rows) {
   const u64 low = vertices / 8;
   join_sample(executor, rows, 0, low);
   flatten(executor, rows.parents, low);
-  look_for_giant(executor, rows);
+  find_giant_root(executor, rows);
   join_sample(executor, rows, low, vertices);
-  look_for_giant(executor, rows);
+  find_giant_root(executor, rows);
 }
 
 }  // namespace surewarp::components

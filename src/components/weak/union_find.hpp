@@ -5,16 +5,20 @@
 #include <optional>
 
 #include "components/graph/arcs.hpp"
-#include "core/os/memory.hpp"
-#include "device/host_device.hpp"
-#include "scan/in_place.hpp"
+#include "components/graph/bitmap.hpp"
 
-// Lock-free union-find, written once for the CPU and the GPU. A vertex's parent is never higher
-// than itself, so each root is the lowest vertex of its tree whatever the order of the threads.
-// A stale parent is still an ancestor; only the compare-and-swap has to be current.
+// Gives each vertex the lowest vertex of its weak component, by concurrent union-find, written once
+// for the CPU and the GPU. `join` is Rem's algorithm (Patwary, Blair and Manne, "Experiments on
+// Union-Find Algorithms for the Disjoint-Set Data Structure", 2010) with path splitting, and hooks
+// a root by compare-and-swap as GConn does (Hong, Dhulipala and Shun, "Exploring the Design Space
+// of Static and Incremental Graph Connectivity Algorithms on GPUs", 2020). We add the `StepLimit`.
+//
+// A vertex's parent is never higher than itself, so each root is the lowest vertex of its tree
+// whatever the order of the threads. A stale parent is still an ancestor; only the compare-and-swap
+// has to be current.
 namespace surewarp::components {
 
-/// Climbs from whichever end has the higher parent (Rem's rule), and points each vertex that it
+/// Climbs from whichever end has the higher parent, and points each vertex that it
 /// passes at its grandparent. It stops as soon as the two meet or one is a root, or else
 /// returns false after `steps`, of which there are never more than vertices.
 HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32_MAX) {
@@ -45,7 +49,7 @@ HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32
 
 /// Vertices numbered along a path make one long chain when all are joined at once. A GPU thread
 /// would take seconds to climb that alone, so it gives up, and raises `unfinished`.
-struct Patience {
+struct StepLimit {
   u32* unfinished;
   u32 steps = 512;
 
@@ -66,7 +70,7 @@ void make_singletons(const Executor& executor, u32* parents, u64 vertices) {
 
 /// Points a vertex at its root, and returns that. It writes only its own parent, but at every
 /// step, so the threads on a long chain double one another's strides.
-HOST_DEVICE inline u32 climb(u32* parents, u64 vertex) {
+HOST_DEVICE inline u32 find_root(u32* parents, u64 vertex) {
   for (u32 parent = load_relaxed(parents + vertex);;) {
     const u32 above = load_relaxed(parents + parent);
     if (above == parent) return parent;
@@ -87,7 +91,7 @@ template <class Executor>
 void flatten(const Executor& executor, u32* parents, u64 vertices) {
   executor.for_each("flatten the forest", vertices, [=] HOST_DEVICE(u64 vertex) {
     prefetch_later_parent(parents, vertex, vertices);
-    climb(parents, vertex);
+    find_root(parents, vertex);
   });
 }
 
@@ -96,54 +100,18 @@ void set_word(const Executor& executor, u32* word, u32 value) {
   executor.for_each("set a word", 1, [=] HOST_DEVICE(u64) { *word = value; });
 }
 
-/// Repeats `pass(patience)`, on a flat forest and with more patience, until no join gives up.
+/// Repeats `pass(limit)`, on a flat forest and with a higher limit, until no join gives up.
 template <class Executor, class Pass>
-void join_patiently(const Executor& executor, u32* parents, u64 vertices, u32* flag, Pass pass) {
-  for (Patience patience{flag};;) {
+void join_until_done(const Executor& executor, u32* parents, u64 vertices, u32* flag, Pass pass) {
+  for (StepLimit limit{flag};;) {
     set_word(executor, flag, 0);
-    pass(patience);
+    pass(limit);
     u32 unfinished = 0;
     executor.download(&unfinished, flag, 1);
     if (unfinished == 0) return;
     flatten(executor, parents, vertices);
-    patience.steps = static_cast<u32>(std::min<u64>(u64{patience.steps} * 4, UINT32_MAX));
+    limit.steps = static_cast<u32>(std::min<u64>(u64{limit.steps} * 4, UINT32_MAX));
   }
-}
-
-constexpr u64 bitmap_words(u64 vertices) { return divide_up(vertices, 32); }
-
-/// Sets bit v of `bitmap` where `is_member(v)`.
-template <class Executor, class Predicate>
-void fill_bitmap(const Executor& executor, u32* bitmap, u64 vertices, Predicate is_member) {
-  executor.for_each("fill a bitmap", bitmap_words(vertices), [=] HOST_DEVICE(u64 word) {
-    u32 bits = 0;
-    UNROLLED for (u32 bit = 0; bit < 32; ++bit) {
-      const u64 vertex = word * 32 + bit;
-      bits |= u32{vertex < vertices && is_member(vertex)} << bit;
-    }
-    bitmap[word] = bits;
-  });
-}
-
-HOST_DEVICE inline bool has_bit(const u32* bitmap, u32 vertex) {
-  return (bitmap[vertex / 32] >> (vertex % 32) & 1) != 0;
-}
-
-HOST_DEVICE inline void set_bit(u32* bitmap, u32 vertex) {
-  const u32 bit = 1U << (vertex % 32);
-  if ((load_relaxed(bitmap + vertex / 32) & bit) == 0) fetch_or(bitmap + vertex / 32, bit);
-}
-
-/// Gives each word of a bitmap the number of bits set before it, and returns the number of all.
-template <class Executor>
-u32 rank_words(const Executor& executor, const u32* bitmap, u64 words, u32* ranks) {
-  executor.for_each("count the bits", words,
-                    [=] HOST_DEVICE(u64 word) { ranks[word] = count_ones(bitmap[word]); });
-  return scan::exclusive_sum(executor, ranks, words);
-}
-
-HOST_DEVICE inline u32 rank_of(const u32* ranks, const u32* bitmap, u32 vertex) {
-  return ranks[vertex / 32] + count_ones(bitmap[vertex / 32] & ((1U << (vertex % 32)) - 1));
 }
 
 inline constexpr u64 kSampleSize = 1024;

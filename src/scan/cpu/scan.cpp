@@ -7,10 +7,12 @@
 
 #include "core/parallel.hpp"
 #include "scan/cpu/simd.hpp"
-#include "scan/cpu/stream_copy.hpp"
 #include "scan/plan/heads.hpp"
 #include "scan/plan/operators.hpp"
 
+// A chained scan, in the order of order.hpp. Threads take blocks of tiles in turn. Each reduces its
+// block, which brings it into cache, waits for the carry of the block before and passes it on, and
+// then writes its outputs. So the input is read from memory once, not twice as by reduce-then-scan.
 namespace surewarp::scan {
 namespace {
 
@@ -33,8 +35,16 @@ bool find_heads(const Segments& segments, u64 start, u64 size, u32 run_size, u64
   return any != 0;
 }
 
-/// Threads take blocks of tiles in order. Each totals its block, which brings it into cache, waits
-/// its turn to move the carry on, and writes the outputs. All totals count from the last head.
+/// Lowers `first` to the element at `index`, unless no output shows its overflow.
+[[gnu::cold]] void note_overflow(const Plan& plan, const Piece& piece, u64 index, std::atomic<u64>& first) {
+  const u64 next = index + 1;
+  if (plan.exclusive && next < piece.count && is_head(piece.segments, piece.origin + next)) return;
+  u64 known = first;
+  while (index < known && !first.compare_exchange_weak(known, index)) {
+  }
+}
+
+/// All totals count from the last head.
 template <class Op>
 class CpuScan {
  public:
@@ -64,7 +74,6 @@ class CpuScan {
   static constexpr u64 kWarp = kWarpRuns * kRun;
   static constexpr u64 kTile = kTileSize<Value>;
   static constexpr u64 kBlockTiles = 8;
-  static constexpr u64 kCacheBytes = 32 * kMiB;
   static constexpr bool kIsSum = std::is_same_v<Op, Sum<Value>>;
 
   using Buffer = std::array<Value, kWarp>;
@@ -87,7 +96,7 @@ class CpuScan {
     }
   };
 
-  void scan_by_doubling(Accumulator* values, u32 heads) const {
+  void kogge_stone_scan(Accumulator* values, u32 heads) const {
     const Op op = op_;
     for (u32 step = 1; step < kWarpRuns; heads |= heads << step, step *= 2) {
       for (u32 i = kWarpRuns - 1; i >= step; --i) {
@@ -104,22 +113,7 @@ class CpuScan {
     return buffer.data();
   }
 
-  void deliver(u64 start, u64 size, const Buffer& buffer) const {
-    const u32 bytes = size_of(plan_.output_type);
-    void* to = static_cast<char*>(piece_.output) + start * bytes;
-    if (std::is_integral_v<Value> && sizeof(Value) == 4 && bytes < 4) {
-      const auto narrow = [&, conversion = conversion_](auto* words) {
-        for (u64 i = 0; i < size; ++i) words[i] = conversion.to_scalar(buffer[i]);
-      };
-      bytes == 1 ? narrow(static_cast<u8*>(to)) : narrow(static_cast<std::uint16_t*>(to));
-    } else if (piece_.count * bytes > kCacheBytes && piece_.input != piece_.output) {
-      stream_copy(to, buffer.data(), size * bytes);
-    } else {
-      std::memcpy(to, buffer.data(), size * bytes);
-    }
-  }
-
-  Accumulator total_run(const Value* input, u64 heads) const {
+  Accumulator reduce_run(const Value* input, u64 heads) const {
     const Op op = op_;
     Accumulator total = op.lift(input[0]);
     if (heads == 0) {
@@ -134,23 +128,23 @@ class CpuScan {
   }
 
   /// Nothing needs the total of a short run, which is the piece's last.
-  void total_warp(u64 start, Tile& tile, u32 first) const {
+  void reduce_warp(u64 start, Tile& tile, u32 first) const {
     alignas(64) Buffer buffer;
     const u64 size = std::min(kWarp, piece_.count - start);
     const Value* input = fetch(start, size, buffer);
     const u32 heads = tile.runs_with_heads(first);
     Accumulator* totals = &tile.edges[first + 1];
     if constexpr (kIsSum) {
-      if (size == kWarp && heads == 0) return sum_warp(input, totals);
+      if (size == kWarp && heads == 0) return WarpSums<Value>::reduce(input, totals);
     }
     for (u32 run = 0; run < size / kRun; ++run) {
       for (u64 line = 0; line < 3; ++line) prefetch_ahead(input + run * kRun, line);
-      totals[run] = total_run(input + run * kRun, tile.heads_of(first + run));
+      totals[run] = reduce_run(input + run * kRun, tile.heads_of(first + run));
     }
-    scan_by_doubling(totals, heads);
+    kogge_stone_scan(totals, heads);
   }
 
-  void total_tile(u64 start, Tile& tile) const {
+  void reduce_tile(u64 start, Tile& tile) const {
     const u64 size = std::min(kTile, piece_.count - start);
     tile.has_heads =
         find_heads(piece_.segments, piece_.origin + start, size, kRun, tile.heads.data());
@@ -159,14 +153,14 @@ class CpuScan {
     if (size < kTile) tile.edges.fill(seed_);
     tile.open_runs = 0;
     for (u32 first = 0; first * kRun < size; first += kWarpRuns) {
-      total_warp(start + first * kRun, tile, first);
+      reduce_warp(start + first * kRun, tile, first);
       const u32 open = std::countr_zero(tile.runs_with_heads(first));
-      if (first > 0) put_in_front(tile.edges[first], &tile.edges[first + 1], open);
+      if (first > 0) add_prefix(tile.edges[first], &tile.edges[first + 1], open);
       if (tile.open_runs == first) tile.open_runs += open;
     }
   }
 
-  void put_in_front(Accumulator earlier, Accumulator* totals, u32 count) const {
+  void add_prefix(Accumulator earlier, Accumulator* totals, u32 count) const {
     const Op op = op_;
     for (u32 i = 0; i < count; ++i) totals[i] = op.combine(earlier, totals[i]);
   }
@@ -177,7 +171,7 @@ class CpuScan {
     if (place == 0) tiles_with_heads_ = 0;
     tiles_with_heads_ |= u32{tile.open_runs < kTileRuns} << place;
     tile_totals_[place] = tile.edges.back();
-    // Only the steps of the doubling that lead to this place, since other threads are waiting.
+    // Only the Kogge-Stone steps that lead to this place, since other threads are waiting.
     auto totals = tile_totals_;
     u32 heads = tiles_with_heads_;
     for (u32 step = 1; step <= place; heads |= heads << step, step *= 2) {
@@ -232,18 +226,10 @@ class CpuScan {
     } else {
       output[size - 1] = op.output(value);
     }
-    if (overflows != 0 && plan_.find_overflow) note_overflow(start + std::countr_zero(overflows));
+    if (overflows != 0 && plan_.find_overflow) {
+note_overflow(plan_, piece_, start + std::countr_zero(overflows), first_overflow_);
+}
     return value;
-  }
-
-  void note_overflow(u64 index) {
-    const u64 next = index + 1;
-    if (plan_.exclusive && next < piece_.count && is_head(piece_.segments, piece_.origin + next)) {
-      return;
-    }
-    u64 known = first_overflow_;
-    while (index < known && !first_overflow_.compare_exchange_weak(known, index)) {
-    }
   }
 
   /// Outputs go through a buffer, so that the input outlives them and they can pass the caches.
@@ -256,7 +242,7 @@ class CpuScan {
     bool written = false;
     if constexpr (kIsSum) {
       if (!is_last && tile.runs_with_heads(first) == 0) {
-        written = write_sums(input, &tile.edges[first], plan_.exclusive, outputs.data()) ||
+        written = WarpSums<Value>::write(input, &tile.edges[first], plan_.exclusive, outputs.data()) ||
                   (std::is_integral_v<Value> && !plan_.find_overflow);
       }
     }
@@ -267,14 +253,14 @@ class CpuScan {
           write_run(start + at, input + at, &outputs[at], &tile.edges[run], tile.heads_of(run));
       if (is_last) total_ = after;
     }
-    deliver(start, size, outputs);
+    store_outputs(plan_, piece_, start, size, outputs.data());
   }
 
   void scan_block(u64 block) {
     const u64 first = block * kBlockTiles;
     const u64 count = std::min(kBlockTiles, divide_up(piece_.count, kTile) - first);
     std::array<Tile, kBlockTiles> tiles;
-    for (u64 i = 0; i < count; ++i) total_tile((first + i) * kTile, tiles[i]);
+    for (u64 i = 0; i < count; ++i) reduce_tile((first + i) * kTile, tiles[i]);
 
     const auto own_turn = static_cast<u32>(block);
     for (u32 turn = turn_; turn != own_turn; turn = turn_) turn_.wait(turn);
@@ -288,13 +274,13 @@ class CpuScan {
 
     for (u64 i = 0; i < count; ++i) {
       Tile& tile = tiles[i];
-      put_in_front(tile.edges[0], &tile.edges[1], std::min(tile.open_runs, kTileRuns - 1));
+      add_prefix(tile.edges[0], &tile.edges[1], std::min(tile.open_runs, kTileRuns - 1));
       u64 start = (first + i) * kTile;
       for (u32 run = 0; run < kTileRuns && start < piece_.count; run += kWarpRuns, start += kWarp) {
         write_warp(start, tile, run);
       }
     }
-    finish_stream_copies();
+    finish_stores();
   }
 
   Plan plan_;

@@ -1,6 +1,10 @@
 #include "scan/cpu/simd.hpp"
 
-#include "scan/plan/operators.hpp"
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
 
 // The order of additions fixes the shape of the vectors, four runs side by side, so these are the
 // compiler's own and not Highway's scalable ones. Each lane adds its run from the left.
@@ -63,7 +67,7 @@ void add_widened(Wide& sums, const Narrow& values) {
 }
 
 template <class Value>
-void total_runs(const Value* input, Accumulator<Value>* totals) {
+void reduce_runs(const Value* input, Accumulator<Value>* totals) {
   constexpr u32 kRun = kRunSize<Value>;
   if constexpr (std::is_same_v<Value, float>) {
     for (u32 run = 0; run < kWarpRuns; run += kLanes, input += kLanes * kRun) {
@@ -85,7 +89,7 @@ void total_runs(const Value* input, Accumulator<Value>* totals) {
   }
 }
 
-void scan_by_doubling(double* totals) {
+void kogge_stone_scan(double* totals) {
   constexpr u32 kVectors = kWarpRuns / kLanes;
   Lanes<double> at[1 + kVectors];  // the first stands for the runs before the warp
   at[0] = Sum<double>::kIdentity - Lanes<double>{};
@@ -97,17 +101,6 @@ void scan_by_doubling(double* totals) {
     for (u32 i = kVectors; i > step; --i) at[i] += at[i - step];
   }
   std::memcpy(totals, at + 1, kWarpRuns * sizeof(double));
-}
-
-template <class Value>
-void sum_runs(const Value* input, Accumulator<Value>* totals) {
-  if constexpr (std::is_integral_v<Value>) {  // any order gives the same sums
-    total_runs(input, totals);
-    for (u32 i = 1; i < kWarpRuns; ++i) totals[i] = Sum<Value>::combine(totals[i - 1], totals[i]);
-  } else {
-    total_runs(input, totals);
-    scan_by_doubling(totals);
-  }
 }
 
 /// For 32-bit values.
@@ -182,10 +175,18 @@ void convert_as(const Plan& plan, const void* input, u64 count, Value* values) {
   });
 }
 
-template <class Value, class Edge>
-bool write_either(const Value* input, const Edge* edges, bool exclusive, Value* output) {
-  return exclusive ? write_runs<true>(input, edges, output)
-                   : write_runs<false>(input, edges, output);
+/// Non-temporal stores, which save reading the destination first.
+void stream_copy(char* to, const char* from, u64 bytes) {
+  u64 done = 0;
+#ifdef __SSE2__
+  done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLineBytes);
+  std::memcpy(to, from, done);
+  for (const u64 end = bytes - (bytes - done) % kLineBytes; done < end; done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+  }
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
 }
 
 // Not GCC's target_clones, whose dispatchers a shared library exports whatever their visibility.
@@ -220,47 +221,55 @@ void convert(const Plan& plan, const void* input, u64 count, void* values) {
   });
 }
 
-void sum_warp(const i32* input, i32* totals) {
-  in_widest_vectors([=] { sum_runs(input, totals); });
-}
-void sum_warp(const u32* input, u32* totals) {
-  in_widest_vectors([=] { sum_runs(input, totals); });
-}
-void sum_warp(const i64* input, i64* totals) {
-  in_widest_vectors([=] { sum_runs(input, totals); });
-}
-void sum_warp(const u64* input, u64* totals) {
-  in_widest_vectors([=] { sum_runs(input, totals); });
-}
-void sum_warp(const float* input, double* totals) {
-  in_widest_vectors([=] { sum_runs(input, totals); });
-}
-void sum_warp(const double* input, double* totals) {
-  in_widest_vectors([=] { sum_runs(input, totals); });
+void store_outputs(const Plan& plan, const Piece& piece, u64 start, u64 count, const void* values) {
+  constexpr u64 kCacheBytes = 32 * kMiB;
+  const u32 bytes = size_of(plan.output_type);
+  char* to = static_cast<char*>(piece.output) + start * bytes;
+  if (bytes < sizeof(u32)) {
+    const auto narrow = [=](auto* words) {
+      const auto* from = static_cast<const u32*>(values);
+      for (u64 i = 0; i < count; ++i) words[i] = from[i] >> (32 - 8 * sizeof *words);
+    };
+    bytes == 1 ? narrow(reinterpret_cast<u8*>(to)) : narrow(reinterpret_cast<std::uint16_t*>(to));
+  } else if (piece.count * bytes > kCacheBytes && piece.input != piece.output) {
+    stream_copy(to, static_cast<const char*>(values), count * bytes);
+  } else {
+    std::memcpy(to, values, count * bytes);
+  }
 }
 
-bool write_sums(const i32* input, const i32* edges, bool exclusive, i32* output) {
-  return in_widest_vectors([=] { return write_either(input, edges, exclusive, output); });
+void finish_stores() {
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
 }
 
-bool write_sums(const u32* input, const u32* edges, bool exclusive, u32* output) {
-  return in_widest_vectors([=] { return write_either(input, edges, exclusive, output); });
+template <class Value>
+void WarpSums<Value>::reduce(const Value* input, Accumulator* totals) {
+  in_widest_vectors([=] {
+    reduce_runs(input, totals);
+    if constexpr (std::is_integral_v<Value>) {  // any order gives the same sums
+      for (u32 i = 1; i < kWarpRuns; ++i) totals[i] = Sum<Value>::combine(totals[i - 1], totals[i]);
+    } else {
+      kogge_stone_scan(totals);
+    }
+  });
 }
 
-bool write_sums(const i64* input, const i64* edges, bool exclusive, i64* output) {
-  return write_either(input, edges, exclusive, output);
+template <class Value>
+bool WarpSums<Value>::write(const Value* input, const Accumulator* edges, bool exclusive, Value* output) {
+  const auto loop = [=] {
+    return exclusive ? write_runs<true>(input, edges, output) : write_runs<false>(input, edges, output);
+  };
+  if constexpr (sizeof(Value) == 4) return in_widest_vectors(loop);
+  return loop();
 }
 
-bool write_sums(const u64* input, const u64* edges, bool exclusive, u64* output) {
-  return write_either(input, edges, exclusive, output);
-}
-
-bool write_sums(const float* input, const double* edges, bool exclusive, float* output) {
-  return in_widest_vectors([=] { return write_either(input, edges, exclusive, output); });
-}
-
-bool write_sums(const double* input, const double* edges, bool exclusive, double* output) {
-  return write_either(input, edges, exclusive, output);
-}
+template struct WarpSums<i32>;
+template struct WarpSums<u32>;
+template struct WarpSums<i64>;
+template struct WarpSums<u64>;
+template struct WarpSums<float>;
+template struct WarpSums<double>;
 
 }  // namespace surewarp::scan

@@ -44,20 +44,20 @@ SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const S
   }
 }
 
-SegmentReader::Stretch SegmentReader::next(u64 size) {
-  Stretch stretch{{}, 0};
+SegmentReader::PieceSegments SegmentReader::next(u64 size) {
+  PieceSegments marked{{}, 0};
   if (kind_ == Kind::rows) {
-    stretch = {Segments::by_rows(row_length_), done_};
+    marked = {Segments::by_rows(row_length_), done_};
   } else if (kind_ == Kind::offsets) {
-    stretch.segments = Segments::by_flags(read_offsets(size));
+    marked.segments = Segments::by_flags(read_offsets(size));
   } else if (file_) {
-    stretch = {{kind_, read_marks(size)}, done_ > 0 ? 1U : 0U};
-    if (kind_ == Kind::keys) check_keys(stretch.segments.marks, size);
+    marked = {{kind_, read_marks(size)}, done_ > 0 ? 1U : 0U};
+    if (kind_ == Kind::keys) check_keys(marked.segments.marks, size);
   } else if (kind_ == Kind::keys) {
-    stretch.segments = Segments::by_flags({input_.key_changes(), size});
+    marked.segments = Segments::by_flags({input_.key_changes(), size});
   }
   done_ += size;
-  return stretch;
+  return marked;
 }
 
 /// The earlier piece's last mark goes in front.

@@ -15,13 +15,13 @@ class SegmentReader {
 
   [[nodiscard]] bool segmented() const { return kind_ != Segments::Kind::none; }
 
-  struct Stretch {
+  struct PieceSegments {
     Segments segments;
     u64 origin;  ///< the index in them of the piece's first element
   };
 
   /// For the `size` elements last read from the input; valid until the next call.
-  [[nodiscard]] Stretch next(u64 size);
+  [[nodiscard]] PieceSegments next(u64 size);
 
   /// Refuses marks that are left over.
   void finish();

@@ -1,21 +1,16 @@
+#include <algorithm>
 #include <cstddef>
 
-#include "device/cuda/executor.cuh"
 #include "device/cuda/runtime.hpp"
 #include "scan/gpu/heads.cuh"
-#include "scan/gpu/quick_kernel.cuh"
 #include "scan/gpu/scan.hpp"
-#include "scan/in_place.hpp"
-#include "surewarp/scan/kernel.cuh"
+#include "scan/gpu/warp_exchange.cuh"
+#include "scan/plan/operators.hpp"
 
+// The general kernel for the library's own operators, and the small kernels that follow a scan.
 namespace surewarp::scan {
 
-template <class Value>
-__device__ void store_output(Conversion<Value> conversion, void* output, Value value) {
-  with_word(sizeof(Value) - conversion.unused_bits / 8, [&](auto word) {
-    *static_cast<decltype(word)*>(output) = conversion.to_scalar(value);
-  });
-}
+using detail::Control;
 
 /// Our own operators for the general kernel, with types and segments chosen at run time.
 template <class Op>
@@ -58,27 +53,27 @@ struct PlannedProblem : Op {
     }
   }
 
-  __device__ u64 heads(const Share& share) const {
+  __device__ u64 heads(const WarpRange& range) const {
     if (marks_each_element(piece.segments))
-      return marked_heads<detail::kPackSize<Value>>(piece.segments, share);
-    const u32 size = detail::part_before(share.size, share.lane * kRun, kRun);
-    return size > 0 ? listed_heads(piece.segments, share.start + share.lane * kRun, size) : 0;
+      return marked_heads<detail::kPackSize<Value>>(piece.segments, range);
+    const u32 size = detail::part_before(range.size, range.lane * kRun, kRun);
+    return size > 0 ? listed_heads(piece.segments, range.start + range.lane * kRun, size) : 0;
   }
 
-  __device__ static WarpShare<Value, Sum<Value>> in_vectors(Value* values, const Share& share) {
-    return {reinterpret_cast<Vector<Value>*>(values), share.start, share.lane};
+  __device__ static WarpExchange<Value, Sum<Value>> in_vectors(Value* values, const WarpRange& range) {
+    return {reinterpret_cast<Vector<Value>*>(values), range.start, range.lane};
   }
 
-  __device__ void start_load(Value* values, const Share& share) const {
+  __device__ void start_load(Value* values, const WarpRange& range) const {
     if (conversion.input_is_values()) {
-      in_vectors(values, share).start_load(static_cast<const Value*>(piece.input), piece.count);
+      in_vectors(values, range).start_load(static_cast<const Value*>(piece.input), piece.count);
       return;
     }
     with_type(plan.input_type, [&](auto stored) {
       using In = decltype(stored);
       if constexpr (Conversion<Value>::template kConverts<In>) {
-        const In* from = static_cast<const In*>(piece.input) + share.start;
-        detail::for_each_in<kRun>(share,
+        const In* from = static_cast<const In*>(piece.input) + range.start;
+        detail::for_each_striped<kRun>(range,
                                   [&](u32 i) { values[i] = conversion.from_input(from[i]); });
       }
     });
@@ -86,19 +81,19 @@ struct PlannedProblem : Op {
 
   __device__ void finish_load() const { cuda::wait_for_copies(); }
 
-  __device__ void store(Value* values, const Share& share) const {
+  __device__ void store(Value* values, const WarpRange& range) const {
     if (std::is_floating_point_v<Value> || sizeof(Value) == 8 || conversion.unused_bits == 0) {
-      in_vectors(values, share).store(static_cast<Value*>(piece.output), piece.count);
+      in_vectors(values, range).store(static_cast<Value*>(piece.output), piece.count);
     } else if (conversion.unused_bits == 16) {
-      store_narrow(static_cast<std::uint16_t*>(piece.output) + share.start, values, share);
+      store_narrow(static_cast<std::uint16_t*>(piece.output) + range.start, values, range);
     } else {
-      store_narrow(static_cast<u8*>(piece.output) + share.start, values, share);
+      store_narrow(static_cast<u8*>(piece.output) + range.start, values, range);
     }
   }
 
   template <class Word>
-  __device__ void store_narrow(Word* to, const Value* values, const Share& share) const {
-    detail::for_each_in<kRun>(share, [&](u32 i) { to[i] = conversion.to_scalar(values[i]); });
+  __device__ void store_narrow(Word* to, const Value* values, const WarpRange& range) const {
+    detail::for_each_striped<kRun>(range, [&](u32 i) { to[i] = conversion.to_scalar(values[i]); });
   }
 
   __device__ void note_overflows(u64 start, u64 mask) const {
@@ -113,6 +108,13 @@ struct PlannedProblem : Op {
     *reinterpret_cast<Accumulator*>(control->total) = value;
   }
 };
+
+template <class Value>
+__device__ void store_output(Conversion<Value> conversion, void* output, Value value) {
+  with_word(sizeof(Value) - conversion.unused_bits / 8, [&](auto word) {
+    *static_cast<decltype(word)*>(output) = conversion.to_scalar(value);
+  });
+}
 
 template <class Op>
 __global__ void report_kernel(Plan plan, DeviceScalars scalars, Control* control) {
@@ -134,53 +136,6 @@ __global__ void check_offsets_kernel(Offsets offsets, u64 elements, Control* con
     if (offsets.is_bad(i, elements)) control->offsets_are_bad = 1;
   }
 }
-
-namespace {
-
-template <class In, class Op>
-bool start_as(const Plan& plan, const Piece& piece, void* state, Stream stream) {
-  using Value = typename Op::Value;
-  if (plan.input_type != type_of<In>() || plan.output_type != type_of<Value>()) return false;
-  start_quick_kernel<In, Op>(
-      {.input = static_cast<const In*>(piece.input),
-       .output = static_cast<Value*>(piece.output),
-       .count = piece.count,
-       .exclusive = plan.exclusive,
-       .find_overflow = plan.find_overflow,
-       .carry = piece.starts_array ? Op::lift(reinterpret_bytes<Value>(plan.seed))
-                                   : reinterpret_bytes<typename Op::Accumulator>(piece.carry),
-       .starts_from_nothing = piece.starts_array && !plan.has_initial},
-      state, stream);
-  return true;
-}
-
-/// False if the quick kernel is not compiled for the plan.
-bool start_quickly(const Plan& plan, const Piece& piece, void* state, Stream stream) {
-  const auto one_of = [&](auto... ops) {
-    return (start_as<typename decltype(ops)::Value, decltype(ops)>(plan, piece, state, stream) ||
-            ...);
-  };
-  switch (plan.op) {
-    case Operator::sum:
-      return one_of(Sum<i32>{}, Sum<u32>{}, Sum<i64>{}, Sum<float>{}, Sum<double>{}) ||
-             start_as<i32, Sum<i64>>(plan, piece, state, stream);
-    case Operator::min:
-      return one_of(Min<i32>{}, Min<i64>{}, Min<float>{}, Min<double>{});
-    case Operator::max:
-      return one_of(Max<i32>{}, Max<u32>{}, Max<i64>{}, Max<float>{}, Max<double>{});
-    default:
-      return false;
-  }
-}
-
-void* cleared_scratch(cuda::Gpu& gpu, u64 count) {
-  const u64 bytes = detail::state_bytes<u32, u32>(count);
-  void* state = gpu.scratch(bytes);
-  gpu.zero(state, bytes);
-  return state;
-}
-
-}  // namespace
 
 u64 state_bytes(const Plan& plan, u64 count) {
   return with_operator(plan, [&]<class Op>(Op /*op*/) {
@@ -227,20 +182,6 @@ void start_report(const Plan& plan, const DeviceScalars& scalars, void* state, S
     detail::launch(report_kernel<Op>, 1, kWarpSize, stream, plan, scalars,
                    static_cast<Control*>(state));
   });
-}
-
-u32 exclusive_sum(const cuda::CudaExecutor& executor, u32* values, u64 count) {
-  if (count == 0) return 0;
-  void* state = cleared_scratch(executor.gpu(), count);
-  start_quick_kernel<u32, Sum<u32>>(
-      {.input = values, .output = values, .count = count, .exclusive = true}, state, nullptr);
-  return reinterpret_bytes<u32>(wait_for_outcome(state, nullptr).total);
-}
-
-void running_max(const cuda::CudaExecutor& executor, u32* values, u64 count) {
-  if (count == 0) return;
-  start_quick_kernel<u32, Max<u32>>({.input = values, .output = values, .count = count},
-                                    cleared_scratch(executor.gpu(), count), nullptr);
 }
 
 }  // namespace surewarp::scan

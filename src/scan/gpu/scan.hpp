@@ -12,6 +12,9 @@ namespace surewarp::scan {
 void start_piece(const Plan& plan, const Piece& piece, const void* initial, void* state,
                  Stream stream);
 
+/// The same for a piece with elements and no segments. False if no quick kernel fits the plan.
+[[nodiscard]] bool start_quickly(const Plan& plan, const Piece& piece, void* state, Stream stream);
+
 /// Lets the next `wait_for_outcome` tell whether the piece's offsets are in order and in range.
 void start_offsets_check(const Piece& piece, void* state, Stream stream);
 

@@ -30,7 +30,7 @@ struct OperatorBase {
 template <class T>
 struct Sum : OperatorBase<T> {
   static constexpr T kIdentity = 0;
-  static constexpr T kOfNothing = 0;
+  static constexpr T kEmptyResult = 0;
 
   HOST_DEVICE static T combine(T left, T right) {
     using Bits = std::make_unsigned_t<T>;
@@ -53,7 +53,7 @@ template <class T>
   requires std::is_floating_point_v<T>
 struct Sum<T> : OperatorBase<T, double> {
   static constexpr double kIdentity = -0.0;  // adding +0.0 would change a -0.0
-  static constexpr T kOfNothing = 0;
+  static constexpr T kEmptyResult = 0;
 
   HOST_DEVICE static double combine(double left, double right) { return left + right; }
 };
@@ -65,7 +65,7 @@ struct Extreme : OperatorBase<T> {
   static constexpr T kTop = Limits::has_infinity ? Limits::infinity() : Limits::max();
   static constexpr T kBottom = Limits::has_infinity ? T(0 - Limits::infinity()) : Limits::min();
   static constexpr T kIdentity = kLargest ? kBottom : kTop;
-  static constexpr T kOfNothing = kIdentity;
+  static constexpr T kEmptyResult = kIdentity;
 
   HOST_DEVICE static T combine(T left, T right) {
     return (kLargest ? right > left : right < left) || is_nan(right) ? right : left;
@@ -209,9 +209,24 @@ auto with_operator(const Plan& plan, Visit visit) {
     }
     return is_signed ? visit(Sum<std::make_signed_t<Bits>>{}) : visit(Sum<Bits>{});
   };
-  if (plan.output_type == Type::float32) return on_floats(float{});
-  if (plan.output_type == Type::float64) return on_floats(double{});
-  return size_of(plan.output_type) == 8 ? on_integers(u64{}) : on_integers(u32{});
+  switch (plan.output_type) {
+    case Type::float32:
+      return on_floats(float{});
+    case Type::float64:
+      return on_floats(double{});
+    case Type::int64:
+    case Type::uint64:
+      return on_integers(u64{});
+    case Type::boolean:
+    case Type::int8:
+    case Type::uint8:
+    case Type::int16:
+    case Type::uint16:
+    case Type::int32:
+    case Type::uint32:
+      break;
+  }
+  return on_integers(u32{});
 }
 
 }  // namespace surewarp::scan

@@ -21,7 +21,7 @@ struct TypeTraits {
   u32 bytes;
 };
 
-/// A new type needs a row here and a case in `with_type`.
+/// A new type needs a row here and a case in each switch that the compiler then points out.
 inline constexpr auto kTypes = std::to_array<TypeTraits>({
     {Type::boolean, "bool", 'b', 1},
     {Type::int8, "int8", 'i', 1},
@@ -61,13 +61,13 @@ HOST_DEVICE constexpr bool is_float(Type type) {
 [[nodiscard]] inline char kind_of(Type type) { return traits_of(type).kind; }
 
 /// A `bool` in memory that we did not write, which may hold any byte.
-struct Truth {
+struct StoredBool {
   u8 byte;
 };
 
 template <class T>
 HOST_DEVICE auto number_of(T stored) {
-  if constexpr (std::is_same_v<T, Truth>) {
+  if constexpr (std::is_same_v<T, StoredBool>) {
     return static_cast<u8>(stored.byte != 0);
   } else {
     return stored;
@@ -79,7 +79,7 @@ template <class Visit>
 SUREWARP_IN_KERNEL auto with_type(Type type, Visit visit) {
   switch (type) {  // NOLINTBEGIN(bugprone-branch-clone): the types differ
     case Type::boolean:
-      return visit(Truth{});
+      return visit(StoredBool{});
     case Type::int8:
       return visit(std::int8_t{});
     case Type::uint8:

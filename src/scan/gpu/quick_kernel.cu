@@ -1,20 +1,14 @@
-#pragma once
-
-#include <cstdint>
-#include <type_traits>
-
-#include "device/cuda/hardware.cuh"
+#include "device/cuda/executor.cuh"
+#include "scan/gpu/scan.hpp"
+#include "scan/gpu/warp_exchange.cuh"
+#include "scan/in_place.hpp"
 #include "scan/plan/operators.hpp"
-#include "scan/plan/piece.hpp"
-#include "surewarp/scan/look_back.cuh"
 
-// The kernel for the commonest scans: no segments, and an operator with an identity. A block scans
-// one tile in shared memory and a thread one run, so each element is read once and written once.
+// The kernel for the commonest scans: no segments, and an operator with an identity. It takes the
+// general kernel's steps in the same order, but pads with the identity where that one has to test.
 namespace surewarp::scan {
 
 using detail::Control;
-using detail::kVectorBytes;
-using detail::kWarpSize;
 using detail::Prefixes;
 using detail::Status;
 
@@ -37,65 +31,8 @@ inline constexpr u32 kResidentTiles = 5;
 inline constexpr u32 kResidentTiles = 3;
 #endif
 
-template <class T>
-struct alignas(kVectorBytes) Vector {
-  static constexpr u32 kSize = kVectorBytes / sizeof(T);
-  T at[kSize];
-};
-
-__device__ inline bool holds_vectors(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) % kVectorBytes == 0;
-}
-
-/// The 32 runs of a warp, which moves them between global and shared memory as one.
-template <class In, class Op>
-struct WarpShare {
-  using Value = typename Op::Value;
-  static constexpr u32 kSize = kWarpRuns * kRunSize<Value>;
-
-  Vector<Value>* vectors;
-  u64 start;
-  u32 lane;
-
-  [[nodiscard]] __device__ Value& element(u32 i) const {
-    return vectors[i / Vector<Value>::kSize].at[i % Vector<Value>::kSize];
-  }
-
-  /// Places past the end of the piece get the identity.
-  __device__ void start_load(const In* input, u64 count) const {
-    const bool whole = start + kSize <= count;
-    if (std::is_same_v<In, Value> && whole && holds_vectors(input)) {
-      const auto* from = reinterpret_cast<const Vector<In>*>(input + start) + lane;
-      UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
-        cuda::copy_16_to_shared(vectors + lane + i * kWarpSize, from + i * kWarpSize);
-      }
-    } else if (whole) {
-      const In* from = input + start + lane;
-      UNROLLED for (u32 i = 0; i < kSize; i += kWarpSize) element(lane + i) = from[i];
-    } else {
-      for (u32 i = lane; i < kSize; i += kWarpSize) {
-        element(i) = start + i < count ? input[start + i] : static_cast<Value>(Op::kIdentity);
-      }
-    }
-  }
-
-  __device__ void store(Value* output, u64 count) const {
-    __syncwarp();
-    if (start + kSize > count) {
-      for (u32 i = lane; start + i < count; i += kWarpSize) output[start + i] = element(i);
-    } else if (holds_vectors(output)) {
-      if (cuda::store_in_bulk(output + start, vectors, kSize * sizeof(Value))) return;
-      auto* to = reinterpret_cast<Vector<Value>*>(output + start);
-      for (u32 i = lane; i < kWarpRuns * kRunVectors; i += kWarpSize) to[i] = vectors[i];
-    } else {
-      Value* to = output + start + lane;
-      UNROLLED for (u32 i = 0; i < kSize; i += kWarpSize) to[i] = element(lane + i);
-    }
-  }
-};
-
 template <class Op>
-__device__ typename Op::Accumulator total_run(const Vector<typename Op::Value>* run) {
+__device__ typename Op::Accumulator reduce_run(const Vector<typename Op::Value>* run) {
   typename Op::Accumulator total = Op::kIdentity;
   UNROLLED for (u32 i = 0; i < kRunVectors; ++i) {
     const auto vector = run[i];
@@ -106,7 +43,7 @@ __device__ typename Op::Accumulator total_run(const Vector<typename Op::Value>* 
 
 /// Replaces a run by its outputs. Returns the first element to overflow, or the run's size.
 template <class Op, bool kExclusive, class Value, class Accumulator>
-__device__ u32 rescan_run(Vector<Value>* run, Accumulator value, Accumulator next_prefix) {
+__device__ u32 scan_run(Vector<Value>* run, Accumulator value, Accumulator next_prefix) {
   // Testing each output for NaN would cost an f32 sum 2.5 %. It cannot overflow in f64, so in any
   // order of addition a NaN within the run is one at its end.
   constexpr bool kMendsLater = !std::is_same_v<Value, Accumulator>;
@@ -130,20 +67,10 @@ __device__ u32 rescan_run(Vector<Value>* run, Accumulator value, Accumulator nex
   return overflow;
 }
 
-/// Starts fetching a tile's share of an array.
-template <class T>
-__device__ void prefetch_tile(const T* array, u64 count, u32 tile, u64 tile_size) {
-  if (const u64 start = tile * tile_size; start + tile_size <= count) {
-    const T* first = array + start;
-    const u32 excess = reinterpret_cast<std::uintptr_t>(first) % kVectorBytes;
-    cuda::prefetch_to_l2(reinterpret_cast<const char*>(first) - excess, tile_size * sizeof(T));
-  }
-}
-
 template <class In, class Op>
 __device__ u64 start_tile(const QuickPiece<In, Op>& piece, Control* control, u32 tiles) {
   const u64 ticket = draw_ticket(control, tiles);
-  wait_to_load(reinterpret_cast<Status<typename Op::Accumulator>*>(control + 1), ticket);
+  stagger_first_wave(reinterpret_cast<Status<typename Op::Accumulator>*>(control + 1), ticket);
   constexpr u32 kAhead = 40;  // 24 to 64 are equally good on an H100 and an H200
   prefetch_tile(piece.input, piece.count, static_cast<u32>(ticket) + kAhead,
                 kTileSize<typename Op::Value>);
@@ -175,7 +102,7 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   Status<T>* groups = statuses + tiles;
 
   const CombineBy<Op> combine;
-  const T through_lane = detail::scan_by_doubling(run_total, lane, combine);
+  const T through_lane = detail::kogge_stone_scan(run_total, lane, combine);
   if (lane == kWarpSize - 1) warp_totals[warp] = through_lane;
   __syncthreads();
   T before_warp = Op::kIdentity;
@@ -187,8 +114,8 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
 
   if (warp == 0) {
     const T through = scan_group(statuses + (tile - place), place, tile_total, tags, lane, combine);
-    if (ends_group) publish(groups + group, tags.total, through);
-    const T before = detail::from_below(through, 1);
+    if (ends_group) publish(groups + group, tags.aggregate, through);
+    const T before = detail::shuffle_up(through, 1);
     if (lane == place) within_group = {place > 0 ? before : T{Op::kIdentity}, through};
   } else if (warp == 1) {
     const T prefix = look_back(groups, group, carry, tags, lane, combine);
@@ -197,10 +124,10 @@ __device__ Prefixes<T> find_prefixes(T run_total, T carry, Status<T>* statuses, 
   __syncthreads();
   const Prefixes<T> of_tile{Op::combine(group_prefix, within_group.own),
                             Op::combine(group_prefix, within_group.next)};
-  if (ends_group) publish(groups + group, tags.prefix, of_tile.next);
+  if (ends_group) publish(groups + group, tags.inclusive, of_tile.next);
 
   const T through_run = Op::combine(before_warp, through_lane);
-  const T before_run = detail::from_below(through_run, 1);
+  const T before_run = detail::shuffle_up(through_run, 1);
   return {Op::combine(of_tile.own, lane > 0 ? before_run : before_warp),
           threadIdx.x + 1 < kTileRuns ? Op::combine(of_tile.own, through_run) : of_tile.next};
 }
@@ -220,32 +147,32 @@ __global__ void __launch_bounds__(kTileRuns, kResidentTiles)
   const u32 lane = threadIdx.x % kWarpSize;
   Vector<Value>* run = vectors + threadIdx.x * kRunVectors;
   // Worked out anew after the wait, since one register too many costs 2 % in spills.
-  const auto own_share = [&] {
+  const auto own_range = [&] {
     const u64 first_run = u64{static_cast<u32>(ticket)} * kTileRuns + threadIdx.x - lane;
-    return WarpShare<In, Op>{run - lane * kRunVectors, first_run * kRun, lane};
+    return WarpExchange<In, Op>{run - lane * kRunVectors, first_run * kRun, lane};
   };
-  own_share().start_load(piece.input, piece.count);
+  own_range().start_load(piece.input, piece.count);
   cuda::wait_for_copies();
   __syncwarp();
   const auto prefixes =
-      find_prefixes<Op>(total_run<Op>(run), piece.carry,
+      find_prefixes<Op>(reduce_run<Op>(run), piece.carry,
                         reinterpret_cast<Status<Accumulator>*>(control + 1), ticket, tiles);
 
-  const WarpShare<In, Op> share = own_share();
-  const u64 start = share.start + lane * kRun;
+  const WarpExchange<In, Op> range = own_range();
+  const u64 start = range.start + lane * kRun;
   if (start < piece.count && piece.count <= start + kRun) {
     const auto size = static_cast<u32>(piece.count - start);
     auto total = prefixes.own;
-    for (u32 i = 0; i < size; ++i) total = Op::combine(total, share.element(lane * kRun + i));
+    for (u32 i = 0; i < size; ++i) total = Op::combine(total, range.element(lane * kRun + i));
     *reinterpret_cast<Accumulator*>(control->total) = size < kRun ? total : prefixes.next;
   }
-  const u32 overflow = piece.exclusive ? rescan_run<Op, true>(run, prefixes.own, prefixes.next)
-                                       : rescan_run<Op, false>(run, prefixes.own, prefixes.next);
+  const u32 overflow = piece.exclusive ? scan_run<Op, true>(run, prefixes.own, prefixes.next)
+                                       : scan_run<Op, false>(run, prefixes.own, prefixes.next);
   if (piece.find_overflow && overflow < kRun) {
     atomicMax(&control->inverted_overflow, ~static_cast<unsigned long long>(start + overflow));
   }
-  if (start == 0 && piece.exclusive && piece.starts_from_nothing) run->at[0] = Op::kOfNothing;
-  share.store(piece.output, piece.count);
+  if (start == 0 && piece.exclusive && piece.starts_from_nothing) run->at[0] = Op::kEmptyResult;
+  range.store(piece.output, piece.count);
 }
 
 template <class In, class Op>
@@ -253,6 +180,70 @@ void start_quick_kernel(const QuickPiece<In, Op>& piece, void* state, Stream str
   const auto tiles = static_cast<u32>(divide_up(piece.count, kTileSize<typename Op::Value>));
   detail::launch(quick_kernel<In, Op>, tiles, kTileRuns, stream, piece,
                  static_cast<Control*>(state), tiles);
+}
+
+namespace {
+
+template <class In, class Op>
+bool start_as(const Plan& plan, const Piece& piece, void* state, Stream stream) {
+  using Value = typename Op::Value;
+  if (plan.input_type != type_of<In>() || plan.output_type != type_of<Value>()) return false;
+  start_quick_kernel<In, Op>(
+      {.input = static_cast<const In*>(piece.input),
+       .output = static_cast<Value*>(piece.output),
+       .count = piece.count,
+       .exclusive = plan.exclusive,
+       .find_overflow = plan.find_overflow,
+       .carry = piece.starts_array ? Op::lift(reinterpret_bytes<Value>(plan.seed))
+                                   : reinterpret_bytes<typename Op::Accumulator>(piece.carry),
+       .starts_from_nothing = piece.starts_array && !plan.has_initial},
+      state, stream);
+  return true;
+}
+
+void* cleared_scratch(cuda::Gpu& gpu, u64 count) {
+  const u64 bytes = detail::state_bytes<u32, u32>(count);
+  void* state = gpu.scratch(bytes);
+  gpu.zero(state, bytes);
+  return state;
+}
+
+}  // namespace
+
+bool start_quickly(const Plan& plan, const Piece& piece, void* state, Stream stream) {
+  const auto one_of = [&](auto... ops) {
+    return (start_as<typename decltype(ops)::Value, decltype(ops)>(plan, piece, state, stream) ||
+            ...);
+  };
+  switch (plan.op) {
+    case Operator::sum:
+      return one_of(Sum<i32>{}, Sum<u32>{}, Sum<i64>{}, Sum<float>{}, Sum<double>{}) ||
+             start_as<i32, Sum<i64>>(plan, piece, state, stream);
+    case Operator::min:
+      return one_of(Min<i32>{}, Min<i64>{}, Min<float>{}, Min<double>{});
+    case Operator::max:
+      return one_of(Max<i32>{}, Max<u32>{}, Max<i64>{}, Max<float>{}, Max<double>{});
+    case Operator::product:
+    case Operator::bit_and:
+    case Operator::bit_or:
+    case Operator::bit_xor:
+      break;
+  }
+  return false;
+}
+
+u32 exclusive_sum(const cuda::CudaExecutor& executor, u32* values, u64 count) {
+  if (count == 0) return 0;
+  void* state = cleared_scratch(executor.gpu(), count);
+  start_quick_kernel<u32, Sum<u32>>(
+      {.input = values, .output = values, .count = count, .exclusive = true}, state, nullptr);
+  return reinterpret_bytes<u32>(wait_for_outcome(state, nullptr).total);
+}
+
+void running_max(const cuda::CudaExecutor& executor, u32* values, u64 count) {
+  if (count == 0) return;
+  start_quick_kernel<u32, Max<u32>>({.input = values, .output = values, .count = count},
+                                    cleared_scratch(executor.gpu(), count), nullptr);
 }
 
 }  // namespace surewarp::scan
