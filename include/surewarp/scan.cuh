@@ -56,7 +56,9 @@ struct CustomProblem {
   }
 
   __device__ void prefetch(u32 /*tile*/, u32 /*size*/) const {}
-  __device__ u64 heads(const WarpRange& range) { return heads_of_run<kRunSize<T>>(segments, range); }
+  __device__ u64 heads(const WarpRange& range) {
+    return heads_of_run<kRunSize<T>>(segments, range);
+  }
 
   __device__ void start_load(T* values, const WarpRange& range) {
     for_each_striped<kRunSize<T>>(range, [&](u32 i) { values[i] = input[range.start + i]; });

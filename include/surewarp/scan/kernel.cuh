@@ -314,7 +314,8 @@ u64 count_tiles(u64 count) {
 template <class Value, class Accumulator>
 u64 state_bytes(u64 count) {
   const u64 tiles = count_tiles<Value>(count);
-  return sizeof(Control) + (tiles + tiles / kGroupTiles + 1) * sizeof(Status<SegmentedTotal<Accumulator>>);
+  return sizeof(Control) +
+         (tiles + tiles / kGroupTiles + 1) * sizeof(Status<SegmentedTotal<Accumulator>>);
 }
 
 template <class Problem>

@@ -8,8 +8,9 @@
 #include <surewarp/scan/hardware.cuh>
 
 // Gives each tile of a single-pass scan the total of all before it, by decoupled look-back (Merrill
-// and Garland, "Single-pass Parallel Prefix Scan with Decoupled Look-back", 2016): a block publishes
-// its tile's aggregate, and gathers those of earlier tiles back to the nearest inclusive prefix.
+// and Garland, "Single-pass Parallel Prefix Scan with Decoupled Look-back", 2016): a block
+// publishes its tile's aggregate, and gathers those of earlier tiles back to the nearest inclusive
+// prefix.
 //
 // There the grouping of the additions depends on timing. Here the look-back has two levels, tiles
 // within a group and then groups, and keeps the order of order.hpp, so that floats repeat. A status
@@ -49,7 +50,7 @@ struct alignas(kSectorBytes) Status {
 
 /// Tags differ from launch to launch, so that nothing has to be cleared in between.
 struct Tags {
-  u32 aggregate;   ///< the value covers one tile or one group
+  u32 aggregate;  ///< the value covers one tile or one group
   u32 inclusive;  ///< it covers a group and all before it
 
   __device__ explicit Tags(u32 launch) : aggregate(2 * launch + 1), inclusive(2 * launch + 2) {}
@@ -178,7 +179,7 @@ __device__ T look_back(const Status<T>* groups, u32 group, T carry, Tags tags, u
   }
 }
 
-/// The aggregates of all before a stretch of elements, and of all before the next.
+/// The totals of all before a stretch of elements, and of all before the next.
 template <class T>
 struct Prefixes {
   T own;

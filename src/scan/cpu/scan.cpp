@@ -36,7 +36,8 @@ bool find_heads(const Segments& segments, u64 start, u64 size, u32 run_size, u64
 }
 
 /// Lowers `first` to the element at `index`, unless no output shows its overflow.
-[[gnu::cold]] void note_overflow(const Plan& plan, const Piece& piece, u64 index, std::atomic<u64>& first) {
+[[gnu::cold]] void note_overflow(const Plan& plan, const Piece& piece, u64 index,
+                                 std::atomic<u64>& first) {
   const u64 next = index + 1;
   if (plan.exclusive && next < piece.count && is_head(piece.segments, piece.origin + next)) return;
   u64 known = first;
@@ -227,8 +228,8 @@ class CpuScan {
       output[size - 1] = op.output(value);
     }
     if (overflows != 0 && plan_.find_overflow) {
-note_overflow(plan_, piece_, start + std::countr_zero(overflows), first_overflow_);
-}
+      note_overflow(plan_, piece_, start + std::countr_zero(overflows), first_overflow_);
+    }
     return value;
   }
 
@@ -242,8 +243,9 @@ note_overflow(plan_, piece_, start + std::countr_zero(overflows), first_overflow
     bool written = false;
     if constexpr (kIsSum) {
       if (!is_last && tile.runs_with_heads(first) == 0) {
-        written = WarpSums<Value>::write(input, &tile.edges[first], plan_.exclusive, outputs.data()) ||
-                  (std::is_integral_v<Value> && !plan_.find_overflow);
+        written =
+            WarpSums<Value>::write(input, &tile.edges[first], plan_.exclusive, outputs.data()) ||
+            (std::is_integral_v<Value> && !plan_.find_overflow);
       }
     }
     for (u32 run = first, at = 0; !written && at < size; ++run, at += kRun) {

@@ -257,9 +257,11 @@ void WarpSums<Value>::reduce(const Value* input, Accumulator* totals) {
 }
 
 template <class Value>
-bool WarpSums<Value>::write(const Value* input, const Accumulator* edges, bool exclusive, Value* output) {
+bool WarpSums<Value>::write(const Value* input, const Accumulator* edges, bool exclusive,
+                            Value* output) {
   const auto loop = [=] {
-    return exclusive ? write_runs<true>(input, edges, output) : write_runs<false>(input, edges, output);
+    return exclusive ? write_runs<true>(input, edges, output)
+                     : write_runs<false>(input, edges, output);
   };
   if constexpr (sizeof(Value) == 4) return in_widest_vectors(loop);
   return loop();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scan/plan/heads.hpp"
+#include "scan/plan/piece.hpp"
 #include "surewarp/scan/kernel.cuh"
 
 // How a warp reads the flags or keys of its runs.

@@ -60,7 +60,8 @@ struct PlannedProblem : Op {
     return size > 0 ? listed_heads(piece.segments, range.start + range.lane * kRun, size) : 0;
   }
 
-  __device__ static WarpExchange<Value, Sum<Value>> in_vectors(Value* values, const WarpRange& range) {
+  __device__ static WarpExchange<Value, Sum<Value>> in_vectors(Value* values,
+                                                               const WarpRange& range) {
     return {reinterpret_cast<Vector<Value>*>(values), range.start, range.lane};
   }
 
@@ -74,7 +75,7 @@ struct PlannedProblem : Op {
       if constexpr (Conversion<Value>::template kConverts<In>) {
         const In* from = static_cast<const In*>(piece.input) + range.start;
         detail::for_each_striped<kRun>(range,
-                                  [&](u32 i) { values[i] = conversion.from_input(from[i]); });
+                                       [&](u32 i) { values[i] = conversion.from_input(from[i]); });
       }
     });
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -39,23 +40,25 @@ inline constexpr auto kTypes = std::to_array<TypeTraits>({
 /// Refuses a value that is none of the declared types, which all else here takes on trust.
 const TypeTraits& traits_of(Type type);
 
-/// A column of the table in one word, four bits a type, since a kernel cannot read the table.
+/// A column of the table, two bits a type, since a kernel cannot read the table. A 64-bit word
+/// would make some kernels spill registers.
 template <class Column>
-constexpr u64 pack_column(Column column) {
-  u64 word = 0;
-  for (const TypeTraits& row : kTypes) word |= u64{column(row)} << 4 * static_cast<u32>(row.type);
+constexpr u32 pack_column(Column column) {
+  u32 word = 0;
+  for (const TypeTraits& row : kTypes) word |= column(row) << 2 * static_cast<u32>(row.type);
   return word;
 }
 
-inline constexpr u64 kPackedSizes = pack_column([](TypeTraits row) { return row.bytes; });
-inline constexpr u64 kPackedFloats = pack_column([](TypeTraits row) { return row.kind == 'f'; });
+inline constexpr u32 kLog2Sizes =
+    pack_column([](TypeTraits row) { return std::countr_zero(row.bytes); });
+inline constexpr u32 kFloats = pack_column([](TypeTraits row) { return row.kind == 'f' ? 1 : 0; });
 
 HOST_DEVICE constexpr u32 size_of(Type type) {
-  return kPackedSizes >> 4 * static_cast<u32>(type) & 15;
+  return 1U << (kLog2Sizes >> 2 * static_cast<u32>(type) & 3);
 }
 
 HOST_DEVICE constexpr bool is_float(Type type) {
-  return (kPackedFloats >> 4 * static_cast<u32>(type) & 1) != 0;
+  return (kFloats >> 2 * static_cast<u32>(type) & 1) != 0;
 }
 
 [[nodiscard]] inline char kind_of(Type type) { return traits_of(type).kind; }
