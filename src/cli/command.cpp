@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "core/os/paths.hpp"
 #include "core/os/system.hpp"
 
 namespace surewarp::cli {
@@ -121,15 +122,29 @@ void Command::help_flag(const std::string& names) {
   accept(names, [] { throw CLI::CallForHelp(); });
 }
 
+void Command::yes_or_no(const std::string& name, std::optional<bool>& value,
+                        const std::string& yes_help, const std::string& no_help) {
+  for (const bool answer : {true, false}) {
+    const auto set = [&value, name, answer] {
+      if (value == !answer) throw input_error("give --{0} or --no-{0}, not both", name);
+      value = answer;
+    };
+    parser_->add_flag_callback(
+        declare((answer ? "--" : "--no-") + name, "", answer ? yes_help : no_help), set);
+  }
+}
+
+void Command::table_options(std::optional<bool>& header, std::optional<char>& separator,
+                            std::optional<bool>& comments) {
+  table_options(header, separator);
+  yes_or_no("comments", comments,
+            "Every line of it that starts with # is a comment (default: its shape tells)",
+            "None is");
+}
+
 void Command::table_options(std::optional<bool>& header, std::optional<char>& separator) {
-  const auto declare_answer = [&](const char* name, bool answer, const char* help) {
-    parser_->add_flag_callback(declare(name, "", help), [&header, answer] {
-      if (header == !answer) throw input_error("give --header or --no-header, not both");
-      header = answer;
-    });
-  };
-  declare_answer("--header", true, "A text table has a header (default: its first lines tell)");
-  declare_answer("--no-header", false, "It has none");
+  yes_or_no("header", header, "A text table has a header (default: its first lines tell)",
+            "It has none");
   option("--separator", "CHAR", parsed(separator, parse_separator),
          "What is between its columns, such as ';', tab or space");
 }
@@ -150,13 +165,9 @@ void Command::job_options(RunOptions& run, const std::string& device_names,
   json_option();
   std::swap(option_help_, job_option_help_);
   run.on_notice = [this](std::string_view message) {
-    if (quiet_) return;
-    log_to_stdout_ ? console_.result(std::string(message) + '\n') : console_.log(message);
+    if (!quiet_) console_.log(escape_controls(message), log_to_stdout_);
   };
-  run.on_warning = [this](std::string_view message) {
-    warnings_.emplace_back(message);
-    console_.log(fmt::format("warning: {}", message));
-  };
+  run.on_warning = [this](std::string_view message) { warn(message); };
   run.on_progress = [this](const Progress& progress) {
     if (!quiet_) console_.show(progress);
     return !stop_requested();
@@ -213,26 +224,37 @@ void Command::parse(std::vector<std::string> words) {
 }
 
 void Command::note_output(const std::string& path) {
-  stdout_taken_ |= path == "-" || path == "/dev/stdout";
+  stdout_taken_ |= descriptor_named_by(path, Direction::output) == 1;
+  if (const auto file = path.empty() ? std::nullopt : identity_of(path, Direction::output)) {
+    stdout_taken_ |= file == identity_of("-", Direction::output);
+  }
   if (stdout_taken_ && json_) throw input_error("--json and a file cannot share standard output");
+}
+
+void Command::warn(std::string_view message) {
+  const std::scoped_lock lock(warnings_mutex_);
+  console_.log("warning: " + warnings_.emplace_back(escape_controls(message)));
 }
 
 void Command::report(const std::string& device, Json fields, const std::string& text) {
   if (stdout_taken_) {
+    console_.result("");  // fails if the file went to a closed standard output
     if (!quiet_ && !text.empty()) console_.log(trim(text));
     return;
   }
   if (!json_) {
-    console_.result(text);
+    // Where standard output is a log, the results are in a file.
+    log_to_stdout_ ? console_.log(trim(text), true) : console_.result(text);
     return;
   }
   fields["device"] = device;
   fields["seconds"] = clock_.seconds();
-  fields["warnings"] = std::exchange(warnings_, {});
-  print(fields);
+  print(std::move(fields));
 }
 
-void Command::print(const Json& object) {
+void Command::print(Json object) {
+  const std::scoped_lock lock(warnings_mutex_);
+  object["warnings"] = std::exchange(warnings_, {});
   // File names need not be UTF-8.
   console_.result(object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }

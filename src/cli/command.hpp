@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <mutex>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -87,6 +88,8 @@ class Command {
 
   /// Declares the options that overrule what is worked out from a text table's first lines.
   void table_options(std::optional<bool>& header, std::optional<char>& separator);
+  void table_options(std::optional<bool>& header, std::optional<char>& separator,
+                     std::optional<bool>& comments);
 
   /// Declares the options that every job takes, and points `run`'s callbacks at the console.
   /// `device_names` lets a job add the replaced tool's spellings of --device, and `more_devices`
@@ -115,12 +118,15 @@ class Command {
   /// After `parse`: if an output file is standard output, `report` keeps out of its way.
   void note_output(const std::string& path);
 
-  /// Ends a job: with --json, `fields`, `device`, `seconds` and `warnings` on one line; otherwise
-  /// `text`.
+  /// Shows a doubt despite --quiet, and lists it in the next JSON object. Threads may share it. A
+  /// job that replaces `on_warning` calls this, or the callback that it replaces.
+  void warn(std::string_view message);
+
+  /// Ends a job: with --json, prints `fields`, `device` and `seconds`; otherwise `text`.
   void report(const std::string& device, Json fields, const std::string& text);
 
-  /// One line of JSON on standard output.
-  void print(const Json& object);
+  /// One line of JSON on standard output, with the `warnings` since the last one.
+  void print(Json object);
 
  private:
   struct Positional {
@@ -134,6 +140,8 @@ class Command {
   /// Lists an option in the help, and gives its names as CLI11 wants them.
   [[nodiscard]] std::string declare(const std::string& names, const std::string& value_name = "",
                                     const std::string& help = "");
+  void yes_or_no(const std::string& name, std::optional<bool>& value, const std::string& yes_help,
+                 const std::string& no_help);
   [[nodiscard]] std::string help() const;
   void check_line() const;
 
@@ -148,6 +156,7 @@ class Command {
   std::vector<HelpRow> subcommand_help_;
   std::vector<std::string> arguments_;
   std::vector<std::string> one_dash_names_;
+  std::mutex warnings_mutex_;
   std::vector<std::string> warnings_;  // since the last report
   bool json_ = false;
   bool quiet_ = false;

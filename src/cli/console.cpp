@@ -4,16 +4,22 @@
 
 #include <cstdio>
 
+#include "core/errors.hpp"
 #include "core/os/file.hpp"
+#include "core/os/process.hpp"
 #include "core/os/system.hpp"
+#include "core/text.hpp"
 
 namespace surewarp::cli {
 namespace {
 
+// Before main, since no file may be opened earlier.
+const bool kHasStdout =
+    reserve_standard_descriptors();  // NOLINT(*-throwing-static-*, cert-err58-*)
+
 constexpr double kSecondsBetweenRedraws = 0.2;
 constexpr double kSecondsBetweenPlainLines = 5;
 
-/// A log that cannot be written is no reason to stop the work.
 void write_to_stderr(std::string_view text) {
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
@@ -32,13 +38,18 @@ Console::~Console() { clear_status(); }
 void Console::result(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   clear_status();
-  write_file("-", text);
+  if (!kHasStdout) throw resource_error("cannot write standard output: it is closed");
+  if (!text.empty()) write_file("-", text);
 }
 
-void Console::log(std::string_view line) {
+void Console::log(std::string_view lines, bool to_stdout) {
+  const std::string text = escape_controls(lines, "\t\n") + '\n';
   const std::scoped_lock lock(mutex_);
   clear_status();
-  write_to_stderr(fmt::format("{}\n", line));
+  try {
+    to_stdout ? write_file("-", text) : write_to_stderr(text);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the work goes on
+  }
 }
 
 void Console::show(const Progress& progress) {
@@ -53,7 +64,7 @@ void Console::show(const Progress& progress) {
   }
   since_shown_ = {};
 
-  std::string line = stage_;
+  std::string line = escape_controls(stage_);
   const auto done = static_cast<double>(progress.done);
   const auto total = static_cast<double>(progress.total);
   line += total > 0 ? fmt::format(": {:.1f}%", 100 * done / total)

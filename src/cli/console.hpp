@@ -20,8 +20,9 @@ class Console {
   /// Writes `text` as it is to standard output. A failed write fails the run.
   void result(std::string_view text);
 
-  /// One line on standard error.
-  void log(std::string_view line);
+  /// Lines on standard error, or else output, with other control characters escaped. A log that
+  /// cannot be written is no reason to stop the work.
+  void log(std::string_view lines, bool to_stdout = false);
 
   /// Redraws a status line on a terminal; elsewhere prints a plain line now and then.
   void show(const Progress& progress);

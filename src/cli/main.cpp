@@ -45,9 +45,14 @@ std::string usage() {
          "\n`surewarp COMMAND --help` lists a command's options.";
 }
 
+[[noreturn]] void refuse_with_usage(const std::string& fault) {
+  Console().log(fmt::format("error: {}\n{}", fault, usage()));
+  throw Exit(static_cast<int>(ErrorKind::input));
+}
+
 void run(const std::string& call, const std::string& name, std::vector<std::string> arguments) {
   const auto* entry = std::ranges::find(kCommands, name, &Entry::name);
-  if (entry == kCommands.end()) throw input_error("{} is not a command\n{}", quote(name), usage());
+  if (entry == kCommands.end()) refuse_with_usage(quote(name) + " is not a command");
   Command command(call, name, entry->summary, std::move(arguments));
   entry->run(command);
 }
@@ -64,7 +69,7 @@ void dispatch(const std::string& program, std::vector<std::string> words) {
     run(program, name, std::move(words));
     return;
   }
-  if (words.empty()) throw input_error("no command was given\n{}", usage());
+  if (words.empty()) refuse_with_usage("no command was given");
   if (words.size() > 1 && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");
@@ -80,7 +85,11 @@ void dispatch(const std::string& program, std::vector<std::string> words) {
 }
 
 int fail(const Error& error) {
-  Console().log(fmt::format("error: {}", error.what()));
+  const bool internal = error.kind() == ErrorKind::internal;
+  // A signal also breaks off a driver's compiler, which then reports a fault of its own.
+  if (internal && stop_requested()) return fail(Error(ErrorKind::cancelled, "interrupted"));
+  // Only a compiler's report has several lines; in any other message a line end is a user's.
+  Console().log("error: " + escape_controls(error.what(), internal ? "\t\n" : "\t"));
   return static_cast<int>(error.kind());
 }
 

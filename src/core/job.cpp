@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/os/system.hpp"
+#include "core/text.hpp"
 
 namespace surewarp {
 
@@ -19,13 +20,13 @@ Job::Job(RunOptions options) : options_(std::move(options)) {
 
 void Job::notice(std::string_view message) const {
   const std::scoped_lock lock(callback_mutex_);
-  if (options_.on_notice) options_.on_notice(message);
+  if (options_.on_notice) options_.on_notice(escape_controls(message));
 }
 
 void Job::warn(std::string_view message) const {
   const std::scoped_lock lock(callback_mutex_);
   const auto& report = options_.on_warning ? options_.on_warning : options_.on_notice;
-  if (report) report(message);
+  if (report) report(escape_controls(message));
 }
 
 void Job::progress(std::string_view stage, u64 done, u64 total) const {
@@ -34,7 +35,23 @@ void Job::progress(std::string_view stage, u64 done, u64 total) const {
 
 bool Job::keep_going(std::string_view stage, u64 done, u64 total) const {
   const std::scoped_lock lock(callback_mutex_);
-  return !options_.on_progress || options_.on_progress({stage, done, total});
+  if (!options_.on_progress) return true;
+  last_stage_ = stage;
+  last_done_ = done;
+  last_total_ = total;
+  return options_.on_progress({stage, done, total});
+}
+
+void Job::poll() const {
+  const auto now = std::chrono::steady_clock::now();
+  auto due = next_poll_.load();
+  if (now < due || !next_poll_.compare_exchange_strong(due, now + std::chrono::milliseconds(100))) {
+    return;
+  }
+  const std::scoped_lock lock(callback_mutex_);
+  if (options_.on_progress && !options_.on_progress({last_stage_, last_done_, last_total_})) {
+    throw Error(ErrorKind::cancelled, "interrupted");
+  }
 }
 
 }  // namespace surewarp

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <mutex>
+#include <string>
 #include <string_view>
 
 #include "core/integers.hpp"
@@ -28,9 +31,17 @@ class Job {
   /// Reports progress and passes on the caller's wish, for work that saves before it stops.
   [[nodiscard]] bool keep_going(std::string_view stage, u64 done, u64 total) const;
 
+  /// For long steps with no progress of their own, and cheap from any thread: ten times a second at
+  /// most, it repeats the last report through `progress`.
+  void poll() const;
+
  private:
   RunOptions options_;
   mutable std::mutex callback_mutex_;
+  mutable std::string last_stage_ = "working";
+  mutable u64 last_done_ = 0;
+  mutable u64 last_total_ = 0;
+  mutable std::atomic<std::chrono::steady_clock::time_point> next_poll_{};
 };
 
 }  // namespace surewarp

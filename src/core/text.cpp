@@ -4,9 +4,33 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 namespace surewarp {
+namespace {
+
+/// The bytes of the UTF-8 character that `text` starts with; 1 if it starts with none.
+u64 character_bytes(std::string_view text) {
+  const u64 size = std::countl_one(static_cast<u8>(text[0]));
+  const auto continues = [](char c) { return (c & 0xC0) == 0x80; };
+  const bool whole = size >= 2 && size <= std::min<u64>(4, text.size()) &&
+                     std::ranges::all_of(text.substr(1, size - 1), continues);
+  return whole ? size : 1;
+}
+
+/// C0, DEL and C1, then Unicode's line ends and its overrides of the direction of writing.
+bool is_control(std::string_view character) {
+  const auto within = [&](std::string_view first, std::string_view last) {
+    return character.size() == first.size() && character >= first && character <= last;
+  };
+  // NOLINTBEGIN(misc-misleading-bidirectional)
+  return character < " " || within("\x7f", "\x9f") || within("\xc2\x80", "\xc2\x9f") ||
+         within("\xe2\x80\xa8", "\xe2\x80\xae") || within("\xe2\x81\xa6", "\xe2\x81\xa9");
+  // NOLINTEND(misc-misleading-bidirectional)
+}
+
+}  // namespace
 
 std::string_view trim(std::string_view text) {
   // Tables call this for every cell, and a search of `kBlanks` would cost a call for each byte.
@@ -42,6 +66,20 @@ std::string quote(std::string_view text) {
     result += byte < ' ' || byte > '~' ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
   }
   return result + (text.size() > kLongest ? "...'" : "'");
+}
+
+std::string escape_controls(std::string_view text, std::string_view kept) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view character = text.substr(0, character_bytes(text));
+    text.remove_prefix(character.size());
+    if (is_control(character) && kept.find(character) == std::string_view::npos) {
+      for (const char byte : character) result += fmt::format("\\x{:02x}", static_cast<u8>(byte));
+    } else {
+      result += character;
+    }
+  }
+  return result;
 }
 
 std::string format_bytes(u64 bytes) {

@@ -23,6 +23,10 @@ inline constexpr std::string_view kBlanks = " \t\r\n\v\f";
 /// A user's text made fit for a message: in quotes, shortened, control bytes escaped.
 [[nodiscard]] std::string quote(std::string_view text);
 
+/// Writes as \xNN what would steer a terminal or break a line of a log, but for the `kept` bytes.
+/// Other text, UTF-8 included, stays as it is, and so does text that was escaped before.
+[[nodiscard]] std::string escape_controls(std::string_view text, std::string_view kept = "\t");
+
 /// "1.5 GiB".
 [[nodiscard]] std::string format_bytes(u64 bytes);
 

@@ -2,6 +2,7 @@
 #include <archive_entry.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <exception>
 #include <new>
 #include <string>
@@ -9,6 +10,8 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/os/memory.hpp"
+#include "core/text.hpp"
 #include "io/decoders.hpp"
 
 namespace surewarp::io {
@@ -18,7 +21,9 @@ class ArchiveDecoder final : public Decoder {
  public:
   /// With no rule, `source` is one compressed stream.
   ArchiveDecoder(Input source, const MemberRule* rule)
-      : source_(std::move(source)), is_zip_(source_.peek(kZipMagic.size()) == kZipMagic) {
+      : source_(std::move(source)),
+        is_zip_(source_.peek(kZipMagic.size()) == kZipMagic),
+        is_stream_(rule == nullptr) {
     if (!archive_) throw std::bad_alloc();
     if (rule != nullptr) {
       archive_read_support_format_tar(archive_.get());
@@ -74,6 +79,12 @@ class ArchiveDecoder final : public Decoder {
     }
     while (refill() > 0) {
     }
+    // libarchive ends without a word at bytes that do not start another bzip2 stream.
+    if (is_stream_ && std::cmp_less(archive_filter_bytes(archive_.get(), -1), data_end_)) {
+      throw input_error(
+          "{}: the packed data is damaged or cut short (bytes follow its last whole stream)",
+          source_.name());
+    }
     const auto directory_end = tail_.rfind("PK\x05\x06");
     if (is_zip_ &&
         (directory_end == std::string::npos || tail_.size() - directory_end < kZipEndBytes)) {
@@ -83,6 +94,9 @@ class ArchiveDecoder final : public Decoder {
 
   u64 refill() {
     const u64 size = source_.read(buffer_);
+    const auto last = std::string_view(buffer_.data(), size).find_last_not_of('\0');
+    if (last != std::string_view::npos) data_end_ = supplied_ + last + 1;
+    supplied_ += size;
     if (is_zip_) {
       const u64 kept = std::min(size, kZipTailBytes);
       tail_.erase(0, tail_.size() - std::min(tail_.size(), kZipTailBytes - kept));
@@ -105,9 +119,21 @@ class ArchiveDecoder final : public Decoder {
 
   [[noreturn]] void fail() const {
     if (source_failure_) std::rethrow_exception(source_failure_);
-    const char* cause = archive_error_string(archive_.get());
-    throw input_error("{}: the packed data is damaged or cut short ({})", source_.name(),
-                      cause != nullptr ? cause : "no cause given");
+    const char* text = archive_error_string(archive_.get());
+    const std::string_view cause = text != nullptr ? text : "no cause given";
+    // libarchive gives zstd's faults no error number.
+    if (cause.find("requires too much memory") != std::string_view::npos) {
+      throw input_error(
+          "{0} was packed with zstd --long, and a window above the limit of 128 MiB; unpack it "
+          "with `zstd -dc --long=31`, and pipe that to -",
+          source_.name());
+    }
+    if (archive_errno(archive_.get()) == ENOMEM ||
+        cause.find("not enough memory") != std::string_view::npos) {
+      throw resource_error("out of memory: unpacking {} needs more than the {} that is available",
+                           source_.name(), format_bytes(available_host_memory()));
+    }
+    throw input_error("{}: the packed data is damaged or cut short ({})", source_.name(), cause);
   }
 
   // A zip file ends with a record of this size, and then at most a short comment.
@@ -116,6 +142,9 @@ class ArchiveDecoder final : public Decoder {
 
   Input source_;
   bool is_zip_;
+  bool is_stream_;
+  u64 supplied_ = 0;
+  u64 data_end_ = 0;  // only zeros, which tapes pad with, were supplied after it
   std::string tail_;
   std::vector<char> buffer_ = std::vector<char>(256 * kKiB);
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
@@ -124,6 +153,18 @@ class ArchiveDecoder final : public Decoder {
 };
 
 }  // namespace
+
+bool is_otherwise_compressed(std::string_view head) {
+  using namespace std::string_view_literals;
+  if (head.size() < 10) return false;
+  // A bzip2 stream goes on with a block, or with its end if it is empty.
+  const std::string_view next = head.substr(4, 6);
+  const bool bzip2 = head.starts_with("BZh") && (next == "1AY&SY" || next == "\x17rE8P\x90");
+  // pzstd starts with a skippable frame.
+  const bool zstd = head.starts_with("\x28\xb5\x2f\xfd") ||
+                    ((head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "\x2a\x4d\x18");
+  return bzip2 || zstd || head.starts_with("\xfd\x37zXZ\0"sv);
+}
 
 std::unique_ptr<Decoder> decode_compressed(Input source) {
   return std::make_unique<ArchiveDecoder>(std::move(source), nullptr);

@@ -6,6 +6,10 @@
 
 namespace surewarp::io {
 
+/// Whether content that starts so is for `decode_gzip`, or for `decode_compressed`.
+[[nodiscard]] bool is_gzip(std::string_view head);
+[[nodiscard]] bool is_otherwise_compressed(std::string_view head);
+
 /// gzip of any number of members. ISA-L, unlike libarchive, checks their CRCs.
 [[nodiscard]] std::unique_ptr<Decoder> decode_gzip(Input source);
 

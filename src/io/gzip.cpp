@@ -17,9 +17,21 @@ Error damage(const Input& source, int status) {
                      status == ISAL_INCORRECT_CHECKSUM ? ": its CRC does not match" : "");
 }
 
+constexpr u64 kBgzipHeaderBytes = 18;
+
+/// BGZF (SAM specification, 4.1) is gzip whose members state their size in the extra field "BC".
+bool starts_bgzip_member(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  return bytes.size() >= kBgzipHeaderBytes && bytes.starts_with("\x1f\x8b\x08\x04") &&
+         bytes.substr(10, 6) == "\6\0BC\2\0"sv;
+}
+
 class GzipDecoder final : public Decoder {
  public:
-  explicit GzipDecoder(Input source) : source_(std::move(source)) { isal_inflate_init(&state_); }
+  GzipDecoder(Input source, bool owes_end_marker)
+      : source_(std::move(source)), owes_end_marker_(owes_end_marker) {
+    isal_inflate_init(&state_);
+  }
 
   u64 read(std::span<char> buffer) override {
     u64 done = 0;
@@ -32,6 +44,7 @@ class GzipDecoder final : public Decoder {
         throw damage(source_, status);
       }
       done += room - state_.avail_out;
+      owes_end_marker_ |= is_bgzip_member_ && state_.avail_out < room;
       in_member_ = state_.block_state != ISAL_BLOCK_FINISH;
       if (in_member_ && starved && state_.avail_out == room) {
         throw input_error("{}: the gzip data is cut short; fetch or copy the file again",
@@ -54,7 +67,18 @@ class GzipDecoder final : public Decoder {
   bool start_member() {
     // Tapes and some archivers pad with zeros.
     for (; refill() && *state_.next_in == 0; --state_.avail_in) ++state_.next_in;
+    if (state_.avail_in == 0 && owes_end_marker_) {
+      throw input_error(
+          "{}: the file is cut short, since it lacks the empty block with which bgzip ends; fetch "
+          "or copy it again",
+          source_.name());
+    }
     if (state_.avail_in == 0) return false;
+    std::string head(state_.next_in,
+                     state_.next_in + std::min<u64>(state_.avail_in, kBgzipHeaderBytes));
+    head += source_.peek(kBgzipHeaderBytes - head.size());
+    is_bgzip_member_ = starts_bgzip_member(head);
+    owes_end_marker_ = false;
     isal_inflate_reset(&state_);
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
     // isal_inflate would parse the header too, but forgets its flags between two buffers.
@@ -73,6 +97,8 @@ class GzipDecoder final : public Decoder {
   std::vector<u8> compressed_ = std::vector<u8>(256 * kKiB);
   inflate_state state_{};
   bool in_member_ = false;
+  bool is_bgzip_member_ = false;
+  bool owes_end_marker_;  // the last member was bgzip's, and not empty
 };
 
 /// A bgzip member states its own size, so members can be found without inflating them. One group
@@ -96,7 +122,7 @@ class BgzipDecoder final : public Decoder {
         unread_ = {ready_.data(), size};
         start_group();
       } else {
-        if (!rest_) rest_ = decode_gzip(std::move(source_));
+        if (!rest_) rest_ = std::make_unique<GzipDecoder>(std::move(source_), owes_end_marker_);
         return done + rest_->read(buffer.subspan(done));
       }
     }
@@ -104,7 +130,6 @@ class BgzipDecoder final : public Decoder {
   }
 
  private:
-  static constexpr u64 kHeaderBytes = 18;
   static constexpr u64 kTrailerBytes = 8;
 
   /// Where a member starts in the group, packed and inflated.
@@ -115,13 +140,9 @@ class BgzipDecoder final : public Decoder {
 
   /// The sizes of the whole bgzip member that `bytes` start with, if they do.
   static std::optional<Offsets> measure_member(std::string_view bytes) {
-    using namespace std::string_view_literals;
-    if (bytes.size() < kHeaderBytes || !bytes.starts_with("\x1f\x8b\x08\x04") ||
-        bytes.substr(10, 6) != "\6\0BC\2\0"sv) {
-      return std::nullopt;
-    }
+    if (!starts_bgzip_member(bytes)) return std::nullopt;
     const u64 packed = 1 + static_cast<u8>(bytes[16]) + u64{256} * static_cast<u8>(bytes[17]);
-    if (packed < kHeaderBytes + kTrailerBytes || packed > bytes.size()) return std::nullopt;
+    if (packed < kBgzipHeaderBytes + kTrailerBytes || packed > bytes.size()) return std::nullopt;
     u32 inflated = 0;
     std::memcpy(&inflated, &bytes[packed - sizeof inflated], sizeof inflated);
     return inflated <= 64 * kKiB ? std::optional(Offsets{packed, inflated}) : std::nullopt;
@@ -137,6 +158,7 @@ class BgzipDecoder final : public Decoder {
       starts.push_back({start.packed + sizes->packed, start.inflated + sizes->inflated});
     }
     if (starts.size() == 1) return;
+    owes_end_marker_ = starts.back().inflated > starts[starts.size() - 2].inflated;
     packed_.resize(starts.back().packed);
     source_.read(writable_bytes_of(packed_));
     inflating_ = start_thread([this, starts = std::move(starts)] {
@@ -151,8 +173,8 @@ class BgzipDecoder final : public Decoder {
     inflate_state state;  // NOLINT(cppcoreguidelines-pro-type-member-init): 85 KB, set next
     isal_inflate_init(&state);
     state.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    state.next_in = packed_.data() + begin.packed + kHeaderBytes;
-    state.avail_in = static_cast<u32>(end.packed - begin.packed - kHeaderBytes);
+    state.next_in = packed_.data() + begin.packed + kBgzipHeaderBytes;
+    state.avail_in = static_cast<u32>(end.packed - begin.packed - kBgzipHeaderBytes);
     state.next_out = reinterpret_cast<u8*>(next_.data() + begin.inflated);
     state.avail_out = static_cast<u32>(end.inflated - begin.inflated);
     const int status = isal_inflate_stateless(&state);
@@ -163,6 +185,7 @@ class BgzipDecoder final : public Decoder {
 
   Input source_;
   unsigned threads_;
+  bool owes_end_marker_ = false;
   std::vector<u8> packed_;
   std::string next_;
   std::string ready_;
@@ -173,12 +196,14 @@ class BgzipDecoder final : public Decoder {
 
 }  // namespace
 
+bool is_gzip(std::string_view head) { return head.starts_with("\x1f\x8b"); }
+
 std::unique_ptr<Decoder> decode_bgzip(Input source, unsigned threads) {
   return std::make_unique<BgzipDecoder>(std::move(source), threads);
 }
 
 std::unique_ptr<Decoder> decode_gzip(Input source) {
-  return std::make_unique<GzipDecoder>(std::move(source));
+  return std::make_unique<GzipDecoder>(std::move(source), false);
 }
 
 }  // namespace surewarp::io

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "io/decoders.hpp"
+#include "io/foreign_formats.hpp"
 
 namespace surewarp::io {
 namespace {
@@ -13,14 +14,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr u64 kMaxLineBytes = 64 * kMiB;
-
-bool is_gzip(Input& input) { return input.peek(2) == "\x1f\x8b"; }
-
-bool is_otherwise_compressed(Input& input) {
-  const std::string_view start = input.peek(10);
-  const bool bzip2 = start.starts_with("BZh") && start.ends_with("1AY&SY");
-  return bzip2 || start.starts_with("\xfd\x37zXZ\0"sv) || start.starts_with("\x28\xb5\x2f\xfd");
-}
 
 class BytesDecoder final : public Decoder {
  public:
@@ -39,25 +32,38 @@ class BytesDecoder final : public Decoder {
 }  // namespace
 
 Input::Input(const std::filesystem::path& path)
-    : file_(std::in_place, path), name_(file_->name()) {}
+    : file_(std::in_place, path), origin_{file_->name(), path, file_->version()} {}
 
-Input::Input(std::string name, std::unique_ptr<Decoder> decoder)
-    : decoder_(std::move(decoder)), name_(std::move(name)) {}
+Input::Input(Origin origin, std::unique_ptr<Decoder> decoder)
+    : decoder_(std::move(decoder)), origin_(std::move(origin)) {}
 
 Input Input::uncompressed(Input input, unsigned threads) {
-  const std::string name = input.name();
-  if (is_gzip(input)) {
-    return {name,
+  const Origin origin = input.origin_;
+  const std::string_view head = input.peek(16);
+  if (is_gzip(head)) {
+    return {origin,
             threads > 1 ? decode_bgzip(std::move(input), threads) : decode_gzip(std::move(input))};
   }
-  if (is_otherwise_compressed(input)) return {name, decode_compressed(std::move(input))};
+  if (is_otherwise_compressed(head)) return {origin, decode_compressed(std::move(input))};
   return input;
+}
+
+Input Input::reopen(unsigned threads) const {
+  if (!origin_.version || origin_.path == "-") {
+    throw input_error("{} would have to be read twice; save it to a file, and name that", name());
+  }
+  Input again(origin_.path);
+  again.file_->require_version(origin_.version);  // NOLINT(bugprone-unchecked-optional-access)
+  return uncompressed(std::move(again), threads);
 }
 
 Input Input::open(const std::filesystem::path& path, const std::optional<MemberRule>& member,
                   unsigned threads) {
   Input input = open_whole(path, threads);
   if (!input.is_archive()) return input;
+  if (const auto format = foreign_format(input)) {  // spreadsheets are zip archives
+    throw input_error("{} is {}; {}", input.name(), format->name, format->remedy);
+  }
   if (member) return open_member(std::move(input), *member);
   throw input_error("{} is an archive; unpack it and name the file inside", input.name());
 }
@@ -67,12 +73,12 @@ Input Input::open_whole(const std::filesystem::path& path, unsigned threads) {
 }
 
 Input Input::open_member(Input archive, const MemberRule& rule) {
-  const std::string name = archive.name();
-  return uncompressed({name, decode_member(std::move(archive), rule)}, 1);
+  const Origin origin = archive.origin_;
+  return uncompressed({origin, decode_member(std::move(archive), rule)}, 1);
 }
 
 Input Input::of_bytes(std::string name, std::string_view bytes) {
-  return {std::move(name), std::make_unique<BytesDecoder>(bytes)};
+  return {Origin{.name = std::move(name)}, std::make_unique<BytesDecoder>(bytes)};
 }
 
 bool Input::is_archive() {
@@ -83,7 +89,7 @@ bool Input::is_archive() {
 }
 
 Error Input::error_at(u64 line, std::string_view what) const {
-  return input_error("{}:{}: {}", name_, line, what);
+  return input_error("{}:{}: {}", name(), line, what);
 }
 
 const InputFile* Input::plain_file() const { return file_ && file_->size() ? &*file_ : nullptr; }
@@ -117,7 +123,7 @@ std::string_view Input::peek(u64 size) {
 void Input::skip_byte_order_mark() {
   const std::string_view start = peek(3);
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    throw input_error("{}:1: this is UTF-16 text; save it as UTF-8 or ASCII", name_);
+    throw input_error("{}:1: this is UTF-16 text; save it as UTF-8 or ASCII", name());
   }
   if (start == "\xef\xbb\xbf") consume(3);
 }
@@ -133,13 +139,13 @@ std::optional<std::string_view> Input::read_line() {
       ++line_number_;
       if (line.ends_with('\r')) line.remove_suffix(1);
       if (end == std::string_view::npos && trim(line).find('\r') != std::string_view::npos) {
-        throw input_error("{}:{}: the lines end in CR alone; save the file with LF or CRLF", name_,
+        throw input_error("{}:{}: the lines end in CR alone; save the file with LF or CRLF", name(),
                           line_number_);
       }
       return line;
     }
     if (window >= kMaxLineBytes) {
-      throw input_error("{}:{}: the line is longer than the limit of {}", name_, line_number_ + 1,
+      throw input_error("{}:{}: the line is longer than the limit of {}", name(), line_number_ + 1,
                         format_bytes(kMaxLineBytes));
     }
   }

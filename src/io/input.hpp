@@ -46,13 +46,17 @@ class Input {
   /// rest of the archive.
   [[nodiscard]] static Input open_member(Input archive, const MemberRule& rule);
 
+  /// `open_whole` of the same file, for a second pass. It throws if the file has changed since this
+  /// one was opened, or is a pipe or standard input.
+  [[nodiscard]] Input reopen(unsigned threads = 1) const;
+
   /// Reads bytes that outlive it.
   [[nodiscard]] static Input of_bytes(std::string name, std::string_view bytes);
 
   /// Whether the content that comes next is a tar or zip archive.
   [[nodiscard]] bool is_archive();
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const { return origin_.name; }
 
   /// The error for a fault in a line of the content. Lines count from 1.
   [[nodiscard]] Error error_at(u64 line, std::string_view what) const;
@@ -79,8 +83,14 @@ class Input {
   [[nodiscard]] u64 line_number() const { return line_number_; }
 
  private:
+  struct Origin {
+    std::string name;
+    std::filesystem::path path{};
+    std::optional<FileVersion> version{};
+  };
+
   explicit Input(const std::filesystem::path& path);
-  Input(std::string name, std::unique_ptr<Decoder> decoder);
+  Input(Origin origin, std::unique_ptr<Decoder> decoder);
 
   static Input uncompressed(Input input, unsigned threads);
   u64 read_source(std::span<char> buffer);
@@ -88,7 +98,7 @@ class Input {
 
   std::optional<InputFile> file_;
   std::unique_ptr<Decoder> decoder_;
-  std::string name_;
+  Origin origin_;
   std::string lookahead_;
   u64 lookahead_used_ = 0;
   u64 position_ = 0;

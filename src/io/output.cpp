@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/os/paths.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 
@@ -39,14 +40,37 @@ void check_output_name(const std::filesystem::path& path, std::string_view offer
 
 void check_outputs(const std::vector<std::filesystem::path>& inputs,
                    const std::vector<std::filesystem::path>& outputs) {
-  std::error_code absent;
-  for (const auto& output : outputs) {
-    for (const auto& input : inputs) {
-      if (is_regular_file(input, absent) && equivalent(input, output, absent)) {
-        throw input_error("{} is the input, which is not overwritten", output.string());
-      }
-    }
+  const auto name_of = [](const std::filesystem::path& path, const char* stream) {
+    return path == "-" ? stream : path.string();
+  };
+  std::vector<std::pair<FileIdentity, std::string>> taken;
+  for (const auto& input : inputs) {
+    const auto file = input.empty() ? std::nullopt : identity_of(input, Direction::input);
+    // A missing input is for its reader to report.
+    if (!file || file->two_way || !file->future_name.empty()) continue;
+    taken.emplace_back(*file, fmt::format("is the input ({}), which is not overwritten",
+                                          name_of(input, "standard input")));
   }
+  for (const auto& output : outputs) {
+    const auto file = output.empty() ? std::nullopt : identity_of(output, Direction::output);
+    if (!file) continue;
+    const std::string name = name_of(output, "standard output");
+    for (const auto& [other, reason] : taken) {
+      if (other == *file) throw input_error("{} {}; name another file", name, reason);
+    }
+    if (!descriptor_named_by(output, Direction::output) && is_write_protected(output)) {
+      throw input_error("{} is write-protected; name another file, or remove it first", name);
+    }
+    taken.emplace_back(*file, fmt::format("is another output too ({}), and two outputs cannot "
+                                          "both go to one file",
+                                          name));
+  }
+}
+
+bool replaces(const std::filesystem::path& output, const std::filesystem::path& input) {
+  std::error_code absent;
+  return !descriptor_named_by(output, Direction::output) && is_regular_file(output, absent) &&
+         identity_of(output, Direction::output) == identity_of(input, Direction::input);
 }
 
 void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,

@@ -26,6 +26,11 @@ void check_output_name(const std::filesystem::path& path, std::string_view offer
 void check_outputs(const std::vector<std::filesystem::path>& inputs,
                    const std::vector<std::filesystem::path>& outputs);
 
+/// Whether `output` would be put in the place of `input` only once it is whole. A job that then
+/// loses nothing may leave that input out of `check_outputs`.
+[[nodiscard]] bool replaces(const std::filesystem::path& output,
+                            const std::filesystem::path& input);
+
 /// Formats `count` lines on all threads and writes them in order. `format(begin, end, text)`
 /// appends some of them to `text`.
 void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,

@@ -1,17 +1,20 @@
 #include "core/os/file.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <poll.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <random>
 #include <system_error>
 
 #include "core/errors.hpp"
+#include "core/os/paths.hpp"
+#include "core/os/posix.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 
@@ -20,13 +23,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kUnfinished = ".surewarp-";
+using StopCheck = std::function<bool()>;
 
-Error system_error(std::string_view action, std::string_view name, int code) {
-  const bool bad_path = code == ENOENT || code == ENOTDIR || code == EISDIR || code == EACCES ||
-                        code == ENAMETOOLONG || code == EEXIST || code == ELOOP;
-  return {bad_path ? ErrorKind::input : ErrorKind::resource,
-          fmt::format("cannot {} {}: {}", action, name, std::generic_category().message(code))};
+/// A signal interrupts only one thread, so none may wait for a pipe for longer than this.
+constexpr int kNapMilliseconds = 100;
+
+void throw_if(const StopCheck& wants_stop) {
+  if (wants_stop && wants_stop()) throw Error(ErrorKind::cancelled, "interrupted");
+}
+
+void wait_for(const Descriptor& file, short event, const StopCheck& wants_stop) {
+  pollfd request{file.get(), event, 0};
+  while (poll(&request, 1, kNapMilliseconds) <= 0) throw_if(wants_stop);
 }
 
 /// Repeats `transfer(bytes done so far)`, a read or a write, until `size` bytes or the end.
@@ -38,89 +46,168 @@ u64 transfer_all(u64 size, std::string_view action, std::string_view name, Trans
     if (moved == 0) break;
     if (moved > 0) {
       done += moved;
-    } else if (errno != EINTR) {
-      throw system_error(action, name, errno);
-    } else if (stop_requested()) {
-      throw Error(ErrorKind::cancelled, "interrupted");
+    } else if (errno != EINTR && errno != EAGAIN) {
+      throw posix::error(action, name, errno);
     }
   }
   return done;
 }
 
-void write_all(const Descriptor& file, std::string_view name, std::string_view bytes) {
+void write_all(const Descriptor& file, std::string_view name, std::string_view bytes,
+               const StopCheck& wants_stop = {}) {
+  bool waits = false;
   const u64 written = transfer_all(bytes.size(), "write", name, [&](u64 done) {
+    if (std::exchange(waits, true)) {
+      throw_if(wants_stop);
+      wait_for(file, POLLOUT, wants_stop);
+    }
     return ::write(file.get(), bytes.data() + done, bytes.size() - done);
   });
-  if (written != bytes.size()) throw system_error("write", name, EIO);
+  if (written != bytes.size()) throw posix::error("write", name, EIO);
 }
 
-Descriptor open_folder(const fs::path& path) {
-  return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+std::optional<FileVersion> version_of(const Descriptor& file, std::string_view name) {
+  struct stat status = {};
+  if (fstat(file.get(), &status) != 0) throw posix::error("read", name, errno);
+  if (S_ISDIR(status.st_mode)) throw posix::error("read", name, EISDIR);
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  const u64 nanoseconds = u64{1'000'000'000} * status.st_mtim.tv_sec + status.st_mtim.tv_nsec;
+  return FileVersion{status.st_ino, static_cast<u64>(status.st_size),
+                     static_cast<i64>(nanoseconds)};
 }
 
-/// Where a write to `path` lands, also through a link to a file that does not exist yet.
-fs::path follow_links(fs::path path, std::error_code& fault) {
-  constexpr int kMaxLinks = 40;
-  for (int links = 0; links < kMaxLinks && fs::is_symlink(path, fault); ++links) {
-    path = path.parent_path() / fs::read_symlink(path, fault);
+bool is_pipe(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_fifo(path, absent);
+}
+
+/// Shares a descriptor of the caller's. One that was kept from being used counts as closed.
+Descriptor share(int number) {
+  return posix::duplicate((fcntl(number, F_GETFL) & O_PATH) == 0 ? number : -1);
+}
+
+Descriptor open_to_read(const fs::path& path) {
+  std::error_code absent;
+  const auto number = descriptor_named_by(path, Direction::input);
+  if (number && (path == "-" || !fs::is_regular_file(path, absent))) return share(*number);
+  return posix::open(path, O_RDONLY | (is_pipe(path) ? O_NONBLOCK : 0));
+}
+
+Descriptor open_descriptor_to_write(int number) {
+  // A pipe is opened anew, since its other users would share the flag that keeps it from blocking.
+  const fs::path path = posix::path_of(number);
+  const bool reopens = is_pipe(path) && (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  Descriptor pipe = reopens ? posix::open(path, O_WRONLY | O_NONBLOCK) : Descriptor();
+  return pipe.get() >= 0 ? std::move(pipe) : share(number);
+}
+
+Descriptor open_pipe_to_write(const fs::path& path, const StopCheck& wants_stop) {
+  for (;; poll(nullptr, 0, kNapMilliseconds / 10)) {
+    Descriptor pipe = posix::open(path, O_WRONLY | O_NONBLOCK);
+    if (pipe.get() >= 0 || errno != ENXIO) return pipe;  // ENXIO: it has no reader yet
+    throw_if(wants_stop);
   }
-  return fs::weakly_canonical(fs::absolute(path, fault), fault);
+}
+
+/// Gives a file the owner, group, permissions and ACL of its predecessor, as far as this user may.
+void copy_access(const Descriptor& file, const fs::path& predecessor, const struct stat& status) {
+  constexpr const char* kAcl = "system.posix_acl_access";
+  const bool keeps_group = fchown(file.get(), status.st_uid, status.st_gid) == 0 ||
+                           fchown(file.get(), static_cast<uid_t>(-1), status.st_gid) == 0;
+  std::string acl(XATTR_SIZE_MAX, '\0');
+  if (const auto size = getxattr(predecessor.c_str(), kAcl, acl.data(), acl.size()); size > 0) {
+    fsetxattr(file.get(), kAcl, acl.data(), size, 0);
+  } else {
+    fremovexattr(file.get(), kAcl);  // inherited from the folder
+  }
+  // Another group gets no more than everybody had.
+  const mode_t group = keeps_group ? S_IRWXG : (status.st_mode & S_IRWXO) << 3;
+  fchmod(file.get(), status.st_mode & (S_IRWXU | group | S_IRWXO));
 }
 
 }  // namespace
 
 Descriptor::~Descriptor() {
+  const int cause = errno;  // of a failure that is yet to be reported
   if (number_ >= 0) close(number_);
+  errno = cause;
 }
 
 InputFile::InputFile(const fs::path& path)
-    : name_(path == "-" ? "standard input" : path.string()),
-      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  struct stat status = {};
-  if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
-    throw system_error("open", name_, errno);
+    : name_(path == "-" ? "standard input" : path.string()), wants_stop_(StopScope::current()) {
+  descriptor_ = open_to_read(path);  // NOLINT(*-prefer-member-initializer): errno is read next
+  if (descriptor_.get() < 0) throw posix::error("open", name_, errno);
+  version_ = version_of(descriptor_, name_);
+  if (version_ && lseek(descriptor_.get(), 0, SEEK_CUR) == 0) size_ = version_->bytes;
+}
+
+void InputFile::require_version(const std::optional<FileVersion>& expected) const {
+  if (expected && version_of(descriptor_, name_) != expected) {
+    throw input_error("{} changed while it was read; run again when nothing is writing to it",
+                      name_);
   }
-  if (S_ISDIR(status.st_mode)) throw system_error("read", name_, EISDIR);
-  if (S_ISREG(status.st_mode) && lseek(descriptor_.get(), 0, SEEK_CUR) == 0) size_ = status.st_size;
 }
 
 u64 InputFile::read(std::span<char> buffer) {
-  return transfer_all(buffer.size(), "read", name_, [&](u64 done) {
+  const u64 size = transfer_all(buffer.size(), "read", name_, [&](u64 done) {
+    if (!version_) {
+      wait_for(descriptor_, POLLIN, wants_stop_);
+      throw_if(wants_stop_);  // Ctrl-C ends the writer too, which would pass for the end
+    }
     return ::read(descriptor_.get(), buffer.data() + done, buffer.size() - done);
   });
+  require_version(version_);
+  return size;
 }
 
 u64 InputFile::read_at(u64 offset, std::span<char> buffer) const {
-  return transfer_all(buffer.size(), "read", name_, [&](u64 done) {
+  const u64 size = transfer_all(buffer.size(), "read", name_, [&](u64 done) {
     return pread(descriptor_.get(), buffer.data() + done, buffer.size() - done,
                  static_cast<off_t>(offset + done));
   });
+  require_version(version_);
+  return size;
 }
 
 OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard output" : path) {
-  struct stat status = {};
-  const bool exists = stat(path.c_str(), &status) == 0;
-  if (path == "-") {
-    descriptor_ = Descriptor(dup(STDOUT_FILENO));
-  } else if (exists && !S_ISREG(status.st_mode)) {
-    descriptor_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  std::error_code absent;
+  const fs::file_status status = fs::status(path, absent);
+  if (const auto number = descriptor_named_by(path, Direction::output)) {
+    descriptor_ = open_descriptor_to_write(*number);
+  } else if (fs::is_fifo(status)) {
+    descriptor_ = open_pipe_to_write(path, StopScope::current());
+  } else if (fs::is_regular_file(status) || status.type() == fs::file_type::not_found) {
+    target_ = follow_links(path);
+    create_temporary();
   } else {
-    std::error_code fault;
-    target_ = follow_links(path, fault);
-    if (!target_.has_filename())
-      throw system_error("create", name_, fault ? fault.value() : EISDIR);
-    const auto temporary =
-        target_.parent_path() / fmt::format("{}{:08x}.tmp", kUnfinished, std::random_device()());
-    const mode_t mode = exists ? status.st_mode & ACCESSPERMS : DEFFILEMODE;
-    descriptor_ =
-        Descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-    if (descriptor_.get() >= 0) temporary_ = temporary;
+    descriptor_ = posix::open(path, O_WRONLY);
   }
   if (descriptor_.get() < 0) fail("create");
+  if (!temporary_.empty()) return;
+  terminal_ = isatty(descriptor_.get()) != 0;
+  wants_stop_ = StopScope::current();
+}
+
+void OutputFile::create_temporary() {
+  if (!target_.has_filename()) throw posix::error("create", name_, EISDIR);
+  const fs::path folder = target_.parent_path();
+  thread_local fs::path swept;  // a folder may hold many files, and get many more
+  if (std::exchange(swept, folder) != folder) remove_unfinished_outputs(folder);
+
+  struct stat status = {};
+  const bool replaces = stat(target_.c_str(), &status) == 0;
+  const mode_t mode = replaces ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+  descriptor_ = posix::create_unnamed(folder, mode);
+  unnamed_ = descriptor_.get() >= 0;
+  fs::path path = unnamed_ ? posix::path_of(descriptor_.get()) : posix::unfinished_name(folder);
+  if (!unnamed_) descriptor_ = posix::create_held(path, mode);
+  if (descriptor_.get() < 0) fail("create");
+  temporary_ = std::move(path);
+  if (replaces) copy_access(descriptor_, target_, status);
 }
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (!temporary_.empty() && !unnamed_) unlink(temporary_.c_str());
 }
 
 void OutputFile::require_space(u64 bytes) const {
@@ -133,20 +220,25 @@ void OutputFile::require_space(u64 bytes) const {
   }
 }
 
-void OutputFile::write(std::string_view bytes) { write_all(descriptor_, name_, bytes); }
+void OutputFile::write(std::string_view bytes) {
+  const std::string shown = terminal_ ? escape_controls(bytes, "\t\n") : "";
+  write_all(descriptor_, name_, terminal_ ? shown : bytes, wants_stop_);
+}
 
 void OutputFile::write_at(u64 offset, std::string_view bytes) {
   const u64 written = transfer_all(bytes.size(), "write", name_, [&](u64 done) {
     return pwrite(descriptor_.get(), bytes.data() + done, bytes.size() - done,
                   static_cast<off_t>(offset + done));
   });
-  if (written != bytes.size()) throw system_error("write", name_, EIO);
+  if (written != bytes.size()) throw posix::error("write", name_, EIO);
 }
 
 void OutputFile::finish() {
-  if (descriptor_.get() < 0) return;
-  if (!temporary_.empty() && fsync(descriptor_.get()) != 0) fail("write");
-  if (close(descriptor_.release()) != 0) fail("write");
+  if (temporary_.empty()) {
+    if (descriptor_.get() >= 0 && close(descriptor_.release()) != 0) fail("write");
+  } else if (fsync(descriptor_.get()) != 0) {
+    fail("write");
+  }
 }
 
 void OutputFile::remove_predecessor() const {
@@ -156,21 +248,23 @@ void OutputFile::remove_predecessor() const {
 void OutputFile::commit() {
   finish();
   if (temporary_.empty()) return;
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace");
+  // A link cannot replace a file, so that takes a name for a moment.
+  if (unnamed_ && !posix::link(descriptor_, target_)) {
+    fs::path path = posix::unfinished_name(target_.parent_path());
+    posix::hold(descriptor_);
+    if (!posix::link(descriptor_, path)) fail("create");
+    temporary_ = std::move(path);
+    unnamed_ = false;
+  }
+  if (!unnamed_ && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace");
   temporary_.clear();
-  const Descriptor folder = open_folder(target_.parent_path());
+  descriptor_ = Descriptor();
+  const Descriptor folder = posix::open(target_.parent_path(), O_RDONLY | O_DIRECTORY);
   // EINVAL: this kind of file system cannot sync a folder.
   if (folder.get() >= 0 && fsync(folder.get()) != 0 && errno != EINVAL) fail("write");
 }
 
-void OutputFile::fail(std::string_view action) const { throw system_error(action, name_, errno); }
-
-void remove_unfinished_outputs(const fs::path& folder) {
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().filename().string().starts_with(kUnfinished)) fs::remove(entry, ignored);
-  }
-}
+void OutputFile::fail(std::string_view action) const { throw posix::error(action, name_, errno); }
 
 void write_file(const fs::path& path, std::string_view bytes) {
   OutputFile file(path);
@@ -179,16 +273,15 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 void append_to_file(const fs::path& path, std::string_view bytes) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE));
-  if (file.get() < 0) throw system_error("open", path.string(), errno);
+  const Descriptor file = posix::open(path, O_WRONLY | O_CREAT | O_APPEND);
+  if (file.get() < 0) throw posix::error("open", path.native(), errno);
   flock(file.get(), LOCK_EX);  // so that undoing a failed write cannot cut another process's
   const off_t size_before = lseek(file.get(), 0, SEEK_END);
   try {
-    write_all(file, path.string(), bytes);
-    if (fsync(file.get()) != 0) throw system_error("write", path.string(), errno);
+    write_all(file, path.native(), bytes);
+    if (fsync(file.get()) != 0) throw posix::error("write", path.native(), errno);
   } catch (const Error&) {
-    std::error_code ignored;
-    fs::resize_file(path, size_before, ignored);
+    std::ignore = ftruncate(file.get(), size_before);
     throw;
   }
 }
@@ -207,12 +300,12 @@ std::string read_file(const fs::path& path, u64 max_bytes) {
 void make_folder(const fs::path& path) {
   std::error_code fault;
   fs::create_directories(path, fault);
-  if (fault) throw system_error("create the folder", path.string(), fault.value());
+  if (fault) throw posix::error("create the folder", path.string(), fault.value());
 }
 
 std::optional<Descriptor> try_lock_folder(const fs::path& path) {
-  Descriptor folder = open_folder(path);
-  if (folder.get() < 0) throw system_error("open", path.string(), errno);
+  Descriptor folder = posix::open(path, O_RDONLY | O_DIRECTORY);
+  if (folder.get() < 0) throw posix::error("open", path.native(), errno);
   // Other failures mean a file system without locks, which is no reason to refuse the work.
   if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
   return folder;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,7 +43,17 @@ class Descriptor {
   int number_;
 };
 
-/// A file or pipe to read. The path "-" is standard input.
+/// Differs once a regular file has been written to or replaced.
+struct FileVersion {
+  u64 inode = 0;
+  u64 bytes = 0;
+  i64 modified_ns = 0;
+
+  bool operator==(const FileVersion&) const = default;
+};
+
+/// A file or pipe to read. The path "-" is standard input. A read throws if the file has changed
+/// since it was opened, or if the user asks to stop while a pipe is read.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
@@ -52,6 +63,10 @@ class InputFile {
   /// The size of a regular file, which `read_at` can then read from any thread.
   [[nodiscard]] std::optional<u64> size() const { return size_; }
 
+  /// Nothing for a pipe or a device.
+  [[nodiscard]] std::optional<FileVersion> version() const { return version_; }
+  void require_version(const std::optional<FileVersion>& expected) const;
+
   /// Both fill `buffer` unless the file ends first, and return the number of bytes read.
   u64 read(std::span<char> buffer);
   u64 read_at(u64 offset, std::span<char> buffer) const;
@@ -60,10 +75,14 @@ class InputFile {
   std::string name_;
   Descriptor descriptor_;
   std::optional<u64> size_;
+  std::optional<FileVersion> version_;
+  std::function<bool()> wants_stop_;
 };
 
-/// A file that appears whole or not at all: it is written beside its place, and `commit` syncs
-/// and renames it. Without a commit nothing is left. Pipes, devices and "-" are written directly.
+/// A file that appears whole or not at all: it is written without a name, or else under a hidden
+/// one, and `commit` puts it in place with the permissions and owner of the file that it replaces.
+/// Pipes, devices, "-" and open descriptors (/dev/stdout, /dev/fd/N) are written directly; on a
+/// terminal, control characters are escaped.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
@@ -79,8 +98,10 @@ class OutputFile {
   /// For files whose parts are not made in order. It does not move the place where `write` goes on.
   void write_at(u64 offset, std::string_view bytes);
 
-  /// Puts the bytes on the disk, still under the temporary name.
+  /// Puts the bytes on the disk, but not yet in place.
   void finish();
+
+  /// Where this process can read the bytes until the commit; empty when writing directly.
   [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
 
   /// Removes the file that this one will replace, for a set of files that must never be mixed.
@@ -89,15 +110,20 @@ class OutputFile {
   void commit();
 
  private:
+  void create_temporary();
   [[noreturn]] void fail(std::string_view action) const;
 
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;  // empty when writing directly, and after the commit
   Descriptor descriptor_;
+  bool unnamed_ = false;
+  bool terminal_ = false;
+  std::function<bool()> wants_stop_;
 };
 
-/// Deletes what killed processes were writing, in a folder that no living one writes to.
+/// Deletes the unfinished outputs and the locks that killed runs left in a folder, and none of a
+/// living run. `OutputFile` does so for the folder that it writes to.
 void remove_unfinished_outputs(const std::filesystem::path& folder);
 
 /// Replaces a file's content durably.

@@ -9,18 +9,19 @@
 #include <cerrno>
 #include <csignal>
 #include <ctime>
-#include <system_error>
 
 #include "core/errors.hpp"
+#include "core/os/cgroup.hpp"
+#include "core/os/posix.hpp"
+#include "core/text.hpp"
 
 namespace surewarp {
 namespace {
 
 Descriptor create_or_open(const std::filesystem::path& path, int flags) {
-  Descriptor file(open(path.c_str(), flags | O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE));
+  Descriptor file = posix::open(path, flags | O_WRONLY | O_CREAT);
   if (file.get() < 0) {
-    throw resource_error("cannot open {}: {}", path.string(),
-                         std::generic_category().message(errno));
+    throw Error(ErrorKind::resource, posix::error("open", path.string(), errno).what());
   }
   return file;
 }
@@ -29,9 +30,25 @@ Descriptor create_or_open(const std::filesystem::path& path, int flags) {
 
 Error as_error(const std::exception& foreign) {
   if (dynamic_cast<const std::bad_alloc*>(&foreign) != nullptr) {
-    return resource_error("out of memory");
+    const u64 peak_kib = kernel_figure("/proc/self/status", "VmHWM:").value_or(0);
+    return resource_error("out of memory: the run had filled {} and needed more; {} is available",
+                          format_bytes(peak_kib * kKiB), format_bytes(available_host_memory()));
+  }
+  if (const auto* fault = dynamic_cast<const std::filesystem::filesystem_error*>(&foreign)) {
+    return posix::error("use", fault->path1().string(), fault->code().value());
   }
   return internal_error("internal fault: {}", foreign.what());
+}
+
+bool reserve_standard_descriptors() {
+  const auto is_closed = [](int number) { return fcntl(number, F_GETFD) < 0; };
+  const bool output_was_closed = is_closed(STDOUT_FILENO);
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // open() gives the lowest free number. Reads and writes of an O_PATH one fail as if closed.
+    if (is_closed(number))
+      number == STDOUT_FILENO ? open("/dev/null", O_WRONLY) : open("/", O_PATH);
+  }
+  return !output_was_closed;
 }
 
 double cpu_seconds_used() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
@@ -54,7 +71,7 @@ std::optional<Descriptor> try_lock_file(const std::filesystem::path& path) {
 }
 
 Allocation map_shared_file(const std::filesystem::path& path, u64 bytes) {
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  const Descriptor file = posix::open(path, O_RDWR);
   struct stat status = {};
   if (fstat(file.get(), &status) != 0 || std::cmp_less(status.st_size, bytes)) return nullptr;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);

@@ -14,6 +14,10 @@ namespace surewarp {
 /// What another exception means to the user, and for the exit status.
 [[nodiscard]] Error as_error(const std::exception& foreign);
 
+/// Fills whichever of descriptors 0, 1 and 2 are closed, so that no file or driver gets one of
+/// them. False if standard output was closed; what is written to it is then discarded.
+bool reserve_standard_descriptors();
+
 /// The processor time that all threads of this process have used.
 [[nodiscard]] double cpu_seconds_used();
 

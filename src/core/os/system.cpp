@@ -8,20 +8,32 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+#include <utility>
+
+#include "core/os/cgroup.hpp"
 
 namespace surewarp {
 namespace {
 
 std::atomic<bool> stop_flag{false};
 
-void request_stop(int /*signal*/) { stop_flag = true; }
+thread_local const StopScope* innermost_scope = nullptr;
+
+void request_stop(int signal) {
+  if (!stop_flag.exchange(true)) return;
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
+}
 
 }  // namespace
 
 unsigned usable_cores() {
+  static const u64 quota = cgroup_cores();  // several files to read, and jobs can be tiny
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
+  const unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                             ? CPU_COUNT(&allowed)
+                             : std::thread::hardware_concurrency();
+  return static_cast<unsigned>(std::clamp<u64>(cores, 1, quota));
 }
 
 std::optional<std::filesystem::path> cache_folder() {
@@ -39,7 +51,6 @@ bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 void install_signal_handlers() {
   struct sigaction stop = {};
   stop.sa_handler = request_stop;
-  stop.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &stop, nullptr);
   struct sigaction hang_up = {};
   sigaction(SIGHUP, nullptr, &hang_up);
@@ -50,5 +61,14 @@ void install_signal_handlers() {
 }
 
 bool stop_requested() { return stop_flag; }
+
+StopScope::StopScope(std::function<bool()> wants_stop)
+    : wants_stop_(std::move(wants_stop)), outer_(std::exchange(innermost_scope, this)) {}
+
+StopScope::~StopScope() { innermost_scope = outer_; }
+
+std::function<bool()> StopScope::current() {
+  return innermost_scope != nullptr ? innermost_scope->wants_stop_ : stop_requested;
+}
 
 }  // namespace surewarp
