@@ -45,7 +45,7 @@ const char* FortranReader::window_at(u64 offset, u64 size, u64 ahead) {
   if (offset < window_offset_ || offset + size > window_offset_ + window_.size()) {
     window_.resize(std::max(size, ahead));
     window_.resize(file_.read_at(window_offset_ = offset, window_));
-    if (window_.size() < size) throw input_error("{} shrank while it was read", file_.name());
+    if (window_.size() < size) throw input_error("{} is cut short", file_.name());
   }
   return &window_[offset - window_offset_];
 }
