@@ -61,7 +61,7 @@ void declare_segments(Command& command, scan::FileOptions& files) {
 void declare_formats(Command& command, scan::FileOptions& files) {
   command.option("--column", "COLUMN", Command::text(files.column),
                  "Of a text table: a name in its header, or a position from 1");
-  command.table_options(files.header, files.separator);
+  command.table_options(files.header, files.separator, files.comments);
   command.flag("--decimal-comma", files.decimal_comma, "The text writes one and a half as 1,5");
   command.flag("--raw", files.raw, "The input is bare little-endian elements of --input-type");
   command.option("--input-type", "TYPE", Command::parsed(files.input_type, scan::parse_type),

@@ -3,6 +3,7 @@
 
 #include "core/errors.hpp"
 #include "core/os/memory.hpp"
+#include "core/os/paths.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "io/output.hpp"
@@ -18,9 +19,11 @@ constexpr u64 kPieceSize = 2 * kMiB;
 
 void check_names(const std::filesystem::path& input, const std::filesystem::path& output,
                  const FileOptions& files) {
-  if (input == "-" &&
-      (files.flags_file == "-" || files.keys_file == "-" || files.offsets_file == "-")) {
-    throw input_error("the input and its segments cannot share standard input");
+  for (const auto& marks : {files.flags_file, files.keys_file, files.offsets_file}) {
+    if (descriptor_named_by(input, Direction::input) == 0 &&
+        descriptor_named_by(marks, Direction::input) == 0) {
+      throw input_error("the input and its segments cannot share standard input");
+    }
   }
   if (files.raw && io::named_as_compressed(input)) {
     throw input_error("raw input is never unpacked; pipe {} through its decompressor",
@@ -37,8 +40,7 @@ bool holds_only_numbers(const Job& job, const std::filesystem::path& path,
   if (text.plain_file() == nullptr) return false;
   text.skip_byte_order_mark();
   while (const auto line = text.read_line()) {
-    if (text.line_number() % kMiB == 0)
-      job.progress("looking for other content", text.position(), 0);
+    if (text.line_number() % kMiB == 0) job.poll();
     std::string cell(trim(*line));
     if (files.decimal_comma) std::ranges::replace(cell, ',', '.');
     if (!cell.empty() && !parse_number<double>(cell)) return false;
@@ -79,8 +81,8 @@ std::optional<std::vector<u64>> output_shape(const Source::Facts& input, const F
 Result scan_file(const std::filesystem::path& input, const std::filesystem::path& output,
                  const Options& options, const FileOptions& files) {
   check_names(input, output, files);
-  std::error_code absent;
-  const bool in_place = input != "-" && output != "-" && equivalent(input, output, absent);
+  const bool in_place =
+      !descriptor_named_by(input, Direction::input) && io::replaces(output, input);
   io::check_outputs({in_place ? "" : input, files.flags_file, files.keys_file, files.offsets_file},
                     {output});
   const Job job(options.run);

@@ -210,7 +210,7 @@ def test_pipes():
 @pytest.mark.parametrize("order", "CF")
 def test_second_array_in_the_file_is_a_warning(scan, order):
     first = npy(np.ones((2, 3), "i1", order))
-    assert not scan(first)[0].get("warnings")
+    assert scan(first)[0]["warnings"] == []
     report, output = scan(first + npy([7]), "--quiet")
     assert output.tolist() == [1, 2, 3, 4, 5, 6]
     assert [f"{len(npy([7]))} bytes after" in text for text in report["warnings"]] == [True]
@@ -229,7 +229,7 @@ def test_second_array_in_the_file_is_a_warning(scan, order):
 def test_key_that_comes_back_is_a_warning(scan, tmp_path, keys, words):
     np.save(tmp_path / "keys.npy", keys)
     report, _ = scan(np.ones(len(keys), "i1"), "--keys", tmp_path / "keys.npy", "--quiet")
-    assert [words in text for text in report.get("warnings", [])] == [True] * bool(words)
+    assert [words in text for text in report["warnings"]] == [True] * bool(words)
 
 
 def test_text_keys_are_not_merged_as_numbers(scan, tmp_path):
@@ -270,6 +270,15 @@ def test_input_is_replaced_only_if_nothing_is_lost(tmp_path, before, flags, afte
     assert after or "would lose" in done.stderr
 
 
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_table_behind_standard_input_is_not_replaced(tmp_path, name):
+    table = tmp_path / "table.csv"
+    table.write_text("sold\n1\n2\n")
+    with table.open() as stdin:
+        done = subprocess.run([PROGRAM, "scan", name, "-o", table], stdin=stdin, check=False)
+    assert (done.returncode, table.read_text()) == (2, "sold\n1\n2\n")
+
+
 @pytest.mark.parametrize("flag", ["--flags", "--keys", "--offsets"])
 def test_segment_file_is_never_replaced(tmp_path, flag):
     marks = tmp_path / "marks.txt"
@@ -306,8 +315,9 @@ def test_memory_is_constant(tmp_path):
         (gzip.compress(npy(np.arange(10)))[:-8] + bytes(8), "damaged"),
         (bytes(16), "pass --raw"),
         (b"", "is empty"),
+        (b"PAR1\x15\4\x15\0", "a Parquet file"),
     ],
-    ids=["short", "pickled", "complex", "fortran", "bad-checksum", "binary", "empty"],
+    ids=["short", "pickled", "complex", "fortran", "bad-checksum", "binary", "empty", "parquet"],
 )
 def test_bad_input_leaves_no_output(tmp_path, content, words):
     assert words in run("scan", "-", "-o", tmp_path / "out.npy", stdin=content, status=2).stderr

@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/words.hpp"
+#include "io/foreign_formats.hpp"
 #include "io/npy.hpp"
 #include "io/output.hpp"
 #include "scan/files/fortran.hpp"
@@ -129,7 +130,9 @@ void refuse_text_options(const FileOptions& options, const std::string& file) {
 }
 
 bool is_npy(const std::filesystem::path& path, io::Input& input) {
-  return io::extension_of(path) == ".npy" || input.peek(io::kNpyMagic.size()) == io::kNpyMagic;
+  if (input.peek(io::kNpyMagic.size()) == io::kNpyMagic) return true;
+  io::refuse_foreign_format(input, "a .npy file or text");
+  return io::extension_of(path) == ".npy";
 }
 
 }  // namespace
