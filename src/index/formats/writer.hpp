@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/formats/reference_files.hpp"
+#include "index/formats/bwa.hpp"
 #include "index/formats/row_files.hpp"
 #include "index/sort/sorters.hpp"
 #include "surewarp/index.hpp"

@@ -5,8 +5,8 @@
 // first; after that no comparison reads more than one period of the text.
 
 #include "core/os/memory.hpp"
-#include "index/sort/anchors.hpp"
 #include "index/sort/batch_queue.hpp"
+#include "index/sort/cover_samples.hpp"
 
 namespace surewarp::index {
 

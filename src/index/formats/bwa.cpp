@@ -1,4 +1,4 @@
-#include "index/formats/reference_files.hpp"
+#include "index/formats/bwa.hpp"
 
 #include <fmt/core.h>
 
