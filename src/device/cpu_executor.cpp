@@ -114,28 +114,39 @@ void CpuExecutor::sort_pairs(SortBuffers& buffers, u64 count, int low_bit, int h
   const u64 shares = divide_up(count, share);
 
   // All threads share the first digit; after it each bucket is a task that fits a cache.
-  std::vector<u64> extremes(2 * shares);
-  parallel_ranges(threads_, count, share, [&](u64 begin, u64 end) {
-    const u64 at = 2 * (begin / share);
-    std::tie(extremes[at], extremes[at + 1]) = key_range(from.keys + begin, end - begin, mask);
+  const auto for_pieces = [&](const auto& work) {
+    parallel_ranges(threads_, count, share, [&](u64 begin, u64 end) {
+      for (u64 first = begin; first < end; first += kMiB) {
+        poll_();
+        work(begin / share, from + first, std::min(end - first, kMiB));
+      }
+    });
+  };
+  std::vector<u64> lows(shares, ~u64{0});
+  std::vector<u64> highs(shares);
+  for_pieces([&](u64 owner, Pairs piece, u64 size) {
+    const auto [low, high] = key_range(piece.keys, size, mask);
+    lows[owner] = std::min(lows[owner], low);
+    highs[owner] = std::max(highs[owner], high);
   });
-  const auto [low, high] = std::ranges::minmax(extremes);
-  const Digit digit(mask, low, high, count, kMaxFirstDigitBits);
+  const Digit digit(mask, std::ranges::min(lows), std::ranges::max(highs), count,
+                    kMaxFirstDigitBits);
   std::vector<std::vector<u32>> next(shares, std::vector<u32>(digit.values));
-  parallel_ranges(threads_, count, share, [&](u64 begin, u64 end) {
-    u32* counts = next[begin / share].data();
-    for (u64 i = begin; i < end; ++i) ++counts[digit(from.keys[i])];
+  for_pieces([&](u64 owner, Pairs piece, u64 size) {
+    u32* counts = next[owner].data();
+    for (u64 i = 0; i < size; ++i) ++counts[digit(piece.keys[i])];
   });
   u32 total = 0;
   for (u64 bucket = 0; bucket < digit.values; ++bucket) {
     for (auto& slots : next) total += std::exchange(slots[bucket], total);
   }
-  parallel_ranges(threads_, count, share, [&](u64 begin, u64 end) {
-    scatter(from + begin, end - begin, to, digit, next[begin / share].data());
+  for_pieces([&](u64 owner, Pairs piece, u64 size) {
+    scatter(piece, size, to, digit, next[owner].data());
   });
   const std::vector<u32>& ends = next.back();
   parallel_tasks(shares > 1 ? threads_ : 1, digit.values, [&](u64 bucket) {
     const u32 begin = bucket > 0 ? ends[bucket - 1] : 0;
+    if (ends[bucket] - begin > kInsertionSortSize) poll_();
     sort_run(to + begin, from + begin, ends[bucket] - begin, mask);
   });
   buffers = {to.keys, to.values, from.keys, from.values};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -17,7 +18,10 @@ namespace surewarp {
 /// class documents them.
 class CpuExecutor {
  public:
-  explicit CpuExecutor(unsigned threads) : threads_(threads) {}
+  /// All threads call `poll` every few milliseconds of work. It may throw, to stop a long step.
+  explicit CpuExecutor(
+      unsigned threads, std::function<void()> poll = [] {})
+      : threads_(threads), poll_(std::move(poll)) {}
 
   [[nodiscard]] unsigned threads() const { return threads_; }
 
@@ -44,6 +48,7 @@ class CpuExecutor {
   template <class Item>
   void for_each(const char* /*what*/, u64 count, Item item) const {
     parallel_ranges(threads_, count, kGrain, [&](u64 begin, u64 end) {
+      poll_();
       const Item local = item;  // its captures can then stay in registers
       for (u64 i = begin; i < end; ++i) local(i);
     });
@@ -55,6 +60,7 @@ class CpuExecutor {
   u64 collect(const char* /*what*/, u64 words, u64 capacity, Mask mask, Emit emit) const {
     std::atomic<u64> total{0};
     parallel_ranges(threads_, words, kGrain, [&](u64 begin, u64 end) {
+      poll_();
       std::vector<u32> masks(end - begin);
       u64 count = 0;
       for (u64 word = begin; word < end; ++word)
@@ -92,15 +98,21 @@ class CpuExecutor {
       const std::scoped_lock lock(mutex);
       if (share.first != share.second) shares.push_back(share);
     });
-    const auto is_small = [&](const auto& share) {
-      return threads_ == 1 || static_cast<u64>(share.second - share.first) < 16 * kGrain;
+    const auto is_small = [](const auto& share) {
+      return static_cast<u64>(share.second - share.first) < 16 * kGrain;
     };
     parallel_tasks(threads_, shares.size(), [&](u64 i) {
+      poll_();
       if (is_small(shares[i])) sort_each_group(shares[i], less);
     });
+    const auto polling_less = [&](const Item& a, const Item& b) {
+      thread_local u32 comparisons = 0;
+      if (++comparisons % kGrain == 0) poll_();
+      return less(a, b);
+    };
     for (const auto& share : shares) {
       if (is_small(share)) continue;
-      merge_sort(share.first, share.second - share.first, less, static_cast<Item*>(spare));
+      merge_sort(share.first, share.second - share.first, polling_less, static_cast<Item*>(spare));
     }
   }
 
@@ -134,6 +146,7 @@ class CpuExecutor {
   }
 
   unsigned threads_;
+  std::function<void()> poll_;
 };
 
 }  // namespace surewarp
