@@ -21,6 +21,9 @@ enum class Format {
   nvbwt,     ///< adds .sa, .bwt, .rpac, .rsa and .rbwt; it cannot share a prefix with the others
 };
 
+/// The names of the command line, in any letter case: "bwa", "bwa-mem2" or "nvbwt".
+[[nodiscard]] Format parse_format(std::string_view name);
+
 /// For `Format::nvbwt` alone.
 struct NvbwtOptions {
   /// Keeps only the first bases of the input.
@@ -49,12 +52,16 @@ struct Result {
   std::vector<std::filesystem::path> files;
   std::string device;
   /// The CRC-32 of the bases, of their BWT and of the reversed bases' BWT, one code a byte.
-  std::vector<std::uint32_t> crcs;
+  std::vector<std::uint32_t> crcs{};
+  /// How many of the `bases` were N or another letter but A, C, G and T, and are random in the
+  /// index.
+  std::uint64_t ambiguous_bases = 0;
 };
 
 /// Writes the files that `bwa index`, `bwa-mem2 index` or nvBWT writes for a FASTA or FASTQ file,
 /// which may be compressed; "-" is standard input. For nvBWT's format, `input` may be a shell
-/// pattern. An earlier index is untouched until all the new files are complete.
+/// pattern. RNA, protein and other text are refused, and names that SAM forbids raise a warning. An
+/// earlier index is untouched until all the new files are complete.
 Result build(const std::filesystem::path& input, const Options& options = {});
 
 /// Proves that the files of each format under the prefix index the bases in .pac, and that .ann

@@ -10,12 +10,8 @@ namespace surewarp::cli {
 namespace {
 
 std::vector<index::Format> parse_formats(const std::string& list) {
-  using enum index::Format;
   std::vector<index::Format> formats;
-  for (const std::string_view name : split(list, ",")) {
-    formats.push_back(parse_choice<index::Format>(
-        trim(name), {{"bwa", bwa}, {"bwa-mem2", bwa_mem2}, {"nvbwt", nvbwt}}));
-  }
+  for (const auto name : split(list, ", ")) formats.push_back(index::parse_format(name));
   return formats;
 }
 
@@ -66,9 +62,18 @@ class NvbwtFlags {
 void report(Command& command, const index::Result& result, std::string_view verb,
             std::string_view remark) {
   const std::vector<std::string> files(result.files.begin(), result.files.end());
-  Json fields{{"bases", result.bases}, {"records", result.records}, {"files", files}};
+  Json fields{{"bases", result.bases},
+              {"records", result.records},
+              {"files", files},
+              {"ambiguous_bases", result.ambiguous_bases}};
   std::string text = fmt::format("{} {} in {}{}\n", verb, counted(result.bases, "base"),
                                  counted(result.records, "record"), remark);
+  if (result.ambiguous_bases > 0) {
+    text += fmt::format("random bases stand for {} ({:.2f}% of the genome)\n",
+                        counted(result.ambiguous_bases, "N or other ambiguous letter",
+                                "Ns or other ambiguous letters"),
+                        100.0 * result.ambiguous_bases / result.bases);
+  }
   if (!result.crcs.empty()) {
     fields["crcs"] = result.crcs;
     text += fmt::format("crc: bases {}, BWT {}, reversed BWT {}\n", result.crcs[0], result.crcs[1],

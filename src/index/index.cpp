@@ -8,7 +8,6 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
-#include "index/check/verify.hpp"
 #include "index/fasta/input_files.hpp"
 #include "index/formats/writer.hpp"
 
@@ -18,26 +17,30 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path prefix_of(const fs::path& input, const Options& options) {
-  if (input == "-" && options.prefix.empty()) {
-    throw input_error("standard input gives the index no name; pass -p PREFIX");
+  if (!options.prefix.empty()) return options.prefix;
+  const fs::path folder = input.parent_path();
+  if (input == "-" || folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd") {
+    throw input_error("a stream gives the index no name; pass -p PREFIX");
   }
-  return options.prefix.empty() ? input : options.prefix;
+  return input;
 }
 
 /// The input's files, of which the first is open, and the rules to read them by.
 class Source {
  public:
-  Source(const Job& job, const fs::path& path, const Options& options, Dialect dialect)
-      : rules_{dialect, options.nvbwt.max_length.value_or(ReadingRules{}.max_bases)},
-        paths_(dialect == Dialect::nvbwt ? expand_pattern(path) : std::vector{path}),
+  Source(const Job& job, const fs::path& path, const Options& options, const TextRules& rules)
+      : rules_(rules),
+        reading_{options.nvbwt.max_length.value_or(ReadingOptions{}.kept_bases)},
+        paths_(rules.takes_patterns ? expand_pattern(path) : std::vector{path}),
         input_(io::Input::open(paths_[0], std::nullopt, job.threads())) {
-    if (rules_.max_bases == 0) throw input_error("--max-length 0 leaves no bases to index");
+    if (reading_.kept_bases == 0) throw input_error("--max-length 0 leaves no bases to index");
     if (paths_[0] != path && options.prefix.empty()) {
       throw input_error("a pattern gives the index no name; pass -p PREFIX");
     }
   }
 
   [[nodiscard]] const std::string& name() const { return input_.name(); }
+  [[nodiscard]] const std::vector<fs::path>& paths() const { return paths_; }
 
   /// About how many suffixes there will be to sort; nothing for a pipe.
   [[nodiscard]] std::optional<u64> estimate_suffixes() const {
@@ -49,15 +52,16 @@ class Source {
       if (not_a_file || path == "-") return std::nullopt;
     }
     if (input_.plain_file() == nullptr) bytes *= kBasesPerCompressedByte;
-    return 2 * std::min(bytes, rules_.max_bases);
+    return 2 * std::min(bytes, reading_.kept_bases);
   }
 
   Reference read(const Job& job) {
-    return read_reference(job, input_, rules_, std::span(paths_).subspan(1));
+    return read_reference(job, input_, rules_, reading_, std::span(paths_).subspan(1));
   }
 
  private:
-  ReadingRules rules_;
+  const TextRules& rules_;
+  ReadingOptions reading_;
   std::vector<fs::path> paths_;
   io::Input input_;
 };
@@ -91,82 +95,95 @@ class BackgroundReading {
   std::future<Reference> result_;
 };
 
-/// Throws unless the file holds just what `write` gives its sink.
-void require_content(const fs::path& path, const std::string& input,
-                     const std::function<void(const ByteSink&)>& write) {
+/// Throws unless the file holds just what its writer makes of the reference.
+void require_content(const fs::path& path, const FileSpec& spec, const Reference& reference,
+                     const fs::path& input) {
   InputFile file(path);
   std::string found;
   const auto expect = [&](std::string_view bytes, u64 size) {
     found.resize(size);
     found.resize(file.read(found));
-    if (found != bytes)
-      throw check_error("the index is wrong: {} was not made from {}", path.string(), input);
+    if (found == bytes) return;
+    throw check_error("the index is wrong: {} was not made from {}", path.string(), input.string());
   };
-  write([&](std::string_view bytes) { expect(bytes, bytes.size()); });
+  spec.write(reference, [&](std::string_view bytes) { expect(bytes, bytes.size()); });
   expect("", 1);
+}
+
+void check_all(const Job& job, const Formats& formats, const IndexPaths& paths) {
+  for (const IndexFormat* format : formats) format->check(job, paths);
+}
+
+u64 checking_bytes(const Formats& formats, u64 bases) {
+  const auto* largest = std::ranges::max(formats, {}, &IndexFormat::check_bytes_per_base);
+  return static_cast<u64>(largest->check_bytes_per_base * bases);
 }
 
 void warn_of_shadowing_index(const Job& job, fs::path prefix) {
   std::error_code unreadable;
   prefix += ".64.bwt";
-  if (fs::exists(prefix, unreadable)) {
-    job.notice(fmt::format("{} exists, and bwa will load that index instead", prefix.string()));
-  }
+  if (!fs::exists(prefix, unreadable)) return;
+  job.warn(fmt::format("{} exists, and bwa will load that index in place of the new one; remove it",
+                       prefix.string()));
+}
+
+Result result_for(const Reference& reference, std::vector<fs::path> files, std::string device) {
+  return {.bases = reference.bases,
+          .records = reference.records.size(),
+          .files = std::move(files),
+          .device = std::move(device),
+          .ambiguous_bases = reference.ambiguous_bases};
 }
 
 }  // namespace
 
-Result build(const fs::path& input_path, const Options& options) {
+Result build(const fs::path& input, const Options& options) {
   const Job job(options.run);
-  const fs::path prefix = prefix_of(input_path, options);
-  const auto wants = [&](Format format) { return std::ranges::count(options.formats, format) > 0; };
-  Source source(job, input_path, options, wants(Format::nvbwt) ? Dialect::nvbwt : Dialect::bwa);
-  const std::optional<u64> estimate = source.estimate_suffixes();
+  const fs::path prefix = prefix_of(input, options);
+  const Formats formats = formats_to_write(options);
+  Source source(job, input, options, *formats[0]->rules);
+  IndexFiles files(job, prefix, formats, source.paths());
+  if (std::ranges::count(formats, &kBwa) > 0) warn_of_shadowing_index(job, prefix);
 
-  IndexWriter writer(job, prefix, options);
+  const std::optional<u64> estimate = source.estimate_suffixes();
   BackgroundReading reading(job, source, !estimate);
   Sorters sorters(job, estimate);
   const Reference reference = reading.get();
 
-  sorters.plan(reference.text().length);
-  const u64 sorting_bytes =
-      writer.buffer_bytes(sorters.largest_batch()) + sorters.host_bytes(writer.sample_interval());
-  const u64 verifying_bytes =
-      options.verify ? verify_bytes(reference.bases, wants(Format::bwa_mem2)) : 0;
-  require_host_memory(std::max(sorting_bytes, verifying_bytes),
+  sorters.plan(reference.texts[0].length);
+  require_host_memory(std::max(writing_bytes(formats, sorters),
+                               options.verify ? checking_bytes(formats, reference.bases) : 0),
                       fmt::format("indexing {}", source.name()));
   sorters.announce_plans();
 
-  const IndexPaths written = writer.write(reference, sorters);
-  if (options.verify) verify_files(job, written);
-  job.progress("writing", 1, 1);  // the last chance to cancel
-  if (!wants(Format::nvbwt)) warn_of_shadowing_index(job, prefix);
-  return {reference.bases, reference.records.size(), writer.install(), sorters.names(),
-          writer.crcs()};
+  std::vector<u32> crcs = write_index(job, reference, sorters, files, options.nvbwt.crc);
+  const IndexPaths written = files.finish();
+  if (options.verify) check_all(job, formats, written);
+  Result result = result_for(reference, files.install(), sorters.names());
+  result.crcs = std::move(crcs);
+  return result;
 }
 
 void verify(const fs::path& prefix, const RunOptions& run) {
-  verify_files(Job(run), find_index(prefix));
+  const Formats formats = formats_under(prefix);
+  check_all(Job(run), formats, paths_of(prefix, formats));
 }
 
-Result verify_against(const fs::path& input_path, const Options& options) {
+Result verify_against(const fs::path& input, const Options& options) {
   const Job job(options.run);
-  const IndexPaths paths = find_index(prefix_of(input_path, options));
-  Source source(job, input_path, options, paths.contains(".rbwt") ? Dialect::nvbwt : Dialect::bwa);
-  verify_files(job, paths);
+  const fs::path prefix = prefix_of(input, options);
+  const Formats formats = formats_under(prefix);
+  const IndexPaths paths = paths_of(prefix, formats);
+  Source source(job, input, options, *formats[0]->rules);
+  check_all(job, formats, paths);
 
   const Reference reference = source.read(job);
-  const Text forward{reference.words.data(), reference.bases};
-  const auto check = [&](std::string_view extension, const auto& write) {
-    if (paths.contains(extension)) require_content(paths.at(extension), input_path.string(), write);
-  };
-  check(".ann", [&](const ByteSink& sink) { write_ann(reference, sink); });
-  check(".amb", [&](const ByteSink& sink) { write_amb(reference, sink); });
-  check(".pac", [&](const ByteSink& sink) { write_pac(forward, sink); });
-  check(".wpac", [&](const ByteSink& sink) { write_wpac(forward, 0, sink); });
-  Result result{.bases = reference.bases, .records = reference.records.size(), .device = "cpu"};
-  for (const auto& [extension, path] : paths) result.files.push_back(path);
-  return result;
+  std::vector<fs::path> files;
+  for (const FileSpec& spec : files_of(formats)) {
+    files.push_back(paths.at(spec.extension));
+    if (spec.restates_input) require_content(files.back(), spec, reference, input);
+  }
+  return result_for(reference, std::move(files), "cpu");
 }
 
 }  // namespace surewarp::index

@@ -3,7 +3,9 @@ import gzip
 import hashlib
 import os
 import random
+import re
 import resource
+import shlex
 import signal
 import struct
 import subprocess
@@ -15,6 +17,7 @@ from conftest import BUILD, DATA, PROGRAM, device_flag, run, run_json
 
 CASES = DATA / "index" / "cases"
 ODD = DATA / "index" / "odd"
+FAULTY = DATA / "faults" / "index"
 E_COLI = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
 EXTENSIONS = ["pac", "ann", "amb", "sa", "bwt"]
 NVBWT_EXTENSIONS = [*EXTENSIONS, "rpac", "rsa", "rbwt"]
@@ -46,6 +49,7 @@ def test_e_coli_equals_bwa_and_bwa_mem_finds_reads_in_it(tmp_path, device):
     prefix = tmp_path / "coli"
     result = run_json("index", E_COLI, "-p", prefix, "--device", device, "--verify")
     assert (result["bases"], result["records"]) == (4938920, 1)
+    assert (result["ambiguous_bases"], result["warnings"]) == (0, [])
     assert result["files"] == [f"{prefix}.{e}" for e in EXTENSIONS]
     assert hashes(prefix) == expected("genomes.tsv", E_COLI.name)
 
@@ -102,8 +106,9 @@ def test_the_other_format_stays_only_while_it_indexes_the_same_genome(tmp_path):
     run("index", CASES / "plain.fa", "-p", prefix, "--format", "bwa-mem2")
     run("index", CASES / "plain.fa", "-p", prefix)
     assert "ref.bwt.2bit.64" in names(tmp_path)
-    assert "removed" in run("index", CASES / "iupac.fa", "-p", prefix).stderr
-    assert "ref.bwt.2bit.64" not in names(tmp_path)
+    (warning,) = run_json("index", CASES / "poly-a.fa", "-p", prefix)["warnings"]
+    assert f"removed {prefix}.bwt.2bit.64" in warning
+    assert names(tmp_path) == sorted(f"ref.{e}" for e in EXTENSIONS)
 
 
 @pytest.fixture
@@ -157,7 +162,7 @@ def test_nvbwt_and_the_other_formats_replace_each_other(tmp_path):
     for formats in ["bwa,bwa-mem2", "nvbwt", "bwa-mem2", "nvbwt", "bwa"]:
         arguments = ["index", CASES / "poly-t.fa", "-p", tmp_path / "ref"]
         written = run_json(*arguments, "--format", formats)["files"]
-        assert {str(path) for path in tmp_path.glob("*bwt*")} <= set(written)
+        assert {str(path) for path in tmp_path.iterdir()} == set(written)
         assert sorted(run_json(*arguments, "--verify-only")["files"]) == sorted(written)
 
 
@@ -203,7 +208,8 @@ def test_bgzip_is_inflated_in_groups_and_its_damage_is_found(tmp_path):
 
 def test_warns_of_an_index_that_bwa_would_prefer(tmp_path):
     (tmp_path / "ref.64.bwt").touch()
-    assert "ref.64.bwt exists" in run("index", CASES / "plain.fa", "-p", tmp_path / "ref").stderr
+    done = run("index", CASES / "plain.fa", "-p", tmp_path / "ref", "--quiet")
+    assert "ref.64.bwt exists" in done.stderr
 
 
 @pytest.mark.parametrize("name", ["plain.fa", "bgzip.fa.gz", "reads.fq"])
@@ -216,6 +222,10 @@ def test_reads_standard_input(tmp_path, name):
     ("arguments", "status", "words"),
     [
         (["-"], 2, "pass -p PREFIX"),
+        (["/dev/stdin"], 2, "pass -p PREFIX"),
+        ([CASES / "plain.fa", "-p", "./"], 2, "is a folder"),
+        ([CASES / "plain.fa", "-p", "."], 2, "as in -p ./genome"),
+        ([CASES / "plain.fa", "-p", "-"], 2, "standard output"),
         (["absent.fa"], 2, "cannot open absent.fa"),
         ([CASES / "plain.fa", "-p", "absent/ref"], 2, "cannot create absent/ref"),
         ([CASES / "plain.fa", "-p", "ref", "-a", "quick"], 2, "one of: is, bwtsw, rb2"),
@@ -264,6 +274,106 @@ def test_an_odd_file_is_refused_or_read_as_meant(tmp_path, name):
         assert hashes(tmp_path / "ref") == hashes(tmp_path / "clean")
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("cut-between-blocks.fa.gz", "cut short"),
+        ("genome.2bit", "UCSC 2bit"),
+        ("not-found.fa.gz", "web page"),
+        ("twice.fa.gz", "compressed twice"),
+        ("numbered.fa", ":2: the digit '1'"),
+        ("protein.fa", ":1: record 'enzyme' looks like protein"),
+        ("remark.fa", ":2: ';' starts a remark"),
+        ("rna.fa", ":1: record 'transcript' looks like RNA"),
+    ],
+)
+def test_refuses_what_is_not_a_whole_genome(tmp_path, name, words, threads):
+    done = run("index", FAULTY / name, "-p", tmp_path / "ref", "--threads", threads, status=2)
+    assert name in done.stderr
+    assert words in done.stderr
+    assert names(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (
+            b"LOCUS       A 8 bp DNA\n     gene <1..>8\nORIGIN\n 1 acgtacgt\n//\n",
+            "GenBank",
+        ),
+        (b"ID   A; SV 1; linear; DNA; 8 BP.\nSQ   Sequence 8 BP;\n     acgtacgt 8\n//\n", "EMBL"),
+    ],
+)
+def test_names_another_format_of_sequences(tmp_path, text, kind):
+    assert kind in run("index", "-", "-p", tmp_path / "ref", stdin=text, status=2).stderr
+
+
+def test_the_remedy_for_rna_gives_an_index_in_which_its_reads_map(tmp_path):
+    error = run("index", FAULTY / "rna.fa", "-p", tmp_path / "ref", status=2).stderr
+    remedy = shlex.split(error[error.index("sed '") :])
+    dna = subprocess.check_output([*remedy, FAULTY / "rna.fa"])
+    assert run_json("index", "-", "-p", tmp_path / "ref", stdin=dna)["warnings"] == []
+    read = ">r\n" + (FAULTY / "rna.fa").read_text().split()[2].replace("U", "T")
+    sam = subprocess.check_output(["bwa", "mem", tmp_path / "ref", "-"], input=read, text=True)
+    assert "\ttranscript\t61\t60\t60M\t" in sam
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("from-grep.fa", r"from-grep.fa:3: '-' is not an IUPAC letter"),
+        ("same-name.fa", r"same-name.fa:4: record 'chr1' has the same name .*same-name.fa:1,"),
+        ("names-sam-rejects.fa", r":1: record '\*a,\(b\)' has a name that SAM forbids"),
+    ],
+)
+def test_warns_of_what_may_spoil_an_alignment(tmp_path, name, pattern):
+    (warning,) = run_json("index", FAULTY / name, "-p", tmp_path / "ref", "--quiet")["warnings"]
+    assert re.search(pattern, warning)
+
+
+def test_a_name_repeated_in_another_file_is_found(tmp_path):
+    for name in ["1.fa", "2.fa"]:
+        (tmp_path / name).write_text(f">in-{name}\nAC\n>chr\nGT\n")
+    (warning,) = run_json("index", "*.fa", "-p", "x", "--format", "nvbwt", cwd=tmp_path)["warnings"]
+    assert warning.startswith("2.fa:3: record 'chr' has the same name as that at 1.fa:3")
+
+
+def test_the_summary_gives_the_share_of_random_bases(tmp_path):
+    arguments, text = ["index", "-", "-p", tmp_path / "ref"], b">a\nACGT" + b"N" * 27 + b"r\n"
+    assert "28 Ns or other ambiguous letters (87.50% " in run(*arguments, stdin=text).stdout
+    result = run_json(*arguments, "--verify-only", stdin=text)
+    assert (result["ambiguous_bases"], result["warnings"]) == (28, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("x.pac", ["x.pac"]),
+        ("x.0123", ["x.0123", "--format", "bwa-mem2"]),
+        ("x.rsa", ["x.rs[a]", "--format", "nvbwt"]),
+        ("x.wpac", ["x.wpac", "--format", "nvbwt"]),  # it would be removed, not replaced
+    ],
+)
+def test_the_input_is_never_lost(tmp_path, name, arguments):
+    (tmp_path / name).write_text(">a\nACGT\n")
+    assert name in run("index", *arguments, "-p", "x", cwd=tmp_path, status=2).stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, ">a\nACGT\n")]
+
+
+def test_a_second_run_on_one_prefix_is_refused_until_the_first_is_gone(tmp_path):
+    second = ["index", CASES / "plain.fa", "-p", "./x"]
+    command = [PROGRAM, "index", "-", "-p", tmp_path / "x", "--device", "cpu"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as first:
+        first.stdin.write(b">a\n" + b"ACGT" * 50_000)  # it now waits for the rest
+        first.stdin.flush()
+        assert "another process" in run(*second, cwd=tmp_path, status=2).stderr
+        first.kill()
+    run(*second, cwd=tmp_path)
+    assert hashes(tmp_path / "x") == expected("expected.tsv", "plain.fa")
+    assert len(names(tmp_path)) == len(EXTENSIONS)
+
+
 @pytest.fixture
 def earlier_index(tmp_path):
     """The prefix of an index that the test must leave as it is, with nothing beside it."""
@@ -280,6 +390,20 @@ def test_a_full_disk_leaves_the_earlier_index(tmp_path, earlier_index, room):
     fasta = make_genome("200k", tmp_path / "ref.fa")
     done = run("index", fasta, "-p", earlier_index, status=3, limits={resource.RLIMIT_FSIZE: room})
     assert "cannot write" in done.stderr
+
+
+@pytest.mark.parametrize(("extension", "kind"), [("amb", "bwa"), ("sa", "bwa-mem2")])
+def test_a_protected_file_is_neither_replaced_nor_removed(earlier_index, extension, kind):
+    Path(f"{earlier_index}.{extension}").chmod(0o444)
+    done = run("index", CASES / "poly-a.fa", "-p", earlier_index, "--format", kind, status=2)
+    assert f"ref.{extension} is write-protected" in done.stderr
+
+
+def test_a_line_too_long_for_the_memory_is_refused_with_the_amounts(tmp_path):
+    packed = gzip.compress(b">a\n") + gzip.compress(b"A" * 2**20) * 1000
+    arguments = ["index", "-", "-p", tmp_path / "ref", "--device", "cpu", "--threads", 1]
+    done = run(*arguments, stdin=packed, status=3, limits={resource.RLIMIT_AS: 200 << 20})
+    assert re.search(r"\d MiB.* \d.* is available", done.stderr)
 
 
 def test_too_little_memory_is_refused_before_sorting(tmp_path, earlier_index):

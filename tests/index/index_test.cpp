@@ -142,8 +142,8 @@ TEST_P(Build, LeavesTheEarlierIndexWhenCancelledAtAnyStage) {
   const auto input = folder.write("new.fa", ">a\n" + std::string(3000, 'C') + "\n");
   build(folder.write("old.fa", random_genome(100, 1)), options());
   const auto before = snapshot(folder);
-  for (const std::string_view stage :
-       {"reading", "sorting anchors", "ranking anchors", "sorting", "verifying", "writing"}) {
+  for (const std::string_view stage : {"reading", "sorting cover samples", "ranking cover samples",
+                                       "sorting", "verifying", "writing"}) {
     Options cancelling = options();
     cancelling.verify = true;
     cancelling.run.on_progress = [&](const Progress& progress) { return progress.stage != stage; };
@@ -151,6 +151,18 @@ TEST_P(Build, LeavesTheEarlierIndexWhenCancelledAtAnyStage) {
         << stage;
     EXPECT_EQ(snapshot(folder), before) << stage;
   }
+}
+
+TEST_P(Build, RefusesAnInputThatShrinksWhileItIsRead) {
+  const auto input = folder.write("in.fa", ">a\n" + std::string(kMiB, 'C') + "\n");
+  Options shrinking = options();
+  shrinking.run.threads = 1;
+  shrinking.run.on_progress = [&](const Progress& /*progress*/) {
+    std::filesystem::resize_file(input, 0);
+    return true;
+  };
+  EXPECT_TRUE(fails_with(ErrorKind::input, "changed while", [&] { build(input, shrinking); }));
+  EXPECT_EQ(folder.names().size(), 1);
 }
 
 TEST_P(Build, GivesTheSameBytesUnderAMemoryCap) {
@@ -203,10 +215,12 @@ class Verify : public testing::Test {
 
   [[nodiscard]] testing::AssertionResult rejects(const std::string& name,
                                                  std::string_view damaged) const {
-    const std::string sound = contents(folder / name);
+    // Overwriting a file would make ext4 wait for the disk.
+    std::filesystem::rename(folder / name, folder / "sound");
     folder.write(name, damaged);
     const auto result = fails_with(ErrorKind::check, "the index is wrong", [&] { check(); });
-    folder.write(name, sound);
+    std::filesystem::remove(folder / name);
+    std::filesystem::rename(folder / "sound", folder / name);
     return result;
   }
 

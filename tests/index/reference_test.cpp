@@ -1,20 +1,26 @@
 #include "index/fasta/reference.hpp"
 
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <cctype>
 #include <random>
 
+#include "index/formats/bwa.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::index {
 namespace {
 
-Reference read(std::string_view content, u64 chunk_bytes = 256 * kKiB) {
+Reference read(std::string_view content, u64 chunk_bytes = 256 * kKiB,
+               std::vector<std::string>* warnings = nullptr) {
   const test::TemporaryFolder folder;
   io::Input input = io::Input::open(folder.write("in.fa", content));
-  return read_reference(Job({.threads = 3}), input, {.chunk_bytes = chunk_bytes});
+  RunOptions run{.threads = 3};
+  if (warnings != nullptr)
+    run.on_warning = [&](std::string_view text) { warnings->emplace_back(text); };
+  return read_reference(Job(run), input, kBwaRules, {.chunk_bytes = chunk_bytes});
 }
 
 std::string spelled_out(const Reference& reference) {
@@ -26,7 +32,8 @@ std::string spelled_out(const Reference& reference) {
   for (const Hole& hole : reference.holes) {
     text += fmt::format("{}+{}{} ", hole.offset, hole.length, hole.letter);
   }
-  for (u64 i = 0; i < 2 * reference.bases; ++i) text += "ACGT"[base_at(reference.words.data(), i)];
+  for (u64 i = 0; i < 2 * reference.bases; ++i)
+    text += "ACGT"[base_at(reference.texts[0].words, i)];
   return text;
 }
 
@@ -73,12 +80,47 @@ TEST(Reference, DoesNotDependOnLineLengthsOrChunks) {
   }));
 }
 
-TEST(Reference, TakesEveryPrintableLetterButACGTForAHole) {
-  for (char letter = '!'; letter <= '~'; ++letter) {
-    if (letter == '>') continue;
-    const bool is_base = std::string_view("ACGTacgt").find(letter) != std::string_view::npos;
-    EXPECT_EQ(read(fmt::format(">a\nA{}\n", letter)).holes.size(), is_base ? 0 : 1) << letter;
+TEST(Reference, GivesEachByteABaseAWarningOrARefusal) {
+  const auto among = [](std::string_view set, char byte) { return set.find(byte) != set.npos; };
+  for (int code = 0; code < 256; ++code) {
+    const auto byte = static_cast<char>(code);
+    if (byte == '\n') continue;
+    const std::string content = fmt::format(">a\nGATT{}ACAGATT\n", byte);
+    if (std::isalpha(code) == 0 && !among("-.*?~_=", byte)) {
+      EXPECT_TRUE(test::fails_with(ErrorKind::input, "in.fa:2: ", [&] { read(content); })) << code;
+      continue;
+    }
+    const auto upper = static_cast<char>(std::toupper(code));
+    std::vector<std::string> warnings;
+    EXPECT_EQ(read(content, kKiB, &warnings).ambiguous_bases, among("ACGT", upper) ? 0 : 1) << byte;
+    EXPECT_EQ(warnings.size(), among("ACGTNRYSWKMBDHV", upper) ? 0 : 1) << byte;
   }
+}
+
+TEST(Reference, WarnsOnceOfEachKindWithItsFirstLineInAnyChunk) {
+  using testing::ContainsRegex;
+  const std::string content =
+      "title\n>a x\nTTTT\nTuTU\n>=b\nACGT\nA--T\nX\n>c\n>a y\nA\n@d(1)\nAC\n+\nUE\n>c\nA\n>a\nC\n";
+  for (const u64 chunk_bytes : {3, 4096}) {
+    std::vector<std::string> warnings;
+    read(content, chunk_bytes, &warnings);
+    EXPECT_THAT(warnings,
+                testing::ElementsAre(
+                    ContainsRegex("in.fa:1: skipped the text"),
+                    ContainsRegex("in.fa:4: 'u' is indexed as a random base"),
+                    ContainsRegex("in.fa:7: '-' is not an IUPAC letter"),
+                    ContainsRegex("in.fa:10: record 'a' has the same name .*in.fa:2, .*3 such"),
+                    ContainsRegex("in.fa:5: record '=b' has a name that SAM forbids.*2 such"),
+                    ContainsRegex("in.fa:9: record 'c' has no bases")));
+  }
+}
+
+TEST(Reference, FindsOneRepeatedNameAmongMany) {
+  std::string content;
+  for (int i = 0; i < 50'000; ++i) content += fmt::format(">HLA-A*{}:01|x=y\nA\n", i);
+  std::vector<std::string> warnings;
+  read(content + ">HLA-A*31415:01|x=y\nC\n", 64 * kKiB, &warnings);
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::ContainsRegex(":100001: .*:62831, ")));
 }
 
 TEST(Reference, NamesTheLineOfTheFirstFaultInAnyChunk) {
@@ -91,6 +133,18 @@ TEST(Reference, NamesTheLineOfTheFirstFaultInAnyChunk) {
       {">a\nACGT\n>\nA\n", "in.fa:3: the record has no name"},
       {">a\nA\n>" + std::string(8192, 'x') + "\nA\n", "in.fa:3: bwa cannot load a name"},
       {"title\nACGTACGTAC\n>a\nA\n", "in.fa:2: a sequence with no header"},
+      {"ACGURYACGU>a\nA\n", "in.fa:1: a sequence with no header"},
+      {">a\nACGT\n\xef\xbb\xbf>b\nA\n",
+       "in.fa:3: the byte '\\xef' cannot be part of a sequence; is it the byte order mark"},
+      {">a\nACGT\nNN\n#a remark\nAC\n", "in.fa:4: '#' starts a remark"},
+      {">a\nACGT\nACGT8\n", "in.fa:3: the digit '8'"},
+      {">a\nACGT\nchr2\nACGT\n", "in.fa:3: the digit '2'"},
+      {">a\nACGT\n//\n", "in.fa:3: the byte '/'"},
+      {">dna\nTTTTTTTT\n>mir\nugagg\nuagu\n>more\nTTTT\n", "in.fa:3: record 'mir' looks like RNA"},
+      {"@a\nACGU\n+\nTTTT\n", "in.fa:1: record 'a' looks like RNA"},
+      {">dna\nACGTACGT\n>silk\nGAGAGSGAGAGS\nGAGAGYGAGVEL*\n",
+       "in.fa:3: record 'silk' looks like protein"},
+      {"@a\nACGT\n+\nIIII\n@b\nAC", "in.fa:5: record 'b' starts with '@' but has no qualities"},
       {">a\nAC\n+\nAC\n", "in.fa:3: a line of a FASTA record starts with '+'"},
       {"@a\nACGT\n+\nIIIII\n", "in.fa:3: record 'a' has 4 bases"},
       {"@a\nACGT\n+\nIIII\nIIII\n", "in.fa:3: record 'a' has 4 bases"},

@@ -185,6 +185,18 @@ TEST_P(Sorting, GivesTheBwtOfLettersInMemory) {
   }
 }
 
+TEST(InMemory, CanBeStoppedBeforeTheFirstBatchIsSorted) {
+  std::string text(10'000, 'A');
+  int reports = 0;
+  const auto stop_at_second = [&](const Progress& progress) {
+    EXPECT_EQ(progress.done, 0);
+    return ++reports < 2;
+  };
+  EXPECT_TRUE(test::fails_with(ErrorKind::cancelled, "interrupted", [&] {
+    burrows_wheeler(text, text, {.run = {.device = "cpu", .on_progress = stop_at_second}});
+  }));
+}
+
 TEST(InMemory, RefusesWhatItCannotSort) {
   const auto refuses = [](std::string_view text, u64 room, u32 interval, std::string_view words) {
     std::string bwt(room, '?');
@@ -199,21 +211,21 @@ TEST(InMemory, RefusesWhatItCannotSort) {
 
 RUN_ON_DEVICES(Sorting, test::cuda_job_devices());
 
-TEST(Cover, BringsAnyTwoPositionsToAnchors) {
+TEST(Cover, BringsAnyTwoPositionsToSamples) {
   for (u32 period = kMinPeriod; period <= kMaxPeriod; period *= 4) {
     const std::vector<u32> tables = cover_tables(period);
     const Cover cover = make_cover(period, tables.data());
-    const auto is_anchor = [&](u64 position, u32 anchor) {
-      return cover.position_of(anchor) == position && cover.anchors_before(position) == anchor &&
-             ((cover.anchors_in_word(position / 32) >> (position % 32)) & 1) != 0;
+    const auto is_sample = [&](u64 position, u32 sample) {
+      return cover.position_of(sample) == position && cover.samples_before(position) == sample &&
+             ((cover.samples_in_word(position / 32) >> (position % 32)) & 1) != 0;
     };
     const u64 a = 6'000'000'123;
     for (u64 b = 0; b < period; ++b) {
-      const auto [distance, anchor_a, anchor_b] = cover.meet(a, b);
+      const auto [distance, sample_a, sample_b] = cover.meet(a, b);
       ASSERT_LT(distance, period);
-      ASSERT_TRUE(is_anchor(a + distance, anchor_a) && is_anchor(b + distance, anchor_b)) << b;
+      ASSERT_TRUE(is_sample(a + distance, sample_a) && is_sample(b + distance, sample_b)) << b;
     }
-    EXPECT_EQ(count_anchors(period, a), cover.anchors_before(a));
+    EXPECT_EQ(count_cover_samples(period, a), cover.samples_before(a));
   }
 }
 

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "index/fasta/screening.hpp"
+
 namespace surewarp::index {
 namespace {
 
@@ -101,14 +103,12 @@ class Encoder {
   void add_hole(char letter, u64 position) {
     Segment& segment = chunk_.segments.back();
     std::vector<Hole>& holes = chunk_.holes;
-    if (holes.size() > segment.first_hole && holes.back().letter == letter &&
-        holes.back().offset + holes.back().length == position) {
+    const bool follows = holes.size() > segment.first_hole;
+    if (follows && holes.back().is_continued_by(letter, position)) {
       ++holes.back().length;
-    } else if (!segment.bad_byte) {
-      holes.push_back({position, 1, letter});
+    } else if (!follows || meaning_of(holes.back().letter) != Meaning::forbidden) {
+      holes.push_back({position, 1, letter, static_cast<u32>(chunk_.lines)});
       segment.end_hole = holes.size();
-      const auto code = static_cast<u8>(letter);
-      if (code <= ' ' || code > '~' || code == '>') segment.bad_byte = {chunk_.lines, letter};
     }
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,18 +11,12 @@ namespace surewarp::index {
 /// One line that starts with '>', '@' or '+', or a run of other lines. Only the lines before the
 /// chunk tell whether these are bases or qualities, so all are encoded as if they were bases.
 struct Segment {
-  struct BadByte {
-    u64 line;
-    char byte;
-  };
-
   u64 line = 0;        ///< its first, counted from 0 in the chunk
   std::string marked;  ///< the line, if it starts with one of the three marks
   u64 first_base = 0;  ///< in the chunk's `words`
   u64 length = 0;      ///< without blanks at the ends of lines
   u64 first_hole = 0;  ///< in the chunk's `holes`
-  u64 end_hole = 0;
-  std::optional<BadByte> bad_byte;  ///< the first that no sequence may hold
+  u64 end_hole = 0;    ///< the list stops at a byte that no sequence may hold
 };
 
 struct FastaChunk {

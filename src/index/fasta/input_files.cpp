@@ -1,12 +1,11 @@
 #include "index/fasta/input_files.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
-#include <memory>
 #include <string>
 #include <system_error>
 #include <tuple>
+
+#include "core/os/paths.hpp"
 
 namespace surewarp::index {
 namespace {
@@ -28,11 +27,8 @@ auto sort_key(const fs::path& path) {
 std::vector<fs::path> expand_pattern(const fs::path& pattern) {
   std::error_code unreadable;
   if (pattern == "-" || fs::exists(pattern, unreadable)) return {pattern};
-  glob_t found{};
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only its expansion of ~ is
-  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) != 0) return {pattern};
-  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  std::vector<fs::path> paths = paths_matching(pattern);
+  if (paths.empty()) return {pattern};
   std::ranges::sort(paths, {}, sort_key);
   return paths;
 }

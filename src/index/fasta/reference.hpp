@@ -18,47 +18,66 @@ struct Record {
   u64 offset = 0;
   u64 length = 0;
   u64 holes = 0;
+  u64 file = 0;  ///< in `Reference::files`
+  u64 line = 0;  ///< of its header
 };
 
-/// A run of one ambiguous letter within a record.
+/// bwa's word for a run of one ambiguous letter within a record.
 struct Hole {
   u64 offset;
   u64 length;
   char letter;
+  u32 line_in_chunk;  ///< where it starts, counted from 0
+
+  [[nodiscard]] bool is_continued_by(char next_letter, u64 position) const {
+    return next_letter == letter && position == offset + length;
+  }
 };
 
-/// Whose rules name the records, fill the holes and make the texts to sort.
-enum class Dialect { bwa, nvbwt };
-
-/// A genome as an aligner sees it: the records joined, with made-up bases in the holes.
+/// A genome as an aligner sees it: the records joined, with random bases in the holes.
 struct Reference {
-  Dialect dialect = Dialect::bwa;
+  std::vector<std::string> files;
   std::vector<Record> records;
   std::vector<Hole> holes;
   u64 bases = 0;
-  Array<u64> words;           ///< the bases; for bwa, then their reverse complement
-  Array<u64> reversed_words;  ///< for nvBWT alone
+  u64 ambiguous_bases = 0;
+  std::vector<Text> texts;         ///< to sort; all are equally long
+  std::vector<Array<u64>> memory;  ///< of the texts
 
-  /// The first text to sort; `reversed` is nvBWT's second.
-  [[nodiscard]] Text text() const {
-    return {words.data(), dialect == Dialect::bwa ? 2 * bases : bases};
-  }
-  [[nodiscard]] Text reversed() const { return {reversed_words.data(), bases}; }
+  /// The first text starts with it.
+  [[nodiscard]] Text forward_strand() const { return {texts[0].words, bases}; }
 };
 
-/// bwa keeps a record's length, and the numbers of records and holes, in signed 32-bit integers.
-inline constexpr u64 kMaxBwaCount = (u64{1} << 31) - 1;
+/// The packed bases that take the places of the ambiguous letters, in order and over again.
+struct Fill {
+  std::vector<u64> words;
+  u64 period = 0;
+};
 
-struct ReadingRules {
-  Dialect dialect = Dialect::bwa;
-  u64 max_bases = ~u64{0};  ///< what follows them is dropped
+enum class Texts {
+  both_strands_joined,   ///< one: the bases, then their reverse complement
+  forward_and_reversed,  ///< two: the bases, and the same backwards but not complemented
+};
+
+/// How an indexer turns its input into texts to sort.
+struct TextRules {
+  bool takes_patterns;         ///< of file names, as a shell's
+  std::string_view name_ends;  ///< the bytes that end a record's name
+  Fill (*fill)(u64 ambiguous_bases);
+  Texts texts;
+  u64 max_bases;
+  std::string_view too_many_bases;  ///< the refusal, with {} for `max_bases`
+};
+
+struct ReadingOptions {
+  u64 kept_bases = ~u64{0};  ///< what follows them is dropped
   u64 chunk_bytes = io::ChunkSizes{}.chunk_bytes;
 };
 
-/// Reads FASTA or FASTQ by bwa's rules, but refuses what bwa would misread. The records of
+/// Reads FASTA or FASTQ as bwa does, but refuses or warns of what bwa would misread. The records of
 /// `more_files` follow those of `input`.
-[[nodiscard]] Reference read_reference(const Job& job, io::Input& input,
-                                       const ReadingRules& rules = {},
+[[nodiscard]] Reference read_reference(const Job& job, io::Input& input, const TextRules& rules,
+                                       const ReadingOptions& options = {},
                                        std::span<const std::filesystem::path> more_files = {});
 
 }  // namespace surewarp::index

@@ -11,35 +11,6 @@ namespace {
 /// Bases for one task: a huge page of words, so that no two threads wait for the same page.
 constexpr u64 kShare = 8 * kMiB;
 
-/// bwa fills holes from lrand48 seeded with 11. The two bits that it uses repeat this soon.
-constexpr u64 kFillPeriod = u64{1} << 19;
-
-std::vector<u64> bwa_fill() {
-  std::vector<u64> words(kFillPeriod / kWordBases + 1);
-  u64 state = (11 << 16) + 0x330E;
-  for (u64 i = 0; i < kFillPeriod; ++i) {
-    state = state * 0x5DEECE66D + 11;
-    words[i / kWordBases] = (words[i / kWordBases] << 2) | ((state >> 17) & 3);
-  }
-  return words;
-}
-
-/// nvBWT fills holes from glibc's `rand` seeded with 11, by way of a float. It does not repeat.
-std::vector<u64> nvbwt_fill(u64 count) {
-  constexpr u64 kFirstDraw = 344;
-  std::array<u32, 32> recent{11};
-  for (u64 i = 1; i < 31; ++i) recent[i] = u64{16807} * recent[i - 1] % 0x7FFF'FFFF;
-  std::vector<u64> words(divide_up(count, kWordBases) + 1);
-  for (u64 i = 31; i < kFirstDraw + round_up(count, kWordBases); ++i) {
-    const u32 state = recent[(i - 31) % 32] + (i < 34 ? 0 : recent[(i - 3) % 32]);
-    recent[i % 32] = state;
-    if (i < kFirstDraw) continue;
-    u64& word = words[(i - kFirstDraw) / kWordBases];
-    word = (word << 2) | ((static_cast<u32>(static_cast<float>(state >> 1)) >> 29) & 3);
-  }
-  return words;
-}
-
 /// Calls `use(index, skipped, count)` for the part of each run that lies within [begin, end).
 template <class Run, class Use>
 void for_runs_within(std::span<const Run> runs, u64 begin, u64 end, Use use) {
@@ -92,38 +63,40 @@ void append_reverse_strand(unsigned threads, u64* words, u64 bases) {
 
 }  // namespace
 
-void join_strands(unsigned threads, std::span<const Piece> pieces, Reference& reference) {
+void make_texts(const Job& job, const TextRules& rules, std::span<const Piece> pieces,
+                Reference& reference) {
   const std::span<const Hole> holes = reference.holes;
   const u64 bases = reference.bases;
-  const bool for_bwa = reference.dialect == Dialect::bwa;
-  reference.words = host_array<u64>(padded_words(reference.text().length));
-  const Array<u64>& words = reference.words;
+  const bool joined = rules.texts == Texts::both_strands_joined;
+  const u64 length = joined ? 2 * bases : bases;
+  u64* words = reference.memory.emplace_back(host_array<u64>(padded_words(length))).data();
+  reference.texts.push_back({words, length});
   std::vector<u64> filled_before{0};
   for (const Hole& hole : holes) filled_before.push_back(filled_before.back() + hole.length);
-  const u64 period = for_bwa ? kFillPeriod : filled_before.back();
-  std::vector<u64> fill;
-  if (!holes.empty()) fill = for_bwa ? bwa_fill() : nvbwt_fill(period);
+  reference.ambiguous_bases = filled_before.back();
+  Fill fill = holes.empty() ? Fill{} : rules.fill(reference.ambiguous_bases);
 
-  parallel_ranges(threads, bases, kShare, [&](u64 begin, u64 end) {
+  parallel_ranges(job.threads(), bases, kShare, [&](u64 begin, u64 end) {
+    job.poll();
     for_runs_within(pieces, begin, end, [&](u64 index, u64 skipped, u64 count) {
       const Piece& piece = pieces[index];
-      copy_bases(piece.words, piece.first_base + skipped, count, words.data(),
-                 piece.offset + skipped);
+      copy_bases(piece.words, piece.first_base + skipped, count, words, piece.offset + skipped);
     });
     for_runs_within(holes, begin, end, [&](u64 index, u64 skipped, u64 count) {
       for (u64 done = skipped; done < skipped + count;) {
-        const u64 phase = (filled_before[index] + done) % period;
-        const u64 step = std::min(period - phase, skipped + count - done);
-        copy_bases(fill.data(), phase, step, words.data(), holes[index].offset + done);
+        const u64 phase = (filled_before[index] + done) % fill.period;
+        const u64 step = std::min(fill.period - phase, skipped + count - done);
+        copy_bases(fill.words.data(), phase, step, words, holes[index].offset + done);
         done += step;
       }
     });
   });
-  if (for_bwa) {
-    append_reverse_strand(threads, words.data(), bases);
+  fill = {};  // makes room
+  if (joined) {
+    append_reverse_strand(job.threads(), words, bases);
   } else {
-    fill = std::vector<u64>();  // makes room
-    reference.reversed_words = reverse_bases(threads, words.data(), bases);
+    reference.memory.push_back(reverse_bases(job.threads(), words, bases));
+    reference.texts.push_back({reference.memory.back().data(), bases});
   }
 }
 

@@ -14,7 +14,8 @@ struct Piece {
   u64 first_base;
 };
 
-/// Makes the reference's words from pieces that follow one another and hold zeros in the holes.
-void join_strands(unsigned threads, std::span<const Piece> pieces, Reference& reference);
+/// Makes the reference's texts from pieces that follow one another and hold zeros in the holes.
+void make_texts(const Job& job, const TextRules& rules, std::span<const Piece> pieces,
+                Reference& reference);
 
 }  // namespace surewarp::index

@@ -12,7 +12,7 @@
 
 namespace surewarp::index {
 
-/// What both aligners keep for a run of symbols.
+/// A run of the BWT with its checkpoint, from which an aligner works out `occ`.
 struct Block {
   Counts before;  ///< how often each base occurs in the earlier blocks
   std::array<u64, 4> symbols;

@@ -1,80 +1,140 @@
+// The index of `bwa index`: one text, of both strands.
+//
+//   .bwt  primary row | C[1] to C[4] | blocks of 4 counts and 128 symbols | 4 total counts
+//
+// Numbers have 64 bits. The primary row has no symbol, and the last block only the words it needs.
+
 #include "index/formats/bwa.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <iterator>
 #include <utility>
 
-#include "core/os/file.hpp"
+#include "core/text.hpp"
+#include "index/formats/blocks.hpp"
+#include "index/sort/order.hpp"
 
 namespace surewarp::index {
 namespace {
 
-/// Writes `text`, then what `format(output iterator, item)` adds for each item.
-template <class Item, class Format>
-void write_table(const ByteSink& write, std::string text, const std::vector<Item>& items,
-                 Format format) {
+constexpr u32 kSampleInterval = 32;
+
+/// bwa fills holes from lrand48 seeded with 11.
+Fill lrand48_fill(u64 /*ambiguous_bases*/) {
+  constexpr u64 kPeriod = u64{1} << 19;  // of the two bits that it uses
+  std::vector<u64> words(kPeriod / kWordBases + 1);
+  u64 state = (11 << 16) + 0x330E;
+  for (u64 i = 0; i < kPeriod; ++i) {
+    state = state * 0x5DEECE66D + 11;
+    words[i / kWordBases] = (words[i / kWordBases] << 2) | ((state >> 17) & 3);
+  }
+  return {std::move(words), kPeriod};
+}
+
+/// Writes `text`, then what `print(output iterator, item)` adds for each item.
+template <class Item, class Print>
+void write_table(const ByteSink& sink, std::string text, const std::vector<Item>& items,
+                 Print print) {
   for (const Item& item : items) {
-    format(std::back_inserter(text), item);
-    if (text.size() >= kMiB) write(std::exchange(text, {}));
+    print(std::back_inserter(text), item);
+    if (text.size() < kMiB) continue;
+    sink(text);
+    text.clear();
   }
-  write(text);
+  sink(text);
 }
 
-/// Writes the first `size` bytes of the words `word_at(0)`, `word_at(1)` and so on.
-template <class WordAt>
-void write_words(const ByteSink& write, u64 size, WordAt word_at) {
-  std::vector<u64> buffer;
-  for (u64 done = 0; done < size; done += kMiB) {
-    const u64 bytes = std::min(size - done, kMiB);
-    buffer.resize(divide_up(bytes, sizeof(u64)));
-    for (u64 i = done / sizeof(u64); u64& word : buffer) word = word_at(i++);
-    write(bytes_of(buffer).substr(0, bytes));
-  }
-}
-
-}  // namespace
-
-void write_pac(const Text& text, const ByteSink& write) {
-  const u64* words = text.words;
-  write_words(write, text.length / 4, [=](u64 i) { return __builtin_bswap64(words[i]); });
-  const u64 rest = text.length % 4;
-  const u64 last = rest > 0 ? first_bases(bases_at(words, text.length - rest), rest) : 0;
-  write(bytes_of(std::array{static_cast<u8>(last >> 56), static_cast<u8>(rest)}));
-}
-
-void write_wpac(const Text& text, u32 spare, const ByteSink& write) {
-  write(bytes_of(std::array{text.length}));
-  const u64 spare_bits = u64{spare} << (62 - 2 * (text.length % kWordBases));
-  write_words(write, divide_up(text.length, 16) * sizeof(u32), [=](u64 i) {
-    return std::rotl(text.words[i] | (i == text.length / kWordBases ? spare_bits : 0), 32);
-  });
-}
-
-void write_ann(const Reference& reference, const ByteSink& write) {
-  write_table(write, fmt::format("{} {} 11\n", reference.bases, reference.records.size()),
+template <class Comment>
+void write_records(const Reference& reference, const ByteSink& sink, Comment comment_of) {
+  write_table(sink, fmt::format("{} {} 11\n", reference.bases, reference.records.size()),
               reference.records, [&](auto out, const Record& record) {
-                const std::string_view comment =
-                    record.comment.empty() ? "(null)" : std::string_view(record.comment);
-                fmt::format_to(out, "0 {} {}\n{} {} {}\n", record.name,
-                               reference.dialect == Dialect::nvbwt ? "null" : comment,
+                fmt::format_to(out, "0 {} {}\n{} {} {}\n", record.name, comment_of(record),
                                record.offset, record.length, record.holes);
               });
 }
 
-void write_amb(const Reference& reference, const ByteSink& write) {
+class BwtFile final : public RowFile {
+ public:
+  explicit BwtFile(const RowTarget& target)
+      : header_(target.file, 0),
+        body_(target.file, sizeof(BwaHeader<u64>)),
+        cutter_(target.threads) {}
+
+  void add(const Slice& slice) override { body_.write(bytes_of(cutter_.add(slice))); }
+
+  void finish(const Summary& summary) override {
+    const auto rest = cutter_.rest();
+    if (rest.size > 0) {
+      body_.write(bytes_of(rest.block.before));
+      body_.write(bytes_of(rest.block.symbols).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
+    }
+    body_.write(bytes_of(rest.totals));
+    header_.write(bytes_of(bwa_header<u64>(summary)));
+  }
+
+ private:
+  Section header_;
+  Section body_;
+  BlockCutter<BwaLayout> cutter_;
+};
+
+constexpr std::array kFiles{
+    kPac,
+    kAnn,
+    kAmb,
+    FileSpec{
+        .extension = ".sa", .bytes_per_base = 0.5, .open = open_as<SaFile<u64, kSampleInterval>>},
+    FileSpec{.extension = ".bwt", .bytes_per_base = 1, .open = open_as<BwtFile>},
+};
+
+}  // namespace
+
+const TextRules kBwaRules{.takes_patterns = false,
+                          .name_ends = kBlanks,
+                          .fill = lrand48_fill,
+                          .texts = Texts::both_strands_joined,
+                          .max_bases = kMaxTextLength / 2,
+                          .too_many_bases = "the limit of {} bases is passed"};
+
+const IndexFormat kBwa{.id = Format::bwa,
+                       .name = "bwa",
+                       .rules = &kBwaRules,
+                       .sample_interval = kSampleInterval,
+                       .files = kFiles,
+                       .told_by = ".bwt",
+                       .check = check::check_bwa,
+                       .check_bytes_per_base = 1.75};
+
+void write_pac(const Text& text, const ByteSink& sink) {
+  const u64* words = text.words;
+  write_words(sink, text.length / 4, [=](u64 i) { return __builtin_bswap64(words[i]); });
+  const u64 rest = text.length % 4;
+  const u64 last = rest > 0 ? first_bases(bases_at(words, text.length - rest), rest) : 0;
+  sink(bytes_of(std::array{static_cast<u8>(last >> 56), static_cast<u8>(rest)}));
+}
+
+void write_forward_pac(const Reference& reference, const ByteSink& sink) {
+  write_pac(reference.forward_strand(), sink);
+}
+
+void write_ann(const Reference& reference, const ByteSink& sink) {
+  write_records(reference, sink, [](const Record& record) {
+    return record.comment.empty() ? "(null)" : std::string_view(record.comment);
+  });
+}
+
+void write_ann_without_comments(const Reference& reference, const ByteSink& sink) {
+  write_records(reference, sink, [](const Record& /*record*/) { return "null"; });
+}
+
+void write_amb(const Reference& reference, const ByteSink& sink) {
   write_table(
-      write,
+      sink,
       fmt::format("{} {} {}\n", reference.bases, reference.records.size(), reference.holes.size()),
       reference.holes, [](auto out, const Hole& hole) {
         fmt::format_to(out, "{} {} {}\n", hole.offset, hole.length, hole.letter);
       });
-}
-
-void write_codes(const u64* words, u64 first, u64 count, const ByteSink& write) {
-  write_words(write, count, [=](u64 i) { return unpack_bytes(bases_at(words, first + 8 * i)); });
 }
 
 }  // namespace surewarp::index

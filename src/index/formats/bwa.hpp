@@ -1,30 +1,88 @@
 #pragma once
 
-// The files that need no sorting.
+// What bwa-mem2 and nvBWT took over from bwa's format.
+//
+//   .pac  four bases a byte, the first on top, up to a byte that is not full | bases % 4
+//   .ann  "BASES RECORDS 11"; for each record "0 NAME COMMENT" and "OFFSET LENGTH HOLES"
+//   .amb  "BASES RECORDS HOLES"; for each hole "OFFSET LENGTH LETTER"
+//   .sa   primary row | C[1] to C[4] | interval | length | the samples, but for that of row 0
 
-#include <functional>
-#include <string_view>
+#include <bit>
 
-#include "index/fasta/reference.hpp"
+#include "index/formats/format.hpp"
 
 namespace surewarp::index {
 
-/// Receives a file's bytes in order.
-using ByteSink = std::function<void(std::string_view)>;
+extern const TextRules kBwaRules;
 
-/// Four bases a byte.
-void write_pac(const Text& text, const ByteSink& write);
+void write_pac(const Text& text, const ByteSink& sink);
+void write_forward_pac(const Reference& reference, const ByteSink& sink);
+void write_ann(const Reference& reference, const ByteSink& sink);
+void write_ann_without_comments(const Reference& reference, const ByteSink& sink);
+void write_amb(const Reference& reference, const ByteSink& sink);
 
-/// nvBWT's 16 bases a word. `spare` goes in the first free place of the last one.
-void write_wpac(const Text& text, u32 spare, const ByteSink& write);
+inline constexpr FileSpec kPac{.extension = ".pac",
+                               .bytes_per_base = 0.25,
+                               .write = write_forward_pac,
+                               .restates_input = true};
+inline constexpr FileSpec kAnn{.extension = ".ann", .write = write_ann, .restates_input = true};
+inline constexpr FileSpec kAmb{.extension = ".amb", .write = write_amb, .restates_input = true};
 
-/// The records.
-void write_ann(const Reference& reference, const ByteSink& write);
+/// For `BlockCutter`: 16 symbols in each 32 bits, the first on top.
+struct BwaLayout {
+  static constexpr u64 kSymbols = 128;
+  static constexpr bool kKeepsPrimary = false;
 
-/// The holes.
-void write_amb(const Reference& reference, const ByteSink& write);
+  static std::array<u64, 4> encode(std::array<u64, 4> words, u64 size, u64 /*primary*/,
+                                   Counts& counts) {
+    count_bases(words, size, counts);
+    for (u64& word : words) word = std::rotl(word, 32);
+    return words;
+  }
+};
 
-/// One base a byte, from `first` on.
-void write_codes(const u64* words, u64 first, u64 count, const ByteSink& write);
+/// How the .bwt and the .sa begin. bwa's numbers have 64 bits, and nvBWT's 32.
+template <class Number>
+using BwaHeader = std::array<Number, 5>;
+
+template <class Number>
+BwaHeader<Number> bwa_header(const Summary& summary) {
+  BwaHeader<Number> header{static_cast<Number>(summary.primary)};
+  std::ranges::copy(summary.at_most, header.begin() + 1);
+  return header;
+}
+
+template <class Number, u32 Interval>
+class SaFile final : public RowFile {
+ public:
+  explicit SaFile(const RowTarget& target)
+      : header_(target.file, 0),
+        samples_(target.file, sizeof(BwaHeader<Number>) + sizeof(Sampling)),
+        stride_(Interval / target.sample_interval),
+        next_(stride_) {}
+
+  void add(const Slice& slice) override {
+    kept_.clear();
+    for (; next_ < slice.samples.size(); next_ += stride_) {
+      kept_.push_back(static_cast<Number>(slice.samples[next_]));
+    }
+    next_ -= slice.samples.size();
+    samples_.write(bytes_of(kept_));
+  }
+
+  void finish(const Summary& summary) override {
+    header_.write(bytes_of(bwa_header<Number>(summary)));
+    header_.write(bytes_of(Sampling{Interval, static_cast<Number>(summary.length())}));
+  }
+
+ private:
+  using Sampling = std::array<Number, 2>;
+
+  Section header_;
+  Section samples_;
+  u64 stride_;
+  u64 next_;  // counted from the next slice's first sample
+  std::vector<Number> kept_;
+};
 
 }  // namespace surewarp::index

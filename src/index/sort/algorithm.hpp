@@ -1,8 +1,17 @@
 #pragma once
 
-// Blockwise suffix sorting with a difference cover (Kärkkäinen, "Fast BWT in small space by
-// blockwise suffix sorting", 2007), written once for both executors. The anchors are ranked
-// first; after that no comparison reads more than one period of the text.
+// Gives the Burrows-Wheeler transform (BWT) and the sampled suffix array of a text, a slice of rows
+// at a time, on either executor.
+//
+// The method is blockwise suffix sorting with a difference cover (Kärkkäinen, "Fast BWT in small
+// space by blockwise suffix sorting", 2007). The suffixes at the cover's positions, the *cover
+// samples*, are ranked first; after that no comparison reads more than one period of the text.
+// Randomly drawn suffixes, the *splitters*, then cut the rows into *batches* (the paper's blocks),
+// each of which is collected by one pass over the text and sorted by itself.
+//
+// We depart from the paper in three ways. A batch is radix sorted by its first 28 bases, not by
+// multikey quicksort. Ties that show neither in the BWT nor in a sampled row stay unordered. And
+// a suffix is compared with the splitters by packed words, with no string matching automaton.
 
 #include "core/os/memory.hpp"
 #include "index/sort/batch_queue.hpp"
@@ -55,24 +64,25 @@ void read_slice(const Executor& executor, const Batch& batch, u32 interval, Slic
   if (slice.symbols.back() != kNoBound) slice.primary = slice.first_row + slice.symbols.back();
 }
 
-/// Each worker ranks the anchors of its own plan, so workers exchange nothing but rows.
+/// Each worker ranks the cover samples of its own plan, so workers exchange nothing but rows.
 template <class Executor>
 void sort_claims(const Job& job, const Executor& executor, const TransformTask& task) {
   const u64 length = task.text.length;
   const Plan& plan = task.plan;
   const std::vector<u32> tables = cover_tables(plan.period);
-  const u64 anchors = count_anchors(plan.period, length);
+  const u64 cover_samples = count_cover_samples(plan.period, length);
   Array<u64> text_copy;
   Array<u32> tables_copy;
   SuffixOrder order{
       {executor.share(task.text.words, padded_words(length), text_copy), length},
       make_cover(plan.period, executor.share(tables.data(), tables.size(), tables_copy)),
       nullptr};
-  const auto ranks = executor.template allocate<u32>(anchors);
+  const auto ranks = executor.template allocate<u32>(cover_samples);
   const auto memory = executor.template allocate<u8>(workspace_bytes(plan, length));
   const Workspace workspace{memory.data(), memory.size()};
 
-  rank_anchors(job, executor, order, task.text, workspace, plan.batch_size, anchors, ranks.data());
+  rank_cover_samples(job, executor, order, task.text, workspace, plan.batch_size, cover_samples,
+                     ranks.data());
   order.ranks = ranks.data();
 
   Batch batch(workspace, plan.batch_size);

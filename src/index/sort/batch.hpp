@@ -128,8 +128,8 @@ void sort_batch(const Executor& executor, const SuffixOrder& order, Batch& batch
   });
 }
 
-/// Cuts a range of `count` members into ranges that probably fit `part_size`, at members drawn by
-/// `seed`. As the cuts are whole suffixes, not prefixes, no repeat is too long to be cut.
+/// Cuts a range of `count` members into ranges that probably fit `part_size`, at splitters drawn
+/// by `seed`. As these are whole suffixes, not prefixes, no repeat is too long to be cut.
 template <class Executor>
 std::vector<SuffixRange> split_range(const Executor& executor, const SuffixOrder& order,
                                      const Text& host_text, Batch& batch, SuffixRange range,

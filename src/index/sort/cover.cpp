@@ -54,7 +54,7 @@ Cover make_cover(u32 period, const u32* tables) {
           static_cast<u32>(residues_for(period).size()), tables};
 }
 
-u64 count_anchors(u32 period, u64 length) {
+u64 count_cover_samples(u32 period, u64 length) {
   const std::vector<u32> residues = residues_for(period);
   return length / period * residues.size() + count_below(residues, length % period);
 }

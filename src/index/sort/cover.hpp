@@ -7,18 +7,19 @@
 namespace surewarp::index {
 
 /// A difference cover: residues modulo `period` such that any two positions, moved on together by
-/// less than a period, both land on one. The positions with these residues are the *anchors*.
+/// less than a period, both land on one. The positions with these residues are the *cover samples*
+/// (Burkhardt and Kärkkäinen, "Fast lightweight suffix array construction and checking", 2003).
 struct Cover {
   u32 period;  ///< a power of two
   u32 period_bits;
   u32 size;           ///< the number of residues
   const u32* tables;  ///< from `cover_tables`
 
-  /// Anchors that two positions reach together, and how far both move to get there.
+  /// Samples that two positions reach together, and how far both move to get there.
   struct Meeting {
     u32 distance;
-    u32 anchor_a;
-    u32 anchor_b;
+    u32 sample_a;
+    u32 sample_b;
   };
 
   [[nodiscard]] HOST_DEVICE Meeting meet(u64 a, u64 b) const {
@@ -29,17 +30,17 @@ struct Cover {
             static_cast<u32>((b + distance) >> period_bits) * size + ((entry >> 8) & 0xFF)};
   }
 
-  /// Also the number of the anchor at `position`, if it is one.
-  [[nodiscard]] HOST_DEVICE u32 anchors_before(u64 position) const {
+  /// Also the number of the sample at `position`, if it is one.
+  [[nodiscard]] HOST_DEVICE u32 samples_before(u64 position) const {
     return (position >> period_bits) * size + tables[period + (position & (period - 1))];
   }
 
-  [[nodiscard]] HOST_DEVICE u64 position_of(u32 anchor) const {
-    return u64{anchor / size} * period + tables[2 * period + anchor % size];
+  [[nodiscard]] HOST_DEVICE u64 position_of(u32 sample) const {
+    return u64{sample / size} * period + tables[2 * period + sample % size];
   }
 
-  /// Bit b is set if position 32 `word` + b is an anchor.
-  [[nodiscard]] HOST_DEVICE u32 anchors_in_word(u64 word) const {
+  /// Bit b is set if position 32 `word` + b is a sample.
+  [[nodiscard]] HOST_DEVICE u32 samples_in_word(u64 word) const {
     return tables[2 * period + size + (word & (period / kWordBases - 1))];
   }
 };
@@ -52,7 +53,7 @@ inline constexpr u32 kMinPeriod = 64;
 /// The cover that reads `cover_tables(period)`, or a copy of them on a device.
 [[nodiscard]] Cover make_cover(u32 period, const u32* tables);
 
-/// The number of anchors in a text of `length` bases.
-[[nodiscard]] u64 count_anchors(u32 period, u64 length);
+/// The number of samples in a text of `length` bases.
+[[nodiscard]] u64 count_cover_samples(u32 period, u64 length);
 
 }  // namespace surewarp::index

@@ -4,7 +4,7 @@
 namespace surewarp::index {
 
 void transform_on_cpu(const Job& job, const TransformTask& task) {
-  sort_claims(job, CpuExecutor(job.threads()), task);
+  sort_claims(job, CpuExecutor(job.threads(), [&] { job.poll(); }), task);
 }
 
 }  // namespace surewarp::index

@@ -10,7 +10,7 @@ namespace surewarp::index {
 struct SuffixOrder {
   Text text;
   Cover cover;
-  /// The rank of each anchor among the anchors. While it is null, only the first period of a
+  /// The rank of each cover sample among them all. While it is null, only the first period of a
   /// suffix counts, and then again the shorter comes first.
   const u32* ranks;
 
@@ -21,7 +21,7 @@ struct SuffixOrder {
     const u32 common = text.common_length(a, b, known, reach);
     if (common < reach) return base_at(text.words, a + common) < base_at(text.words, b + common);
     if (ranks == nullptr || (a > b ? a : b) + reach >= text.length) return a > b;
-    return ranks[meeting.anchor_a] < ranks[meeting.anchor_b];
+    return ranks[meeting.sample_a] < ranks[meeting.sample_b];
   }
 };
 

@@ -14,12 +14,12 @@ namespace {
 /// Two keys and two values, a tied suffix, a tag, a flag, and one for `sort_groups`.
 constexpr u64 kBytesPerSuffix = 24 + 16 + 3;
 /// Two keys, two values and a flag.
-constexpr u64 kBytesPerAnchor = 24 + 1;
+constexpr u64 kBytesPerCoverSample = 24 + 1;
 constexpr u64 kSlackBytes = 8 * kKiB;
 
 /// Counts of both must fit 32 bits.
 constexpr u64 kMaxBatchSize = u64{1} << 30;
-constexpr u64 kMaxAnchors = u64{1} << 31;
+constexpr u64 kMaxCoverSamples = u64{1} << 31;
 
 /// Each batch costs a pass over the text, so their number is bounded.
 u64 least_batch_size(u64 length) { return std::max(kMinBatchSize, length / 256); }
@@ -31,11 +31,11 @@ u64 preferred_batch_size(u64 length, Processor processor) {
   return std::clamp(std::min(size, length + 1), kMinBatchSize, kMaxBatchSize);
 }
 
-/// Fastest first. A longer period has fewer anchors to rank, but reads further into repeats.
+/// Fastest first. A longer period has fewer cover samples to rank, but reads further into repeats.
 std::vector<u32> usable_periods(u64 length) {
   std::vector<u32> periods;
   for (u32 period = 1024; period <= kMaxPeriod; period *= 4) {
-    if (count_anchors(period, length) < kMaxAnchors) periods.push_back(period);
+    if (count_cover_samples(period, length) < kMaxCoverSamples) periods.push_back(period);
   }
   return periods;
 }
@@ -47,16 +47,18 @@ u64 batch_bytes(u64 size) { return size * kBytesPerSuffix + kSlackBytes; }
 u64 batch_size_within(u64 bytes) { return (bytes - kSlackBytes) / kBytesPerSuffix; }
 
 u64 workspace_bytes(const Plan& plan, u64 length) {
-  const u64 anchors = count_anchors(plan.period, length);
+  const u64 cover_samples = count_cover_samples(plan.period, length);
   return std::max(batch_bytes(plan.batch_size),
-                  anchors * kBytesPerAnchor + batch_bytes(kMinBatchSize));
+                  cover_samples * kBytesPerCoverSample + batch_bytes(kMinBatchSize));
 }
 
 u64 planned_bytes(const Plan& plan, u64 length, Processor processor) {
-  const u64 anchors = count_anchors(plan.period, length);
-  const u64 bytes = workspace_bytes(plan, length) + (anchors + u64{3} * plan.period) * sizeof(u32);
+  const u64 cover_samples = count_cover_samples(plan.period, length);
+  const u64 bytes =
+      workspace_bytes(plan, length) + (cover_samples + u64{3} * plan.period) * sizeof(u32);
   if (processor == Processor::cpu) return bytes;
-  return bytes + padded_words(length) * sizeof(u64) + std::max(anchors, plan.batch_size) + kMiB;
+  return bytes + padded_words(length) * sizeof(u64) + std::max(cover_samples, plan.batch_size) +
+         kMiB;
 }
 
 std::optional<Plan> make_plan(u64 length, Processor processor, u64 budget) {

@@ -22,7 +22,7 @@ inline constexpr u64 kAlignment = 256;
 [[nodiscard]] u64 batch_bytes(u64 size);
 [[nodiscard]] u64 batch_size_within(u64 bytes);
 
-/// Ranking the anchors and then sorting the batches use the same workspace.
+/// Ranking the cover samples and then sorting the batches use the same workspace.
 [[nodiscard]] u64 workspace_bytes(const Plan& plan, u64 length);
 
 enum class Processor { cpu, gpu };

@@ -15,7 +15,7 @@ struct SuffixRange {
 /// Finds the members of a range, 32 positions at a time, as an executor's `collect` asks.
 class RangeFilter {
  public:
-  /// Of the range's suffixes, the empty one included, or of its anchors while `order` has no
+  /// Of the range's suffixes, the empty one included, or of its cover samples while `order` has no
   /// ranks. `host_text` is the text where the caller can read it.
   RangeFilter(const SuffixOrder& order, const Text& host_text, SuffixRange range)
       : order_(order),
@@ -36,7 +36,7 @@ class RangeFilter {
 
   HOST_DEVICE u32 operator()(u64 word) const {
     const u64 first = word * kWordBases;
-    u32 wanted = order_.ranks != nullptr ? ~0U : order_.cover.anchors_in_word(word);
+    u32 wanted = order_.ranks != nullptr ? ~0U : order_.cover.samples_in_word(word);
     if (end_ - first < kWordBases) wanted &= (1U << (end_ - first)) - 1;
     if (chance_ != 0) {
       const u64 draw = scramble(word + seed_);

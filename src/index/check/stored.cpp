@@ -1,0 +1,54 @@
+#include "index/check/stored.hpp"
+
+#include <vector>
+
+#include "core/text.hpp"
+#include "io/input.hpp"
+
+namespace surewarp::index::check {
+namespace {
+
+/// The first `count` words of the next line, as numbers.
+std::vector<u64> read_numbers(io::Input& input, u64 count, std::string_view fault) {
+  const auto words = split(input.read_line().value_or(""));
+  require(words.size() == 3, fault);
+  std::vector<u64> numbers;
+  for (u64 i = 0; i < count; ++i) {
+    const auto number = parse_number<u64>(words[i]);
+    require(number && *number < u64{1} << 60, fault);
+    numbers.push_back(number.value_or(0));
+  }
+  return numbers;
+}
+
+}  // namespace
+
+u64 check_ann_and_amb(const IndexPaths& paths) {
+  constexpr std::string_view kBadAnn = ".ann does not list records that follow one another";
+  constexpr std::string_view kBadAmb = ".amb does not fit .ann";
+  io::Input ann = io::Input::open(paths.at(".ann"));
+  io::Input amb = io::Input::open(paths.at(".amb"));
+  const auto totals = read_numbers(ann, 2, kBadAnn);
+  const auto amb_totals = read_numbers(amb, 3, kBadAmb);
+  require(totals[0] == amb_totals[0] && totals[1] == amb_totals[1], kBadAmb);
+  u64 end = 0;
+  u64 holes = 0;
+  for (u64 i = 0; i < totals[1]; ++i) {
+    require(split(ann.read_line().value_or("")).size() >= 2, kBadAnn);
+    const auto record = read_numbers(ann, 3, kBadAnn);
+    require(record[0] == end, kBadAnn);
+    u64 hole_end = end;
+    end += record[1];
+    holes += record[2];
+    for (u64 j = 0; j < record[2]; ++j) {
+      const auto hole = read_numbers(amb, 2, kBadAmb);
+      require(hole[0] >= hole_end && hole[1] > 0 && hole[0] + hole[1] <= end, kBadAmb);
+      hole_end = hole[0] + hole[1];
+    }
+  }
+  require(end == totals[0] && end > 0 && !ann.read_line(), kBadAnn);
+  require(holes == amb_totals[2] && !amb.read_line(), kBadAmb);
+  return end;
+}
+
+}  // namespace surewarp::index::check

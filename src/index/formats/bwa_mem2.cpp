@@ -1,0 +1,114 @@
+// The index of `bwa-mem2 index`: bwa's text, .pac, .ann and .amb, and two files of its own.
+//
+//   .0123         the text, one base a byte
+//   .bwt.2bit.64  rows | C[0] to C[4] | blocks of 4 counts and 4 masks of 64 rows |
+//                 each sample's high byte | each sample's low 32 bits | primary row
+
+#include "index/formats/blocks.hpp"
+#include "index/formats/bwa.hpp"
+
+namespace surewarp::index {
+namespace {
+
+constexpr u32 kSampleInterval = 8;
+
+/// For `BlockCutter`: a bit mask of the rows for each base, the first row on top.
+struct Mem2Layout {
+  static constexpr u64 kSymbols = 64;
+  static constexpr bool kKeepsPrimary = true;
+
+  static u64 even_bits(u64 word) {
+    word &= 0x5555'5555'5555'5555;
+    word = (word | (word >> 1)) & 0x3333'3333'3333'3333;
+    word = (word | (word >> 2)) & 0x0F0F'0F0F'0F0F'0F0F;
+    word = (word | (word >> 4)) & 0x00FF'00FF'00FF'00FF;
+    word = (word | (word >> 8)) & 0x0000'FFFF'0000'FFFF;
+    return (word | (word >> 16)) & 0xFFFF'FFFF;
+  }
+
+  static std::array<u64, 4> encode(std::array<u64, 2> words, u64 size, u64 primary,
+                                   Counts& counts) {
+    const u64 low = (even_bits(words[0]) << 32) | even_bits(words[1]);
+    const u64 high = (even_bits(words[0] >> 1) << 32) | even_bits(words[1] >> 1);
+    u64 rows = size < kSymbols ? ~(~u64{0} >> size) : ~u64{0};
+    if (primary < size) rows &= ~(u64{1} << (63 - primary));
+    const std::array masks{rows & ~high & ~low, ~high & low, high & ~low, high & low};
+    for (u64 base = 0; base < 4; ++base) counts[base] += std::popcount(masks[base]);
+    return masks;
+  }
+};
+
+class BwtFile final : public RowFile {
+ public:
+  explicit BwtFile(const RowTarget& target)
+      : header_(target.file, 0),
+        blocks_(target.file, kBlocksAt),
+        high_bytes_(target.file, high_bytes_at(target.reference.texts[0].length)),
+        low_words_(target.file, low_words_at(target.reference.texts[0].length)),
+        cutter_(target.threads) {}
+
+  void add(const Slice& slice) override {
+    blocks_.write(bytes_of(cutter_.add(slice)));
+    write_samples<u8>(slice.samples, 32, high_bytes_);
+    write_samples<u32>(slice.samples, 0, low_words_);
+  }
+
+  void finish(const Summary& summary) override {
+    blocks_.write(bytes_of(std::array{cutter_.rest().block}));
+    low_words_.write(bytes_of(std::array{summary.primary}));
+    header_.write(bytes_of(std::array<u64, 2>{summary.length() + 1, 0}));
+    header_.write(bytes_of(summary.at_most));
+  }
+
+ private:
+  static constexpr u64 kBlocksAt = 6 * sizeof(u64);
+
+  static u64 high_bytes_at(u64 length) {
+    return kBlocksAt + ((length + 1) / Mem2Layout::kSymbols + 1) * sizeof(Block);
+  }
+
+  static u64 low_words_at(u64 length) {
+    return high_bytes_at(length) + length / kSampleInterval + 1;
+  }
+
+  template <class Part>
+  static void write_samples(std::span<const u64> samples, int shift, Section& section) {
+    std::vector<Part> parts;
+    for (; !samples.empty(); samples = samples.subspan(parts.size())) {
+      parts.resize(std::min<u64>(samples.size(), 256 * kKiB));
+      for (u64 i = 0; i < parts.size(); ++i) parts[i] = static_cast<Part>(samples[i] >> shift);
+      section.write(bytes_of(parts));
+    }
+  }
+
+  Section header_;
+  Section blocks_;
+  Section high_bytes_;
+  Section low_words_;
+  BlockCutter<Mem2Layout> cutter_;
+};
+
+void write_0123(const Reference& reference, const ByteSink& sink) {
+  write_codes(reference.texts[0].words, 0, reference.texts[0].length, sink);
+}
+
+constexpr std::array kFiles{
+    kPac,
+    kAnn,
+    kAmb,
+    FileSpec{.extension = ".0123", .bytes_per_base = 2, .write = write_0123},
+    FileSpec{.extension = ".bwt.2bit.64", .bytes_per_base = 3.25, .open = open_as<BwtFile>},
+};
+
+}  // namespace
+
+const IndexFormat kBwaMem2{.id = Format::bwa_mem2,
+                           .name = "bwa-mem2",
+                           .rules = &kBwaRules,
+                           .sample_interval = kSampleInterval,
+                           .files = kFiles,
+                           .told_by = ".bwt.2bit.64",
+                           .check = check::check_bwa_mem2,
+                           .check_bytes_per_base = 3.5};
+
+}  // namespace surewarp::index
