@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "boinc/task.hpp"
-#include "cli/separation_arguments.hpp"
+#include "cli/separation/arguments.hpp"
 #include "core/os/file.hpp"
 #include "io/output.hpp"
 #include "separation/files/checkpoint.hpp"

@@ -6,7 +6,7 @@
 #include "separation/engines/evaluator.hpp"
 #include "separation/engines/simd.hpp"
 #include "separation/files/checkpoint.hpp"
-#include "separation/model/draws.hpp"
+#include "separation/model/counter_rng.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {

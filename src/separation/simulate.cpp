@@ -10,7 +10,7 @@
 #include "core/parallel.hpp"
 #include "separation/engines/evaluator.hpp"
 #include "separation/engines/simd.hpp"
-#include "separation/model/draws.hpp"
+#include "separation/model/counter_rng.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/compensated_sum.hpp"
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "core/os/memory.hpp"
@@ -66,12 +65,6 @@ TEST(Memory, MoreThanThereIsIsRefusedWithTheAmounts) {
                          [] { require_host_memory(u64{1} << 50, "the job"); }));
   EXPECT_TRUE(fails_with(ErrorKind::resource, "out of memory",
                          [] { std::ignore = host_array<u8>(u64{1} << 60); }));
-}
-
-TEST(CompensatedSum, KeepsWhatPlainAdditionLoses) {
-  CompensatedSum sum;
-  for (const double term : {1.0, 1e100, 1.0, -1e100}) sum.add(term);
-  EXPECT_EQ(sum.value(), 2);
 }
 
 }  // namespace

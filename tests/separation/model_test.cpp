@@ -6,6 +6,7 @@
 #include "device/cuda/nvrtc.hpp"
 #include "separation/engines/engine.hpp"
 #include "separation/model/parameters.hpp"
+#include "separation/quadrature/compensated_sum.hpp"
 #include "separation/quadrature/integrals.hpp"
 #include "separation/stripes.hpp"
 #include "support/support.hpp"
@@ -193,6 +194,12 @@ RC_GTEST_PROP(SeparationRules, GaussRulesKeepTheMomentsOfTheirMeasure, (u64 seed
   for (u32 degree = 0; degree < 2 * order; ++degree) {
     RC_ASSERT(fabs(moment(rule, degree) - moment(atoms, degree)) < 1e-11 * moment(atoms, 0));
   }
+}
+
+TEST(CompensatedSum, KeepsWhatPlainAdditionLoses) {
+  CompensatedSum sum;
+  for (const double term : {1.0, 1e100, 1.0, -1e100}) sum.add(term);
+  EXPECT_EQ(sum.value(), 2);
 }
 
 TEST(SeparationKernels, CompileAsCuda) {

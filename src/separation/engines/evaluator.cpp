@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "core/compensated_sum.hpp"
 #include "core/errors.hpp"
 #include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "device/select.hpp"
 #include "separation/model/parameters.hpp"
+#include "separation/quadrature/compensated_sum.hpp"
 
 namespace surewarp::separation {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "separation/model/draws.hpp"
+#include "separation/model/counter_rng.hpp"
 #include "surewarp/separation.hpp"
 
 namespace surewarp::separation {

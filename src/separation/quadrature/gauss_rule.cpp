@@ -8,9 +8,9 @@
 #include <numeric>
 #include <utility>
 
-#include "core/compensated_sum.hpp"
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "separation/quadrature/compensated_sum.hpp"
 
 namespace surewarp::separation {
 namespace {

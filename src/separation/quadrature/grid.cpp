@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compensated_sum.hpp"
+#include "separation/quadrature/compensated_sum.hpp"
 
 namespace surewarp::separation {
 namespace {

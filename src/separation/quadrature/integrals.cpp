@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/compensated_sum.hpp"
 #include "core/hash.hpp"
 #include "core/os/file.hpp"
+#include "separation/quadrature/compensated_sum.hpp"
 
 namespace surewarp::separation {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/separation_arguments.hpp"
+#include "cli/separation/arguments.hpp"
 
 #include <utility>
 
