@@ -10,6 +10,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "surewarp/run.hpp"
@@ -20,6 +22,9 @@ namespace surewarp::separation {
 
 /// The release of the original application whose model is meant.
 enum class Version { v1_46, v1_36, v1_30, v2011 };
+
+/// From "1.46", "1.36", "1.30" or "2011".
+[[nodiscard]] Version parse_version(std::string_view name);
 
 struct Background {
   /// In 1.46 the halo's share against the disk, f. Before it, the log of the background's weight.
@@ -102,7 +107,7 @@ struct Options {
   RunOptions run{};
 };
 
-/// The `search_likelihood` of a set for which some value is not finite.
+/// The original's `search_likelihood` of a set for which some value is not finite.
 inline constexpr double kNoLikelihood = -999;
 
 struct Result {
@@ -113,6 +118,21 @@ struct Result {
   double search_likelihood = 0;  ///< the mean over the stars of log10 of their probability
   std::vector<double> gradient;  ///< of `search_likelihood`; zero where there is no likelihood
   std::string device;
+  std::string fault{};  ///< why there is no likelihood; empty if there is one
+};
+
+/// Thrown once all sets have been evaluated, if any of them has no likelihood.
+class NoLikelihood : public Error {
+ public:
+  NoLikelihood(const std::string& message, std::vector<Result> results)
+      : Error(ErrorKind::input, message),
+        results_(std::make_shared<const std::vector<Result>>(std::move(results))) {}
+
+  /// One for each set. Those with a `fault` have `kNoLikelihood`; the others are whole.
+  [[nodiscard]] const std::vector<Result>& results() const noexcept { return *results_; }
+
+ private:
+  std::shared_ptr<const std::vector<Result>> results_;  // an exception's copying must not throw
 };
 
 /// Where long work is saved, so that a run with the same inputs goes on from there, on any device.
@@ -121,7 +141,8 @@ struct Checkpoint {
   double period_seconds = 60;    ///< it is also saved when the work is cancelled or fails
   bool resume = true;
   /// A lasting checkpoint stays after success, and it is an error if the file is damaged, is of
-  /// other inputs or cannot be written. Otherwise those get a notice, and success removes it.
+  /// other inputs or cannot be written. Otherwise success removes it, and a file of other
+  /// work is left alone: this one is then kept beside it, under a longer name.
   bool lasting = false;
   std::function<void()> on_saved{};
 };
@@ -190,10 +211,11 @@ struct SeparatedStar {
 /// it, otherwise Lua.
 [[nodiscard]] std::string format_work_unit(const WorkUnit& unit);
 
-/// A stripe ready for evaluation: stars and integration rules stay on the device. One thread at a
-/// time may use it.
+/// A stripe ready for evaluation: stars and integration rules stay on the device. It does one thing
+/// at a time: a call from its own callback or from a second thread, while it works, is an error.
 class Model {
  public:
+  /// Warns of stars outside the stripe or within its cuts.
   Model(const WorkUnit& unit, std::span<const Star> stars, const Options& options = {});
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
@@ -202,12 +224,15 @@ class Model {
   ~Model();
 
   /// One result for each set in `parameters`, which holds whole sets one after another. All are
-  /// checked before any is evaluated.
+  /// checked before any is evaluated. Throws `NoLikelihood` if a set has none.
   [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters,
                                              const Checkpoint& checkpoint = {});
 
   /// Star after star, the probability that it belongs to the background and to each stream.
   [[nodiscard]] std::vector<double> membership(std::span<const double> set);
+
+  /// A SHA-256, in hex, of all that the results for these sets depend on.
+  [[nodiscard]] std::string digest(std::span<const double> parameters) const;
 
  private:
   class [[gnu::visibility("hidden")]] State;
@@ -219,7 +244,8 @@ class Model {
                                                   std::span<const double> membership,
                                                   std::uint64_t seed = 0);
 
-/// Searches the unit's ranges for the parameters of greatest likelihood.
+/// Searches the unit's ranges for the parameters of greatest likelihood. Refuses stars outside the
+/// stripe or within its cuts.
 [[nodiscard]] Fit fit(const WorkUnit& unit, std::span<const Star> stars,
                       const FitOptions& options = {});
 

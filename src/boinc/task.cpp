@@ -19,17 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kInitData = "init_data.xml";
 constexpr const char* kLock = "boinc_lockfile";
-constexpr const char* kLog = "stderr.txt";
-constexpr const char* kFinished = "boinc_finish_called";
 constexpr const char* kPostponed = "boinc_temporary_exit";
 
 constexpr int kAbortedStatus = 194;
 constexpr int kPostponeSeconds = 600;
 /// An earlier process whose client died gives the slot up within 30 s.
 constexpr double kLockPatienceSeconds = 35;
-constexpr u64 kLogBytesUploaded = 63 * kKiB;
 
 Descriptor lock_slot() {
   for (const Stopwatch waited; waited.seconds() < kLockPatienceSeconds;) {
@@ -118,14 +114,12 @@ void Task::log_results(std::string_view lines, std::string_view inputs_digest) c
     return;
   }
   append_to_file(kLog, fmt::format("{}\n{}", lines, mark));
-  if (lines.size() + mark.size() >= kLogBytesUploaded) {
-    log_(fmt::format("warning: the results are {}, and the client uploads only {}",
-                     format_bytes(lines.size()), format_bytes(kLogBytesUploaded)));
-  }
 }
 
 int Task::conclude(const Error& error) const {
-  if (error.kind() == ErrorKind::cancelled) {
+  // A signal also breaks off a driver's compiler, which then reports a fault of its own.
+  if (error.kind() == ErrorKind::cancelled ||
+      (error.kind() == ErrorKind::internal && stop_requested())) {
     const Order order = client_ ? client_->order() : Order::run;
     if (order == Order::abort) {
       log_("aborted by the client");
@@ -136,10 +130,10 @@ int Task::conclude(const Error& error) const {
     if (client_) client_->send_last_status();
     return 0;
   }
-  log_(fmt::format("error: {}", error.what()));
+  const std::string cause = escape_controls(error.what());
+  log_("error: " + cause);
   if (!may_pass(error)) return finish(static_cast<int>(error.kind()));
-  const std::string_view cause = error.what();
-  write_file(kPostponed, fmt::format("{}\n{}\n", kPostponeSeconds, split(cause, "\n").front()));
+  write_file(kPostponed, fmt::format("{}\n{}\n", kPostponeSeconds, cause));
   return 0;
 }
 

@@ -16,6 +16,13 @@
 
 namespace surewarp::boinc {
 
+inline constexpr const char* kInitData = "init_data.xml";
+inline constexpr const char* kLog = "stderr.txt";
+inline constexpr const char* kFinished = "boinc_finish_called";
+
+/// The client uploads 63 KiB of the log, and a task has a few other lines.
+inline constexpr u64 kMaxResultBytes = 60 * kKiB;
+
 /// Whether a client prepared the working folder.
 [[nodiscard]] bool in_slot();
 

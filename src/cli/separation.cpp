@@ -2,100 +2,47 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "boinc/task.hpp"
 #include "cli/separation/arguments.hpp"
-#include "core/os/file.hpp"
+#include "cli/separation/formats.hpp"
 #include "io/output.hpp"
-#include "separation/files/checkpoint.hpp"
 
 namespace surewarp::cli {
 namespace {
 
 using namespace separation;
 
-/// The lines that the project's validator reads, as the original spaced them.
-std::string result_lines(const std::vector<Result>& results, u64 set_size) {
-  std::string text = fmt::format(
-      "<number_WUs> {} </number_WUs>\n<number_params_per_WU> {} </number_params_per_WU>",
-      results.size(), set_size);
-  for (u64 set = 0; set < results.size(); ++set) {
-    const auto add = [&](const char* name, const std::vector<double>& values, const char* blank) {
-      const std::string tag = set == 0 ? name : fmt::format("{}{}", name, set);
-      text += fmt::format("\n<{}>{}", tag, blank);
-      for (const double value : values) text += fmt::format(" {:.15f} ", value);
-      text += fmt::format("</{}>", tag);
-    };
-    const Result& result = results[set];
-    add("background_integral", {result.background_integral}, "");
-    add("stream_integral", result.stream_integral, " ");
-    add("background_likelihood", {result.background_likelihood}, "");
-    add("stream_only_likelihood", result.stream_only_likelihood, " ");
-    add("search_likelihood", {result.search_likelihood}, "");
-  }
-  return text;
-}
-
 Json to_json(const Result& result) {
-  return {{"background_integral", result.background_integral},
-          {"stream_integral", result.stream_integral},
-          {"background_likelihood", result.background_likelihood},
-          {"stream_only_likelihood", result.stream_only_likelihood},
-          {"search_likelihood", result.search_likelihood}};
+  Json fields{{"background_integral", result.background_integral},
+              {"stream_integral", result.stream_integral},
+              {"background_likelihood", result.background_likelihood},
+              {"stream_only_likelihood", result.stream_only_likelihood},
+              {"search_likelihood", result.search_likelihood}};
+  if (!result.fault.empty()) fields["error"] = result.fault;
+  return fields;
 }
 
-/// Opened before the work, so that a path that cannot be written is refused at once.
-void open_if_named(Command& command, std::optional<OutputFile>& file, const std::string& path,
-                   const std::vector<std::string>& inputs) {
-  if (path.empty()) return;
-  command.note_output(path);
-  io::check_output_name(path, "plain text");
-  const std::filesystem::path place = boinc::resolve(path);
-  for (const std::string& input : inputs) io::check_outputs({boinc::resolve(input)}, {place});
-  file.emplace(place);
+using Paths = std::vector<std::filesystem::path>;
+
+/// Refuses outputs that would do harm. The user gives the `names`; `own_files` are what the run
+/// keeps for itself, such as its checkpoint.
+void check_outputs(Command& command, Paths inputs, const std::vector<std::string>& names,
+                   Paths own_files = {}) {
+  for (std::filesystem::path& input : inputs) input = boinc::resolve(input);
+  for (const std::string& name : names) {
+    command.note_output(name);
+    io::check_output_name(name, "plain text");
+    own_files.push_back(boinc::resolve(name));
+  }
+  io::check_outputs(inputs, own_files);
 }
 
-void write_membership(const Job& job, OutputFile& file, const std::vector<Star>& stars,
-                      std::span<const double> membership) {
-  const u64 width = membership.size() / stars.size();
-  std::string header = "l,b,r,background";
-  for (u64 k = 1; k < width; ++k) header += fmt::format(",stream_{}", k);
-  file.write(header + '\n');
-  const auto format = [&](u64 begin, u64 end, std::string& text) {
-    for (u64 i = begin; i < end; ++i) {
-      text += fmt::format("{},{},{},{}\n", stars[i].l, stars[i].b, stars[i].r,
-                          fmt::join(membership.subspan(i * width, width), ","));
-    }
-  };
-  io::write_lines(job, file, "writing the probabilities", stars.size(), format);
-}
-
-/// Returns the summary.
-std::string write_separation(const Job& job, OutputFile& file,
-                             const std::vector<SeparatedStar>& stars, u64 stream_count) {
-  const auto format = [&](u64 begin, u64 end, std::string& text) {
-    for (const SeparatedStar& star : std::span(stars).subspan(begin, end - begin))
-      text += fmt::format("{} {:f} {:f} {:f}\n", star.component, star.x, star.y, star.z);
-  };
-  io::write_lines(job, file, "writing the separation", stars.size(), format);
-  std::vector<u64> counts(stream_count + 1);
-  for (const SeparatedStar& star : stars) ++counts[star.component];
-  std::string summary = fmt::format("{} total stars\n", stars.size());
-  for (u64 k = 1; k < counts.size(); ++k) summary += fmt::format("{} in stream {}\n", counts[k], k);
-  return summary;
-}
-
-void write_stars(const Job& job, OutputFile& file, const std::vector<Star>& stars) {
-  file.write(fmt::format("{}\n", stars.size()));
-  const auto format = [&](u64 begin, u64 end, std::string& text) {
-    for (const Star& star : std::span(stars).subspan(begin, end - begin))
-      text += fmt::format("{:f} {:f} {:f}\n", star.l, star.b, star.r);
-  };
-  io::write_lines(job, file, "writing the stars", stars.size(), format);
+/// Called before the work, so that a path that cannot be written is refused at once.
+std::unique_ptr<OutputFile> open_if_named(const std::string& name) {
+  return name.empty() ? nullptr : std::make_unique<OutputFile>(boinc::resolve(name));
 }
 
 /// What an evaluation writes besides its result lines.
@@ -104,64 +51,114 @@ struct Outputs {
   std::string separation_path;
   std::string membership_path;
   u64 seed = 0;
+
+  [[nodiscard]] std::string text_path() const { return likelihood_text ? "results.txt" : ""; }
 };
+
+/// Those outputs, from before the work until they are whole.
+class EvaluationFiles {
+ public:
+  explicit EvaluationFiles(const Outputs& outputs)
+      : text_(open_if_named(outputs.text_path())),
+        membership_(open_if_named(outputs.membership_path)),
+        separation_(open_if_named(outputs.separation_path)),
+        seed_(outputs.seed) {}
+
+  void write_likelihoods(std::span<const Result> results) {
+    if (!text_) return;
+    for (const Result& result : results)
+      text_->write(fmt::format("{:.15f}\n", result.search_likelihood));
+    text_->commit();
+  }
+
+  [[nodiscard]] bool want_membership() const { return membership_ || separation_; }
+
+  /// Returns the summary.
+  std::string write_stars(const Job& job, const WorkUnit& unit, const std::vector<Star>& stars,
+                          std::span<const double> membership) {
+    if (membership_) {
+      write_membership(job, *membership_, stars, membership);
+      membership_->commit();
+    }
+    if (!separation_) return "";
+    std::string summary = write_separation(
+        job, *separation_, separate(unit, stars, membership, seed_), unit.streams.size());
+    separation_->commit();
+    return summary;
+  }
+
+ private:
+  std::unique_ptr<OutputFile> text_, membership_, separation_;
+  u64 seed_;
+};
+
+/// A task's results must fit in what the client uploads, if need be without the lines that the
+/// validator does not read.
+constexpr u64 kMaxSetsInTask = 900;
+
+void log_results(const boinc::Task& task, std::span<const Result> results, u64 set_size,
+                 std::string_view digest) {
+  const std::string lines = result_lines(results, set_size);
+  const bool fits = lines.size() <= boinc::kMaxResultBytes;
+  task.log_results(fits ? lines : result_lines(results, set_size, true), digest);
+}
 
 /// `task` is null outside BOINC.
 void evaluate(Command& command, SeparationArguments& arguments, const Outputs& outputs,
               const boinc::Task* task) {
   Options& options = arguments.options;
   Checkpoint checkpoint{.path = "separation_checkpoint", .resume = !arguments.ignore_checkpoint};
+  Paths own_files{checkpoint.path};
   if (task != nullptr) {
     task->govern(options.run, "evaluating");
     checkpoint.period_seconds = task->checkpoint_period();
     checkpoint.on_saved = [task] { task->note_checkpoint(); };
+    own_files.insert(own_files.end(), {boinc::kLog, boinc::kFinished});
   }
   settle_device(arguments.hints, options.run);
   const SeparationProblem problem = read_problem(arguments);
   options.expected_sets = problem.sets.size() / problem.set_size;
-  std::array<std::optional<OutputFile>, 3> files;
-  auto& [text_file, membership_file, separation_file] = files;
-  if (!outputs.membership_path.empty() && outputs.membership_path == outputs.separation_path) {
-    throw input_error("the probabilities and the separation cannot both go to {}",
-                      outputs.membership_path);
+  if (task != nullptr && options.expected_sets > kMaxSetsInTask) {
+    throw input_error("{} sets; a BOINC client uploads the results of at most {}",
+                      options.expected_sets, kMaxSetsInTask);
   }
-  const std::vector inputs{arguments.unit_path, arguments.stars_path};
-  open_if_named(command, text_file, outputs.likelihood_text ? "results.txt" : "", inputs);
-  open_if_named(command, membership_file, outputs.membership_path, inputs);
-  open_if_named(command, separation_file, outputs.separation_path, inputs);
+  check_outputs(command, {arguments.unit_path, arguments.stars_path, boinc::kInitData},
+                {outputs.text_path(), outputs.membership_path, outputs.separation_path}, own_files);
+  EvaluationFiles files(outputs);
   const std::vector<Star> stars = read_stars(arguments);
   Model model(problem.unit, stars, options);
-  const std::vector<Result> results = model.evaluate(problem.sets, checkpoint);
+  std::vector<Result> results;
+  std::string fault;
+  try {
+    results = model.evaluate(problem.sets, checkpoint);
+  } catch (const NoLikelihood& error) {
+    results = error.results();
+    fault = error.what();
+  }
 
-  Json sets = Json::array();
-  for (const Result& result : results) {
-    sets.push_back(to_json(result));
-    if (text_file) text_file->write(fmt::format("{:.15f}\n", result.search_likelihood));
-  }
-  std::string summary;
-  if (membership_file || separation_file) {
-    const auto membership = model.membership(std::span(problem.sets).last(problem.set_size));
-    const Job job(options.run);
-    if (membership_file) write_membership(job, *membership_file, stars, membership);
-    if (separation_file) {
-      summary = write_separation(job, *separation_file,
-                                 separate(problem.unit, stars, membership, outputs.seed),
-                                 problem.unit.streams.size());
-    }
-  }
-  for (auto& file : files) {
-    if (file) file->commit();
-  }
-  const std::string lines = result_lines(results, problem.set_size);
+  // The results go first, so that a file that cannot be written does not cost them.
+  const Job job(options.run);
   if (task != nullptr) {
-    task->log_results(lines,
-                      InputsDigest(problem.unit, stars, options).with(bytes_of(problem.sets)));
+    // The project's search sends such sets, and its validator expects -999 and success.
+    if (!fault.empty()) job.warn(std::exchange(fault, ""));
+    log_results(*task, results, problem.set_size, model.digest(problem.sets));
   } else {
-    command.console().log(lines);
+    command.console().log(result_lines(results, problem.set_size));
     if (std::ferror(stderr) != 0)
       throw resource_error("cannot write the results to standard error");
   }
+  files.write_likelihoods(results);
+  std::string summary;
+  if (files.want_membership() && results.back().fault.empty()) {
+    summary = files.write_stars(job, problem.unit, stars,
+                                model.membership(std::span(problem.sets).last(problem.set_size)));
+  } else if (files.want_membership()) {
+    job.warn("the last set has no likelihood, so the stars are not separated");
+  }
+  Json sets = Json::array();
+  for (const Result& result : results) sets.push_back(to_json(result));
   command.report(results.front().device, {{"sets", sets}}, summary);
+  if (!fault.empty()) throw input_error("{}", fault);
 }
 
 void run_evaluation(Command& command) {
@@ -204,19 +201,6 @@ WorkUnit read_one_set(const SeparationArguments& arguments) {
   return with_parameters(problem.unit, problem.sets);
 }
 
-std::string describe(const Fit& best, u32 starts) {
-  const std::vector<std::string> names = parameter_names(best.unit);
-  std::string text =
-      fmt::format("search_likelihood {:.15f}, reached by {} of {}\n", best.result.search_likelihood,
-                  best.agreeing_starts, counted(starts, "start"));
-  for (u64 i = 0; const double value : parameters_of(best.unit)) {
-    text += fmt::format("{:<18}{:>12.6f}", names[i], value);
-    if (!std::isnan(best.errors[i])) text += fmt::format(" +- {:.2g}", best.errors[i]);
-    text += best.on_bound[i++] ? " on a bound\n" : "\n";
-  }
-  return text;
-}
-
 void run_fit(Command& command) {
   SeparationArguments arguments;
   FitOptions options;
@@ -234,6 +218,7 @@ void run_fit(Command& command) {
   command.option("--checkpoint", "FILE", Command::text(checkpoint_path),
                  "Keep the finished starts here for good, so that more can be added");
   command.parse();
+  if (checkpoint_path == "-") throw command.usage_error("--checkpoint needs a file, not -");
 
   options.model = arguments.options;
   options.checkpoint = {
@@ -241,12 +226,17 @@ void run_fit(Command& command) {
       .period_seconds = 1,
       .lasting = !checkpoint_path.empty()};
   const WorkUnit unit = read_one_set(arguments);
-  std::optional<OutputFile> file;
-  open_if_named(command, file, output_path, {arguments.stars_path});
+  check_outputs(command, {arguments.unit_path, arguments.stars_path}, {output_path},
+                {options.checkpoint.path});
+  const auto file = open_if_named(output_path);
   const Fit best = fit(unit, read_stars(arguments), options);
-  if (file) {
-    file->write(format_work_unit(best.unit));
-    file->commit();
+  const std::string summary = describe(best, options.starts);
+  try {
+    if (file) file->write(format_work_unit(best.unit));
+    if (file) file->commit();
+  } catch (const Error&) {
+    command.console().log(trim(summary));  // or a full disk would cost the whole search
+    throw;
   }
   command.report(best.result.device,
                  {{"search_likelihood", best.result.search_likelihood},
@@ -255,7 +245,7 @@ void run_fit(Command& command) {
                   {"on_bound", best.on_bound},
                   {"starts", options.starts},
                   {"agreeing_starts", best.agreeing_starts}},
-                 describe(best, options.starts));
+                 summary);
 }
 
 void run_simulation(Command& command) {
@@ -274,10 +264,8 @@ void run_simulation(Command& command) {
 
   options.model = arguments.options;
   const WorkUnit unit = read_one_set(arguments);
-  command.note_output(output_path);
-  io::check_output_name(output_path, "plain text");
-  io::check_outputs({arguments.unit_path}, {output_path});
-  OutputFile file(output_path);
+  check_outputs(command, {arguments.unit_path}, {output_path});
+  OutputFile file(boinc::resolve(output_path));
   const Catalogue catalogue = simulate(unit, *count, options);
   write_stars(Job(options.model.run), file, catalogue.stars);
   file.commit();

@@ -1,126 +1,46 @@
+// The parameters of greatest likelihood, by multistart: many local searches, of which the best
+// wins.
+
 #include <fmt/core.h>
-#include <nlopt.h>
 
 #include <algorithm>
-#include <exception>
-#include <limits>
-#include <numbers>
 
 #include "core/errors.hpp"
 #include "separation/engines/evaluator.hpp"
 #include "separation/files/checkpoint.hpp"
-#include "separation/fit/search_space.hpp"
+#include "separation/fit/lbfgs_search.hpp"
+#include "separation/fit/standard_errors.hpp"
+#include "separation/model/footprint.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {
 namespace {
 
-/// Gives the likelihood a curvature of about 1 along the search's coordinates.
-constexpr double kObjectiveScale = 20;
-constexpr double kConverged = 1e-11;
 constexpr double kAgreement = 1e-7;
 constexpr u64 kUsualEvaluations = 300;
-constexpr int kMaxEvaluationsPerCoordinate = 60;
 constexpr u32 kMaxStarts = 10'000;
 
-/// Where one start ended.
-struct Summit {
-  double likelihood = kNoLikelihood;
-  std::vector<double> set;
-};
-
-const Summit& highest(std::span<const Summit> summits) {
-  return *std::ranges::max_element(summits, {}, &Summit::likelihood);
+const LocalOptimum& highest(std::span<const LocalOptimum> optima) {
+  return *std::ranges::max_element(optima, {}, &LocalOptimum::likelihood);
 }
 
 /// Local optima mostly differ in where one stream has settled. So every other start keeps the best
 /// set so far and draws only one of its streams anew.
 std::vector<double> next_start(const WorkUnit& unit, std::span<const Coordinate> coordinates,
-                               std::span<const Summit> summits, u64 seed) {
-  if (summits.empty()) return parameters_of(unit);
-  const bool one_stream = summits.size() % 2 == 0 && unit.streams.size() > 1;
-  const u64 stream = one_stream ? summits.size() / 2 % unit.streams.size() : 0;
+                               std::span<const LocalOptimum> optima, u64 seed) {
+  if (optima.empty()) return parameters_of(unit);
+  const bool one_stream = optima.size() % 2 == 0 && unit.streams.size() > 1;
+  const u64 stream = one_stream ? optima.size() / 2 % unit.streams.size() : 0;
   const u64 first = kBackgroundParameters + kStreamParameters * stream;
-  std::vector<double> start = highest(summits).set;
-  Draws draws(seed, summits.size());
+  std::vector<double> start = highest(optima).set;
+  CounterRng rng(seed, optima.size());
   for (const Coordinate& coordinate : coordinates) {
     const bool in_stream =
         coordinate.index >= first && coordinate.index < first + kStreamParameters;
-    if (in_stream || !one_stream) start[coordinate.index] = coordinate.random_value(draws);
+    if (in_stream || !one_stream) start[coordinate.index] = coordinate.random_value(rng);
   }
   return start;
 }
-
-/// One bounded quasi-Newton search.
-class Climb {
- public:
-  Climb(Evaluator& evaluator, std::span<const Coordinate> coordinates, std::function<void()> report)
-      : evaluator_(&evaluator), coordinates_(coordinates), report_(std::move(report)) {}
-
-  Summit from(const std::vector<double>& start) {
-    const auto count = static_cast<unsigned>(coordinates_.size());
-    const std::unique_ptr<nlopt_opt_s, void (*)(nlopt_opt)> search(
-        nlopt_create(NLOPT_LD_LBFGS, count), nlopt_destroy);
-    if (!search) throw std::bad_alloc();
-    search_ = search.get();
-    best_ = {kNoLikelihood, start};
-    std::vector<double> point;
-    for (int i = 0; const Coordinate& coordinate : coordinates_) {
-      point.push_back(coordinate.from_value(start[coordinate.index]));
-      nlopt_set_lower_bound(search_, i, coordinate.from_value(coordinate.range.min));
-      nlopt_set_upper_bound(search_, i++, coordinate.from_value(coordinate.range.max));
-    }
-    nlopt_set_max_objective(search_, objective, this);
-    nlopt_set_ftol_abs(search_, kConverged * kObjectiveScale);
-    nlopt_set_maxeval(search_, kMaxEvaluationsPerCoordinate * static_cast<int>(count + 5));
-    double value = 0;
-    // A search that stalls still leaves its best point.
-    const nlopt_result status = nlopt_optimize(search_, point.data(), &value);
-    if (failure_) std::rethrow_exception(failure_);
-    if (status == NLOPT_OUT_OF_MEMORY) throw std::bad_alloc();
-    if (status == NLOPT_INVALID_ARGS) throw internal_error("NLopt refused the search");
-    return best_;
-  }
-
- private:
-  /// NLopt is C, so no exception may leave this.
-  static double objective(unsigned count, const double* point, double* gradient, void* context) {
-    Climb& climb = *static_cast<Climb*>(context);
-    try {
-      return climb.height({point, count}, gradient);
-    } catch (...) {
-      climb.failure_ = std::current_exception();
-      nlopt_force_stop(climb.search_);
-      return kNoLikelihood;
-    }
-  }
-
-  double height(std::span<const double> point, double* gradient) {
-    report_();
-    std::vector<double> set = best_.set;
-    for (u64 i = 0; i < point.size(); ++i) {
-      if (std::isnan(point[i])) {
-        nlopt_force_stop(search_);
-        return kNoLikelihood;
-      }
-      set[coordinates_[i].index] = coordinates_[i].to_value(point[i]);
-    }
-    const Result result = evaluator_->evaluate(set);
-    for (u64 i = 0; gradient != nullptr && i < point.size(); ++i) {
-      const u64 index = coordinates_[i].index;
-      gradient[i] = kObjectiveScale * result.gradient[index] * coordinates_[i].slope(set[index]);
-    }
-    if (result.search_likelihood > best_.likelihood) best_ = {result.search_likelihood, set};
-    return kObjectiveScale * result.search_likelihood;
-  }
-
-  Evaluator* evaluator_;
-  std::span<const Coordinate> coordinates_;
-  std::function<void()> report_;
-  nlopt_opt search_ = nullptr;
-  std::exception_ptr failure_;
-  Summit best_;
-};
 
 std::string digest_of(const WorkUnit& unit, std::span<const Star> stars,
                       const FitOptions& options) {
@@ -130,64 +50,32 @@ std::string digest_of(const WorkUnit& unit, std::span<const Star> stars,
 }
 
 /// A checkpoint has a row for each finished start: its likelihood, then its parameters.
-CheckpointFile::Rows rows_of(std::span<const Summit> summits) {
+CheckpointFile::Rows rows_of(std::span<const LocalOptimum> optima) {
   CheckpointFile::Rows rows;
-  for (const Summit& summit : summits) {
-    std::vector<double>& row = rows.emplace_back(summit.set);
-    row.insert(row.begin(), summit.likelihood);
+  for (const LocalOptimum& optimum : optima) {
+    std::vector<double>& row = rows.emplace_back(optimum.set);
+    row.insert(row.begin(), optimum.likelihood);
   }
   return rows;
 }
 
-using Matrix = std::vector<std::vector<double>>;
-
-/// Gauss-Jordan elimination in place. Fails unless the matrix is positive definite.
-bool invert(Matrix& matrix) {
-  for (u64 k = 0; k < matrix.size(); ++k) {
-    const double pivot = std::exchange(matrix[k][k], 1);
-    if (!(pivot > 0)) return false;
-    for (double& value : matrix[k]) value /= pivot;
-    for (u64 row = 0; row < matrix.size(); ++row) {
-      if (row == k) continue;
-      const double factor = std::exchange(matrix[row][k], 0);
-      for (u64 i = 0; i < matrix.size(); ++i) matrix[row][i] -= factor * matrix[k][i];
-    }
+/// The grid undercounts a stream that falls between its cells, and a search seeks out such places.
+void warn_of_unresolved_streams(const Job& job, const WorkUnit& unit) {
+  const auto step_of = [](const Axis& axis) { return (axis.max - axis.min) / axis.steps; };
+  const double step = std::max(step_of(unit.areas[0].mu), step_of(unit.areas[0].nu)) * kDegree;
+  for (u64 k = 0; k < unit.streams.size(); ++k) {
+    const double cell = step * fabs(unit.streams[k].r);
+    if (2 * fabs(unit.streams[k].sigma) >= cell) continue;
+    job.warn(
+        fmt::format("stream {} has sigma {:.3g} where the grid's cells are {:.3g} kpc wide, so it "
+                    "may be an artefact of the grid; give mu and nu more steps",
+                    k + 1, unit.streams[k].sigma, cell));
   }
-  return true;
 }
 
-/// From differences of the gradient along `inside`, the coordinates that are not on a bound.
-std::vector<double> errors_at(Evaluator& evaluator, const std::vector<double>& set,
-                              std::span<const Coordinate> inside) {
-  constexpr double kStep = 1e-4;
-  const double scale = -std::numbers::ln10 * static_cast<double>(evaluator.stars().size());
-  Matrix information;
-  for (const Coordinate& along : inside) {
-    evaluator.job().progress("estimating errors", information.size(), inside.size());
-    std::vector<double> below = set;
-    std::vector<double> above = set;
-    below[along.index] = along.to_value(along.from_value(set[along.index]) - kStep);
-    above[along.index] = along.to_value(along.from_value(set[along.index]) + kStep);
-    const std::vector<double> from = evaluator.evaluate(below).gradient;
-    const std::vector<double> to = evaluator.evaluate(above).gradient;
-    std::vector<double>& row = information.emplace_back();
-    for (const Coordinate& other : inside) {
-      row.push_back(scale * (to[other.index] - from[other.index]) /
-                    (above[along.index] - below[along.index]));
-    }
-  }
-  std::vector errors(set.size(), std::numeric_limits<double>::quiet_NaN());
-  if (invert(information)) {
-    for (u64 i = 0; i < inside.size(); ++i) errors[inside[i].index] = sqrt(information[i][i]);
-  } else {
-    evaluator.job().warn("the stars do not determine every parameter, so no errors");
-  }
-  return errors;
-}
-
-Fit best_of(std::span<const Summit> summits, Evaluator& evaluator,
+Fit best_of(std::span<const LocalOptimum> optima, Evaluator& evaluator,
             std::span<const Coordinate> coordinates) {
-  const Summit& best = highest(summits);
+  const LocalOptimum& best = highest(optima);
   if (best.likelihood == kNoLikelihood) {
     throw input_error("no start found parameters that give these stars a likelihood");
   }
@@ -200,10 +88,11 @@ Fit best_of(std::span<const Summit> summits, Evaluator& evaluator,
     fit.on_bound[coordinate.index] = value == coordinate.range.min || value == coordinate.range.max;
     if (!fit.on_bound[coordinate.index]) inside.push_back(coordinate);
   }
-  fit.errors = errors_at(evaluator, best.set, inside);
-  fit.agreeing_starts = static_cast<u32>(std::ranges::count_if(summits, [&](const Summit& summit) {
-    return summit.likelihood >= best.likelihood - kAgreement;
-  }));
+  fit.errors = standard_errors(evaluator, best.set, inside);
+  fit.agreeing_starts =
+      static_cast<u32>(std::ranges::count_if(optima, [&](const LocalOptimum& optimum) {
+        return optimum.likelihood >= best.likelihood - kAgreement;
+      }));
   return fit;
 }
 
@@ -221,25 +110,29 @@ Fit fit(const WorkUnit& unit, std::span<const Star> stars, const FitOptions& opt
   model.expected_sets = options.starts * kUsualEvaluations;
   Evaluator evaluator(unit, stars, model);
   const Job& job = evaluator.job();
+  if (const std::string fault = footprint_fault(job, unit, evaluator.stars()); !fault.empty()) {
+    throw input_error("cannot fit, because {}", fault);
+  }
   if (unit.ranges.empty()) job.notice("the parameters have no ranges, so the usual ones apply");
 
-  std::vector<Summit> summits;
+  std::vector<LocalOptimum> optima;
   CheckpointFile checkpoint(job, options.checkpoint, "fit", digest_of(unit, stars, options),
-                            [&] { return rows_of(summits); });
+                            [&] { return rows_of(optima); });
   for (const std::vector<double>& row : checkpoint.load()) {
-    if (row.size() == 1 + set_size(unit)) summits.push_back({row[0], {row.begin() + 1, row.end()}});
+    if (row.size() == 1 + set_size(unit)) optima.push_back({row[0], {row.begin() + 1, row.end()}});
   }
-  if (!summits.empty()) job.notice(fmt::format("resuming after {} starts", summits.size()));
-  Climb climb(evaluator, coordinates,
-              [&] { job.progress("fitting", summits.size(), options.starts); });
+  if (!optima.empty()) job.notice(fmt::format("resuming after {} starts", optima.size()));
+  const auto report = [&] { job.progress("fitting", optima.size(), options.starts); };
   Fit best;
   checkpoint.guard([&] {
-    while (summits.size() < options.starts) {
-      summits.push_back(climb.from(next_start(unit, coordinates, summits, options.seed)));
+    while (optima.size() < options.starts) {
+      const std::vector<double> start = next_start(unit, coordinates, optima, options.seed);
+      optima.push_back(find_local_optimum(evaluator, coordinates, start, report));
       checkpoint.save_if_due();
     }
-    best = best_of(std::span(summits).first(options.starts), evaluator, coordinates);
+    best = best_of(std::span(optima).first(options.starts), evaluator, coordinates);
   });
+  warn_of_unresolved_streams(job, best.unit);
   return best;
 }
 

@@ -1,24 +1,43 @@
+// The mean log10 likelihood of a stripe's stars under a mixture of a smooth halo and tidal streams:
+// "statistical photometric parallax" (Cole et al. 2008; Weiss et al. 2018), as MilkyWay@home's
+// application computes it. We depart from it in taking the normalising integrals by Gauss rules
+// (quadrature/integrals.hpp), and in giving the gradient too.
+
+#include <atomic>
+
 #include "core/errors.hpp"
 #include "core/os/file.hpp"
 #include "core/os/memory.hpp"
 #include "core/parallel.hpp"
+#include "core/words.hpp"
 #include "separation/engines/bundle.hpp"
 #include "separation/engines/evaluator.hpp"
 #include "separation/engines/simd.hpp"
 #include "separation/files/checkpoint.hpp"
-#include "separation/model/counter_rng.hpp"
+#include "separation/model/footprint.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {
 namespace {
 
-/// `v` after the shortest rotation that takes the unit vector `pole` to the z axis.
-Vector turn_upright(Vector v, Vector pole) {
-  const Vector halfway = pole + Vector{0, 0, 1};
-  const double height = inner(v, pole);
-  const Vector flat = v + -(v.z + height) / halfway.z * halfway;
-  return {flat.x, flat.y, height};
-}
+/// Marks a model as being at work for as long as it lives. Waiting instead would never end for a
+/// call from the model's own callback.
+class ExclusiveUse {
+ public:
+  explicit ExclusiveUse(std::atomic_flag& busy) : busy_(&busy) {
+    if (busy.test_and_set()) {
+      throw input_error(
+          "the model is already at work; it cannot be used from its own callback, or by two "
+          "threads at once");
+    }
+  }
+  ExclusiveUse(const ExclusiveUse&) = delete;
+  ExclusiveUse& operator=(const ExclusiveUse&) = delete;
+  ~ExclusiveUse() { busy_->clear(); }
+
+ private:
+  std::atomic_flag* busy_;
+};
 
 }  // namespace
 
@@ -28,11 +47,16 @@ class Model::State final : public Evaluator {
       : Evaluator(unit, stars, options), inputs(unit, stars, options) {}
 
   InputsDigest inputs;
+  std::atomic_flag busy;
 };
 
 Model::Model(const WorkUnit& unit, std::span<const Star> stars, const Options& options) {
   check_star_count(stars.size());
   state_ = std::make_unique<State>(unit, stars, options);
+  const Job& job = state_->job();
+  if (const std::string fault = footprint_fault(job, unit, state_->stars()); !fault.empty()) {
+    job.warn("the likelihood cannot be trusted, because " + fault);
+  }
 }
 
 Model::Model(Model&&) noexcept = default;
@@ -41,6 +65,7 @@ Model::~Model() = default;
 
 std::vector<Result> Model::evaluate(std::span<const double> parameters,
                                     const Checkpoint& checkpoint) {
+  const ExclusiveUse use(state_->busy);
   const WorkUnit& unit = state_->unit();
   const u64 size = set_size(unit);
   const u64 count = parameters.size() / size;
@@ -53,11 +78,20 @@ std::vector<Result> Model::evaluate(std::span<const double> parameters,
     check_parameters(with_parameters(unit, parameters.subspan(i * size, size)),
                      fmt::format("parameter set {}", i + 1));
   }
-  return evaluate_bundle(*state_, parameters, checkpoint,
-                         checkpoint.path.empty() ? "" : state_->inputs.with(bytes_of(parameters)));
+  std::vector<Result> results = evaluate_bundle(*state_, parameters, checkpoint,
+                                                checkpoint.path.empty() ? "" : digest(parameters));
+  const auto failed = [](const Result& result) { return !result.fault.empty(); };
+  const auto first = std::ranges::find_if(results, failed);
+  if (first == results.end()) return results;
+  const auto others = static_cast<u64>(std::count_if(first + 1, results.end(), failed));
+  const std::string message =
+      fmt::format("parameter set {} has no likelihood: {}{}", first - results.begin() + 1,
+                  first->fault, others == 0 ? "" : "; likewise " + counted(others, "later set"));
+  throw NoLikelihood(message, std::move(results));
 }
 
 std::vector<double> Model::membership(std::span<const double> set) {
+  const ExclusiveUse use(state_->busy);
   const std::vector<Component> components =
       state_->normalised_components(with_parameters(state_->unit(), set));
   const std::span<const PreparedStar> stars = state_->stars();
@@ -72,33 +106,15 @@ std::vector<double> Model::membership(std::span<const double> set) {
           convolve_star(stars[i], state_->convolution().table(), components, sums);
       if (!(all_shares > 0)) throw input_error("the model gives star {} no probability", i + 1);
       for (u64 k = 0; k < count; ++k) {
-        probabilities[i * count + k] = share_of(&components[k], sums[k].slot[0]) / all_shares;
+        probabilities[i * count + k] = share_of(&components[k], sums[k].slot[kValue]) / all_shares;
       }
     }
   });
   return probabilities;
 }
 
-std::vector<SeparatedStar> separate(const WorkUnit& unit, std::span<const Star> stars,
-                                    std::span<const double> membership, std::uint64_t seed) {
-  const u64 count = unit.streams.size() + 1;
-  if (membership.size() != stars.size() * count) {
-    throw input_error("{} probabilities are not {} for each of {} stars", membership.size(), count,
-                      stars.size());
-  }
-  const Vector pole = Stripe(unit.wedge).sight_line(0, 90);
-  std::vector<SeparatedStar> separated(stars.size());
-  for (u64 i = 0; i < stars.size(); ++i) {
-    u32 component = 0;
-    for (double left = Draws(seed, i).uniform(); component + 1 < count; ++component) {
-      left -= membership[i * count + component];
-      if (left < 0) break;
-    }
-    const Vector place =
-        turn_upright((magnitude_at(stars[i].r) - 11) * direction_at(stars[i].l, stars[i].b), pole);
-    separated[i] = {component, place.x, place.y, place.z};
-  }
-  return separated;
+std::string Model::digest(std::span<const double> parameters) const {
+  return state_->inputs.with(bytes_of(parameters));
 }
 
 }  // namespace surewarp::separation

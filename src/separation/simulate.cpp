@@ -1,5 +1,6 @@
-// Each star is the end of its own Metropolis chain. The chain's proposals come from a table of
-// the model over cells of the stripe, which is so near the model that a few steps suffice.
+// Stars drawn from the model by an independence sampler (Metropolis-Hastings; Tierney 1994). Each
+// star is the end of its own chain, so stars are independent and threads change nothing. Proposals
+// come from a table of the model over cells of the stripe, so near it that a few steps suffice.
 
 #include <algorithm>
 #include <array>
@@ -11,6 +12,7 @@
 #include "separation/engines/evaluator.hpp"
 #include "separation/engines/simd.hpp"
 #include "separation/model/counter_rng.hpp"
+#include "separation/model/footprint.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {
@@ -24,19 +26,9 @@ constexpr double kMagnitudesInCell = 0.15;
 constexpr double kMaxCellsOnAxis = 1024;
 constexpr double kSteps = 16;
 
-/// Magnitude, mu and nu.
-using Place = std::array<double, 3>;
-
-bool contains(const Area& area, const Place& place) {
-  const auto within = [](const Axis& axis, double x) { return axis.min <= x && x < axis.max; };
-  const double turns = std::floor((place[1] - area.mu.min) / 360);
-  return within(area.magnitude, place[0]) && within(area.mu, place[1] - 360 * turns) &&
-         within(area.nu, place[2]);
-}
-
-class Sampler {
+class IndependenceSampler {
  public:
-  Sampler(Evaluator& evaluator, u64 seed)
+  IndependenceSampler(Evaluator& evaluator, u64 seed)
       : evaluator_(&evaluator),
         stripe_(evaluator.unit().wedge),
         seed_(seed),
@@ -56,20 +48,21 @@ class Sampler {
   }
 
   [[nodiscard]] Star star(u64 index) const {
-    Draws draws(seed_, index);
+    CounterRng rng(seed_, index);
     std::vector<Sums> scratch(model_.size());
     Place current{};
     double current_ratio = 0;
     for (u32 step = 0, tries = 0; step < steps_; ++tries) {
       if (tries > 10'000 * steps_) throw input_error("the cuts leave too little of the stripe");
-      const auto found = std::ranges::upper_bound(running_, draws.uniform() * running_.back());
-      const auto cell = static_cast<u64>(std::min(found, running_.end() - 1) - running_.begin());
-      const Place place = place_in(cell, {draws.uniform(), draws.uniform(), draws.uniform()});
+      const auto found = std::ranges::upper_bound(cumulative_, rng.uniform() * cumulative_.back());
+      const auto cell =
+          static_cast<u64>(std::min(found, cumulative_.end() - 1) - cumulative_.begin());
+      const Place place = place_in(cell, {rng.uniform(), rng.uniform(), rng.uniform()});
       const auto cuts = std::span(evaluator_->unit().areas).subspan(1);
       if (std::ranges::any_of(cuts, [&](const Area& cut) { return contains(cut, place); }))
         continue;
       const double ratio = density(model_, place, scratch) / table_[cell];
-      if (draws.uniform() * current_ratio < ratio) {
+      if (rng.uniform() * current_ratio < ratio) {
         current = place;
         current_ratio = ratio;
       }
@@ -100,8 +93,8 @@ class Sampler {
         table_[cell] = density(components, place_in(cell, {0.5, 0.5, 0.5}), scratch);
       }
     });
-    running_.resize(cells);
-    std::partial_sum(table_.begin(), table_.end(), running_.begin());
+    cumulative_.resize(cells);
+    std::partial_sum(table_.begin(), table_.end(), cumulative_.begin());
   }
 
   [[nodiscard]] Place place_in(u64 cell, Place fractions) const {
@@ -129,7 +122,7 @@ class Sampler {
   u32 steps_ = 0;
   std::array<Axis, 3> axes_;
   std::vector<double> table_;
-  std::vector<double> running_;
+  std::vector<double> cumulative_;
 };
 
 }  // namespace
@@ -138,7 +131,10 @@ Catalogue simulate(const WorkUnit& unit, std::uint64_t count, const SimulateOpti
   check_star_count(count);
   require_host_memory(count * sizeof(Star), "drawing these stars");
   Evaluator evaluator(unit, {}, options.model);
-  const Sampler sampler(evaluator, options.seed);
+  if (const std::string fault = footprint_fault(evaluator.job(), unit, {}); !fault.empty()) {
+    throw input_error("cannot simulate, because {}", fault);
+  }
+  const IndependenceSampler sampler(evaluator, options.seed);
   Catalogue catalogue{std::vector<Star>(count), evaluator.device_name()};
   parallel_ranges(evaluator.job().threads(), count, 128, [&](u64 begin, u64 end) {
     evaluator.job().progress("drawing stars", begin, count);

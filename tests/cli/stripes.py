@@ -21,8 +21,7 @@ def write_unit(path, length):
 
 
 def write_stars(path):
-    rows = (f"{200 + i % 50} {40 + i % 17} {3 + i % 37}\n" for i in range(100))
-    path.write_text("100\n" + "".join(rows))
+    path.write_bytes((DATA / "separation" / "simulated-19.txt").read_bytes())
 
 
 def write_inputs(folder, length):

@@ -11,7 +11,16 @@ import time
 
 import pytest
 from conftest import PROGRAM, device_flag, run, run_json
-from stripes import BUNDLE, likelihoods, running, wait_for, write_inputs, write_stars, write_unit
+from stripes import (
+    BUNDLE,
+    SETS,
+    likelihoods,
+    running,
+    wait_for,
+    write_inputs,
+    write_stars,
+    write_unit,
+)
 
 KEY = "0123456789abcdef-the-account-key"
 ORDERS, HEARTBEATS, STATUS = 0, 4096, 5120
@@ -133,6 +142,31 @@ def test_a_killed_task_resumes_and_prints_each_set_once(second_device, tmp_path)
     assert likelihoods(slot.log) == expected(tmp_path, "long")
 
 
+def test_a_set_without_a_likelihood_is_minus_999_and_warnings_reach_the_log(tmp_path):
+    slot = Slot(tmp_path)
+    (slot.project / "stars").write_text("2\n200 60 10\n200 -60 10\n")
+    sets = map(str, [*SETS[0], *SETS[0][:-1], 5e-5])
+    report = run_json("separation", "--quiet", "-o", "out", "-p", *sets, cwd=slot.folder)
+    assert slot.endings == ("0\n", None)
+    assert [value == -999 for _, value in likelihoods(slot.log)] == [False, True]
+    assert re.findall("warning: (.*)", slot.log) == report["warnings"]
+    assert "lie outside" in report["warnings"][0]
+    assert "set 2 has no likelihood" in report["warnings"][1]
+
+
+def test_the_results_fit_in_what_the_client_uploads(tmp_path):
+    slot, refused = Slot(tmp_path / "a"), Slot(tmp_path / "b")
+    (slot.project / "stars").write_text("1\n200 60 10\n")
+    unit = (slot.project / "unit").read_text()
+    (slot.project / "unit").write_text(unit.replace("convolve: 120", "convolve: 2"))
+    run("separation", "-p", *SETS[0] * 900, cwd=slot.folder)
+    assert len(slot.log) < 63 * 1024
+    assert "<number_WUs> 900 </number_WUs>" in slot.log
+    assert [number for number, _ in likelihoods(slot.log)] == list(range(900))
+    run("separation", "-p", *SETS[0] * 901, status=2, cwd=refused.folder)
+    assert "at most 900" in refused.log
+
+
 def test_other_inputs_in_a_used_slot_get_their_results(tmp_path):
     slot = Slot(tmp_path)
     assert slot.complete() == slot.complete("-y") == 0
@@ -252,6 +286,9 @@ def test_a_full_disk_postpones_the_task_and_prints_no_part_of_its_results(tmp_pa
         ("init_data.xml", f"<app_init_data><ncpus>{KEY}</ncpus></app_init_data>", [], "<ncpus>"),
         ("stars.txt", "<soft_link>../lost</soft_link>", [], "../lost"),
         ("unused", "", ["--no-such-flag"], "--no-such-flag"),
+        ("unused", "", ["-o", "stderr.txt"], "cannot both go"),
+        ("unused", "", ["-o", "init_data.xml"], "not overwritten"),
+        ("astronomy_parameters.txt", r'error("\n<search_likelihood> -1 ")', [], r"\x0a<search"),
     ],
 )
 def test_a_lasting_fault_fails_the_task(file, text, flags, words, tmp_path):

@@ -19,6 +19,9 @@ REFERENCE = ROOT / "tools" / "separation-reference.py"
 CASES = json.loads((FILES / "expected.json").read_text())
 SMALL = FILES / "small-19.txt"
 SET = [0.99, 0.6] + [-1.5, 180, 20, 1.1, -2.3, 1.8] * 4
+STRIPE = """wedge = 19 convolve = 30 background = { q = 0.56, epsilon = 0.997 } streams = {}
+area = {{ r_min = 16, r_max = 22.5, r_steps = 20, mu_min = 135, mu_max = 230, mu_steps = 40,
+          nu_min = -1.25, nu_max = 1.25, nu_steps = 4 }}"""
 
 
 def assert_close(actual, expected):
@@ -44,20 +47,20 @@ def values(numbers):
     return ["-np", len(numbers), "-p", *numbers]
 
 
+def write_stars(path, wedge, mu, nu, r):
+    x, y, z = runpy.run_path(REFERENCE)["sight_line"](wedge, mu, nu).T
+    rows = np.transpose([np.degrees(np.arctan2(y, x)), np.degrees(np.arcsin(z)), r])
+    np.savetxt(path, rows, fmt="%.6f", header=str(len(rows)), comments="")
+
+
 @pytest.fixture(scope="module")
 def stars(tmp_path_factory):
     """For each stripe, a file of stars strewn over it."""
-    sight_line = runpy.run_path(REFERENCE)["sight_line"]
     folder, random, paths = tmp_path_factory.mktemp("stars"), np.random.default_rng(7), {}
     for wedge, span in {19: (135, 230), 22: (131, 225), 86: (310, 420)}.items():
-        x, y, z = sight_line(wedge, random.uniform(*span, 300), random.uniform(-1.25, 1.25, 300)).T
-        rows = [
-            np.degrees(np.arctan2(y, x)),
-            np.degrees(np.arcsin(z)),
-            random.uniform(2.3, 45, 300),
-        ]
         paths[wedge] = folder / f"{wedge}.txt"
-        np.savetxt(paths[wedge], np.transpose(rows), fmt="%.6f", header="300", comments="")
+        places = (random.uniform(*each, 300) for each in (span, (-1.25, 1.25), (2.3, 45)))
+        write_stars(paths[wedge], wedge, *places)
     return paths
 
 
@@ -77,8 +80,13 @@ def test_real_stars_give_the_originals_results(case, portable_device):
     for at in (words.index("-a") + 1, words.index("-s") + 1):
         name = words[at].replace("stars-11.txt", "stars-11.txt.gz")
         words[at] = FILES / name if (FILES / name).exists() else extra_data(f"separation/{name}")
-    result = run_json("separation", *words, "--model", case["model"], "--device", portable_device)
+    flags = ["--model", case["model"], "--device", portable_device]
+    fails = any(each["search_likelihood"] == -999 for each in case["expect"])
+    result = run_json("separation", *words, *flags, status=2 if fails else 0)
     assert_close(result["sets"], case["expect"])
+    # Stripe 22's stars go on to mu = 249, and its published area ends at 225.
+    outside = re.findall(r"(\d+) of the \d+ stars lies? outside", str(result["warnings"]))
+    assert outside == (["676"] if "stars-22" in case["args"] else [])
 
 
 @pytest.mark.parametrize(
@@ -99,7 +107,8 @@ def test_real_stars_give_the_originals_results(case, portable_device):
 )
 def test_synthetic_stars_agree_with_the_reference(name, flags, stars, portable_device):
     arguments = ["-a", FILES / name, "-s", stars[int(name[6:8])], *flags]
-    result = run_json("separation", *arguments, "--device", portable_device)
+    status = 2 if 5e-5 in flags else 0
+    result = run_json("separation", *arguments, "--device", portable_device, status=status)
     assert_close(result["sets"], reference(*arguments))
     assert (result["device"] == "cpu") == (portable_device == "cpu")
 
@@ -121,7 +130,9 @@ def test_unusual_files_agree_with_the_reference(old, new, stars, tmp_path):
     unit = tmp_path / "unit.lua"
     unit.write_text((FILES / "small-22-aux.lua").read_text().replace(old, new))
     arguments = ["-a", unit, "-s", stars[22], "-f"]
-    assert_close(run_json("separation", *arguments)["sets"], reference(*arguments))
+    expected = reference(*arguments)
+    status = 2 if expected[0]["search_likelihood"] == -999 else 0
+    assert_close(run_json("separation", *arguments, status=status)["sets"], expected)
 
 
 def test_result_lines_are_the_originals(small, tmp_path):
@@ -186,6 +197,92 @@ def test_bad_arguments_give_no_result(flags, words, small, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (
+            [*SET[:-1], 5e-5],
+            "stream 4 has weight 0.223 and integral 0, being too narrow",
+        ),
+        ([*SET[:2], 800, *SET[3:]], "stream 1 has weight inf"),
+    ],
+)
+def test_a_set_without_a_likelihood_fails_the_run_and_costs_no_other(bad, cause, small, tmp_path):
+    good = run_json(*small, *values(SET))["sets"]
+    link = tmp_path / "milkyway_separation"
+    link.symlink_to(PROGRAM)
+    arguments = [link, *small[1:], *values(SET + bad + SET), "-t", "--membership", "m.csv"]
+    command = [*map(str, arguments), "--json", "--quiet"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert f"error: parameter set 2 has no likelihood: {cause}" in done.stderr
+    first, second, third = json.loads(done.stdout)["sets"]
+    assert [first] == [third] == good
+    assert cause in second["error"]
+    likelihood = f"{first['search_likelihood']:.15f}"
+    assert f"<search_likelihood2> {likelihood} " in done.stderr
+    assert (tmp_path / "results.txt").read_text().split()[::2] == [likelihood] * 2
+    assert len((tmp_path / "m.csv").read_text().splitlines()) == 301
+
+
+def test_stars_are_not_separated_by_a_set_without_a_likelihood(small, tmp_path):
+    done = run(*small, *values(SET + SET[:-1] + [5e-5]), "-o", "out", status=2, cwd=tmp_path)
+    assert "<search_likelihood> -3." in done.stderr
+    assert "not separated" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("strays", "words"),
+    [
+        ([(22.504, 230.004, -1.254), (15.996, 134.996, 1.254), (20, 200.004, 0.5)], None),
+        ([(20, 180, 1.3), (20, 180, 40)], "2 of the 3 stars lie outside the area of stripe 19"),
+        ([(20, 231, 0)], "star 2 is at magnitude 20.00, mu 231.00 and nu"),
+        ([(22.6, 180, 0), (15.9, 180, 0), (20, 0, 0)], "3 of the 4 stars"),
+        ([(20, 201, 0.5)], "nu 0.50, within a cut"),
+    ],
+)
+def test_stars_outside_the_area_get_a_warning_and_no_fit(strays, words, tmp_path):
+    unit, stars = tmp_path / "unit.lua", tmp_path / "stars.txt"
+    cut = "r_min=16, r_max=22.5, mu_min=-160, mu_max=-158, nu_min=0, nu_max=1"
+    unit.write_text(f"{STRIPE} area[2] = {{{cut}, r_steps=2, mu_steps=2, nu_steps=2}}")
+    magnitude, mu, nu = np.transpose([(18, 150, 0), *strays])
+    write_stars(stars, 19, mu, nu, 10 ** ((magnitude - 14.2) / 5))
+    arguments = ["-a", unit, "-s", stars]
+    result = run_json("separation", *arguments, "--quiet")
+    assert_close(result["sets"], reference(*arguments))
+    assert [words in warning for warning in result["warnings"]] == ([True] if words else [])
+    fit = run(
+        "separation", "fit", *arguments, "--starts", 1, status=2 if words else 0, cwd=tmp_path
+    )
+    assert (words or "") in fit.stderr
+
+
+@pytest.mark.parametrize(
+    ("cuts", "words"),
+    [
+        ([(229, 231)], "cut 1 reaches beyond the stripe"),
+        ([(200, 204), (-157, -150)], "cuts 1 and 2 overlap"),
+        ([(200, 204), (204, 230)], None),
+    ],
+)
+def test_cuts_that_take_away_too_much_are_reported(cuts, words, tmp_path):
+    rest = "r_min=16, r_max=22.5, nu_min=0, nu_max=1.25, r_steps=2, mu_steps=2, nu_steps=2"
+    lines = [f"area[#area + 1] = {{mu_min={a}, mu_max={b}, {rest}}}" for a, b in cuts]
+    (tmp_path / "astronomy_parameters.txt").write_text("\n".join([STRIPE, *lines]))
+    write_stars(tmp_path / "stars.txt", 19, np.array([150.0]), np.array([0.0]), [9])
+    warnings = run_json("separation", cwd=tmp_path)["warnings"]
+    assert [words in warning for warning in warnings] == ([True] if words else [])
+    simulate = ["separation", "simulate", "--stars", 1, "-o", "-"]
+    assert (words or "") in run(*simulate, status=2 if words else 0, cwd=tmp_path).stderr
+
+
+def test_a_scripts_message_stays_text(tmp_path):
+    (tmp_path / "unit.lua").write_text(r'error("\27[31mred\n<search_likelihood> -1")')
+    log = run("separation", "-a", "unit.lua", status=2, cwd=tmp_path).stderr
+    assert log.endswith("unit.lua:1: \\x1b[31mred\\x0a<search_likelihood> -1\n")
+
+
 def test_a_device_that_cannot_serve_is_not_replaced(small):
     run(*small, "--device", 99, status=3)
     assert "no GPU 0" in run(*small, "--platform", 99, status=3).stderr
@@ -204,7 +301,8 @@ def test_too_little_memory_is_refused_at_once(stars, tmp_path):
 
 
 def test_a_full_disk_fails_the_run(small, tmp_path):
-    run(*small, "-t", status=3, cwd=tmp_path, limits={resource.RLIMIT_FSIZE: 4})
+    done = run(*small, "-t", status=3, cwd=tmp_path, limits={resource.RLIMIT_FSIZE: 4})
+    assert "<search_likelihood> -" in done.stderr
     assert list(tmp_path.iterdir()) == []
     with open("/dev/full", "wb") as full:
         assert subprocess.run([PROGRAM, *small], stderr=full, check=False).returncode == 3

@@ -1,5 +1,6 @@
 """Evaluations and fits that are cut short and resumed."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -28,40 +29,58 @@ def uninterrupted(tmp_path_factory):
 
 @pytest.fixture
 def interrupted(tmp_path):
-    """A folder as a release left it in the middle of the second set."""
+    """A folder as a release left it after two of the three sets."""
     write_inputs(tmp_path, "long")
-    shutil.copy(STORED / "evaluation-1.txt", tmp_path / "separation_checkpoint")
+    shutil.copy(STORED / "bundle-1.txt", tmp_path / "separation_checkpoint")
     return tmp_path
 
 
-def test_a_stored_checkpoint_resumes_on_any_device(interrupted, portable_device, uninterrupted):
-    done = run_json(*EVALUATE, "--device", portable_device, cwd=interrupted)
-    assert values_of(done) == pytest.approx(uninterrupted, rel=1e-12)
-    assert not (interrupted / "separation_checkpoint").exists()
+def checkpoints_in(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("separation_checkpoint*")}
 
 
-@pytest.mark.parametrize(
-    ("flags", "notice"),
-    [
-        ([], "resuming in set 2 of 3"),
-        (["-i"], None),
-        (["-y"], "other inputs"),
-        (["-s", "moved.txt"], "other inputs"),
-        (["--model", "1.30"], "other inputs"),
-    ],
-)
-def test_a_checkpoint_is_tied_to_its_inputs(flags, notice, interrupted):
-    stars = (interrupted / "stars.txt").read_text()
-    (interrupted / "moved.txt").write_text(stars.replace("200 40 3", "200 40 4"))
+def test_a_stored_bundle_resumes(interrupted, uninterrupted):
+    done = run(*EVALUATE, "--json", cwd=interrupted)
+    assert "resuming in set 3 of 3" in done.stderr
+    assert values_of(json.loads(done.stdout)) == pytest.approx(uninterrupted, rel=1e-12)
+    assert checkpoints_in(interrupted) == {}
+
+
+def test_a_stored_set_resumes_in_its_middle_on_any_device(portable_device, tmp_path):
+    write_inputs(tmp_path, "long")
+    rows = (f"{200 + i % 50} {40 + i % 17} {3 + i % 37}\n" for i in range(100))
+    (tmp_path / "stars.txt").write_text("100\n" + "".join(rows))
+    whole = run_json("separation", "--device", "cpu", *BUNDLE, cwd=tmp_path)
+    shutil.copy(STORED / "evaluation-1.txt", tmp_path / "separation_checkpoint")
+    done = run(*EVALUATE, "--device", portable_device, "--json", cwd=tmp_path)
+    assert "resuming in set 2 of 3" in done.stderr
+    assert values_of(json.loads(done.stdout)) == pytest.approx(values_of(whole), rel=1e-11)
+    assert checkpoints_in(tmp_path) == {}
+
+
+@pytest.mark.parametrize("flags", [["-y"], ["-y", "-i"], ["-s", "moved.txt"], ["--model", "1.30"]])
+def test_a_checkpoint_of_other_inputs_is_neither_used_nor_lost(flags, interrupted):
+    count, first, second, *rest = (interrupted / "stars.txt").read_text().splitlines()
+    (interrupted / "moved.txt").write_text("\n".join([count, second, second, *rest]))
+    assert first != second
+    before = checkpoints_in(interrupted)
     log = run(*EVALUATE, *flags, cwd=interrupted).stderr
-    assert ("resuming" in log) == (flags == [])
-    assert notice is None or notice in log
+    assert "resuming" not in log
+    assert ("other inputs" in log) == ("-i" not in flags)
+    assert checkpoints_in(interrupted) == before
+
+
+def test_a_checkpoint_can_be_ignored(interrupted):
+    assert "resuming" not in run(*EVALUATE, "-i", cwd=interrupted).stderr
+    assert checkpoints_in(interrupted) == {}
 
 
 def test_a_damaged_checkpoint_is_not_believed(interrupted, uninterrupted):
     checkpoint = interrupted / "separation_checkpoint"
     checkpoint.write_text(checkpoint.read_text().replace("\n0 -", "\n0 -1", 1))
-    assert values_of(run_json(*EVALUATE, cwd=interrupted)) == uninterrupted
+    done = run_json(*EVALUATE, cwd=interrupted)
+    assert values_of(done) == uninterrupted
+    assert done["warnings"] == ["separation_checkpoint is damaged, so the work starts anew"]
 
 
 def test_a_signal_saves_an_evaluation(tmp_path):
@@ -73,14 +92,17 @@ def test_a_signal_saves_an_evaluation(tmp_path):
     assert (tmp_path / "separation_checkpoint").read_text().splitlines()[1].startswith("1 ")
 
 
-def test_a_killed_fit_resumes_by_itself(tmp_path):
+def test_a_killed_fit_resumes_by_itself_beside_the_checkpoint_of_another(tmp_path):
     write_inputs(tmp_path, "short")
-    checkpoint = tmp_path / "separation_fit_checkpoint"
+    shutil.copy(DATA / "separation" / "stripe.lua", tmp_path / "astronomy_parameters.txt")
+    other = tmp_path / "separation_fit_checkpoint"
+    other.write_text("of another fit\n")
     with running([PROGRAM, *FIT, "--starts", 9999], cwd=tmp_path):
-        wait_for(checkpoint.exists)
+        wait_for(lambda: list(tmp_path.glob(f"{other.name}.*")))
     resumed = run(*FIT, "--starts", 3, cwd=tmp_path)
     assert "resuming after" in resumed.stderr
-    assert not checkpoint.exists()
+    assert list(tmp_path.glob(f"{other.name}*")) == [other]
+    assert other.read_text() == "of another fit\n"
     assert resumed.stdout == run(*FIT, "--starts", 3, cwd=tmp_path).stdout
 
 

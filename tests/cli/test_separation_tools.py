@@ -182,6 +182,21 @@ def test_a_full_disk_leaves_no_catalogue(stripe, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_full_disk_does_not_cost_a_fit(stripe, tmp_path):
+    arguments = ["separation", "fit", *flags_of(stripe), "--starts", 1, "-o", "out"]
+    done = run(*arguments, status=3, cwd=tmp_path, limits={resource.RLIMIT_FSIZE: 500})
+    assert "stream 1 sigma" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_fitted_stream_that_the_grid_cannot_resolve_gets_a_warning(stripe, tmp_path):
+    unit = tmp_path / "unit.txt"
+    unit.write_text(stripe[0].read_text().replace("1, 1, 1, 1, 1", "0, 0, 0, 0, 0"))
+    arguments = ["separation", "fit", *flags_of((unit, stripe[1])), "--starts", 1, "-p"]
+    assert run_json(*arguments, *PLANTED)["warnings"] == []
+    assert "cells are 0.626 kpc wide" in run_json(*arguments, *PLANTED[:7], 0.3)["warnings"][-1]
+
+
 def test_a_file_on_standard_output_has_it_to_itself(stripe, tmp_path):
     fit = ["separation", "fit", *flags_of(stripe), "--starts", 1, "-o", "-"]
     done = run(*fit, cwd=tmp_path)
@@ -200,7 +215,14 @@ def test_a_file_on_standard_output_has_it_to_itself(stripe, tmp_path):
         (["simulate", "--stars", 5, "-o", "-", "--json"], "cannot share"),
         (["simulate", "--stars", 5, "-o", "new.txt.gz"], "would not be compressed"),
         (["--membership", "new.npy"], "not as .npy"),
-        (["--membership", "new", "-o", "new"], "cannot both go"),
+        (["--membership", "new", "-o", "./new"], "cannot both go"),
+        (["-t", "-o", "results.txt"], "cannot both go"),
+        (["--membership", "separation_checkpoint"], "cannot both go"),
+        (["fit", "-o", "astronomy_parameters.txt"], "not overwritten"),
+        (["fit", "--checkpoint", "stars.txt"], "not overwritten"),
+        (["fit", "--checkpoint", "new", "-o", "./new"], "cannot both go"),
+        (["fit", "-o", "separation_fit_checkpoint"], "cannot both go"),
+        (["fit", "--checkpoint", "-"], "needs a file"),
     ],
 )
 def test_an_output_that_would_do_harm_is_refused(flags, words, stripe, tmp_path):

@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <numbers>
+
 #include "support/support.hpp"
 #include "surewarp/separation.hpp"
 
@@ -136,6 +139,30 @@ TEST_F(SeparationFiles, ScriptsComputeAndReceiveArguments) {
   const WorkUnit mapped =
       unit(lua + "defaultArgMapping({...})", {.script_arguments = {0.5, 0.9, 1, 2, 3, 4, 5, 6}});
   EXPECT_THAT(parameters_of(mapped), ElementsAre(0.9, 0.5, 1, 2, 3, 4, 5, 6));
+}
+
+TEST_F(SeparationFiles, ScriptsHaveTheOriginalsGlobals) {
+  using std::numbers::pi;
+  for (const auto& [expression, value] : std::vector<std::pair<std::string, double>>{
+           {"pi + 2 * pi_2 + 4 * pi_4 + pi2", 5 * pi},
+           {"3 * pi_4_3 + 3 * pi_2_3 + 2 * pi_3_2", 9 * pi},
+           {"sqr(sqrt_2pi) * cube(sqrt2) * rsqrt(2)", 4 * pi},
+           {"log(ee) + ln2 * log2e + ln10 * log10e + log10(100)", 5},
+           {"d2r(30) + r2d(pi)", (pi / 6) + 180},
+           {"sin(1) + 2 * cos(1) + 3 * tan(1)", std::sin(1) + 2 * std::cos(1) + 3 * std::tan(1)},
+           {"sinh(1) + 2 * cosh(1) + 3 * tanh(1)",
+            std::sinh(1) + 2 * std::cosh(1) + 3 * std::tanh(1)},
+           {"asin(1) + acos(-1) + atan(1) + atan2(1, -1)", 2.5 * pi},
+           {"sinpi(0.5) + 2 * cospi(1) + 4 * tanpi(0.25)", 3},
+           {"exp(0) + exp2(3) + exp10(2) + pow(2, 10) + ldexp(3, 2.9) + sqrt(4)", 1147},
+           {"hypot(3, 4) + fabs(-2) + ceil(0.5) + floor(10.5) + fmod(-7, 4)", 15},
+           {"convolve + sun_r0", 60 + 8.5}}) {
+    EXPECT_NEAR(unit(lua + "streams[1].r = " + expression).streams[0].r, value, 1e-12)
+        << expression;
+  }
+  EXPECT_THAT(notices, IsEmpty());
+  unit(lua + "Convolve = 30");
+  EXPECT_THAT(notices, ElementsAre(HasSubstr("Convolve is ignored")));
 }
 
 TEST_F(SeparationFiles, ScriptsAreConfined) {

@@ -2,6 +2,7 @@
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "device/cuda/nvrtc.hpp"
 #include "separation/engines/engine.hpp"
@@ -15,6 +16,15 @@ namespace surewarp::separation {
 namespace {
 
 using test::fails_with;
+
+/// Whether or not each set has a likelihood.
+std::vector<Result> results_of(auto&& model, std::span<const double> sets) {
+  try {
+    return model.evaluate(sets);
+  } catch (const NoLikelihood& error) {
+    return error.results();
+  }
+}
 
 Result evaluate(const WorkUnit& unit, u64 star_count, const Options& options) {
   return Model(unit, strewn_stars(unit, star_count), options).evaluate(parameters_of(unit)).front();
@@ -56,7 +66,7 @@ TEST_P(Separation, CompressedRulesGiveTheFullSum) {
     for (Stream& stream : unit.streams) stream = random_stream(random);
     const std::vector<double> set = parameters_of(unit);
     SCOPED_TRACE(testing::PrintToString(set));
-    expect_same(compressed.evaluate(set).front(), full.evaluate(set).front());
+    expect_same(results_of(compressed, set).front(), results_of(full, set).front());
   }
 }
 
@@ -122,8 +132,8 @@ class Tally final : public Engine {
  public:
   explicit Tally(const WorkUnit& unit) {
     Grid grid(unit, Convolution(unit, {}), 1);
-    Trail trail;
-    std::ignore = integrate(*this, grid, components_of(unit, {}), false, trail);
+    IntegrationState state;
+    std::ignore = integrate(*this, grid, components_of(unit, {}), false, state);
   }
   [[nodiscard]] u64 max_blocks() const override { return ~u64{0}; }
   std::vector<Sums> sum_blocks(std::span<const double> nodes, std::span<const Task> tasks,
@@ -177,14 +187,14 @@ RC_GTEST_PROP(SeparationRules, GaussRulesKeepTheMomentsOfTheirMeasure, (u64 seed
   const auto order = *rc::gen::inRange(1U, 33U);
   const auto grain = *rc::gen::element(3.0, 40.0, 1e9);  // a coarse one repeats positions
   std::mt19937_64 random(seed);
-  std::vector<Atom> atoms(*rc::gen::resize(100, rc::gen::inRange(1, 300)));
-  for (Atom& atom : atoms) {
-    atom = {std::round(uniform(random, -grain, grain)) / grain, std::exp(uniform(random, -20, 0))};
+  std::vector<QuadratureNode> nodes(*rc::gen::resize(100, rc::gen::inRange(1, 300)));
+  for (QuadratureNode& node : nodes) {
+    node = {std::round(uniform(random, -grain, grain)) / grain, std::exp(uniform(random, -20, 0))};
   }
-  std::ranges::sort(atoms, {}, &Atom::position);
-  const std::vector<Atom> rule = gauss_rule(atoms, order);
+  std::ranges::sort(nodes, {}, &QuadratureNode::position);
+  const std::vector<QuadratureNode> rule = gauss_rule(nodes, order);
   RC_ASSERT(rule.size() <= order);
-  const auto moment = [](const std::vector<Atom>& measure, u32 degree) {
+  const auto moment = [](const std::vector<QuadratureNode>& measure, u32 degree) {
     double sum = 0;
     for (const auto& [x, weight] : measure) {
       sum += weight * std::cos(degree * std::acos(std::clamp(x, -1.0, 1.0)));
@@ -192,7 +202,7 @@ RC_GTEST_PROP(SeparationRules, GaussRulesKeepTheMomentsOfTheirMeasure, (u64 seed
     return sum;
   };
   for (u32 degree = 0; degree < 2 * order; ++degree) {
-    RC_ASSERT(fabs(moment(rule, degree) - moment(atoms, degree)) < 1e-11 * moment(atoms, 0));
+    RC_ASSERT(fabs(moment(rule, degree) - moment(nodes, degree)) < 1e-11 * moment(nodes, 0));
   }
 }
 
@@ -246,7 +256,9 @@ TEST(SeparationModel, GetsThereThoughCancelledAtEveryStep) {
   }
   EXPECT_GT(steps, 2);
   ASSERT_TRUE(result);
-  expect_same(result.value_or(Result{}), evaluate(unit, 10, {}));
+  const Result unbroken = evaluate(unit, 10, {.run = {.device = "cpu"}});
+  EXPECT_EQ(result.value_or(Result{}).stream_integral, unbroken.stream_integral);
+  EXPECT_EQ(result.value_or(Result{}).gradient, unbroken.gradient);
   EXPECT_TRUE(folder.names().empty());
 }
 
@@ -254,12 +266,53 @@ TEST(SeparationModel, GoesOnWhereNoCheckpointCanBeWritten) {
   const WorkUnit unit = stripe_19(20, 40, 4);
   std::vector<double> sets = parameters_of(unit);
   std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
-  std::string notice;
+  std::string warning;
   Options options;
-  options.run.on_notice = [&](std::string_view message) { notice = message; };
+  options.run.on_warning = [&](std::string_view message) { warning = message; };
   Model model(unit, strewn_stars(unit, 10), options);
   EXPECT_EQ(model.evaluate(sets, {"absent/checkpoint", 0}).size(), 2);
-  EXPECT_TRUE(notice.starts_with("warning: going on without checkpoints")) << notice;
+  EXPECT_TRUE(warning.starts_with("going on without checkpoints")) << warning;
+}
+
+TEST(SeparationModel, ASetWithoutALikelihoodIsAnErrorThatHoldsAllResults) {
+  const WorkUnit unit = stripe_19(4, 10, 2);
+  std::vector<double> sets = parameters_of(unit);
+  sets.back() = 1e-5;
+  std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
+  const std::vector<Result> results = results_of(Model(unit, strewn_stars(unit, 10)), sets);
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_TRUE(results[0].fault.starts_with("stream 2 has weight")) << results[0].fault;
+  EXPECT_EQ(results[1].search_likelihood, evaluate(unit, 10, {}).search_likelihood);
+  EXPECT_TRUE(fails_with(ErrorKind::input, "set 1 has no likelihood", [&] {
+    std::ignore = Model(unit, strewn_stars(unit, 10)).evaluate(sets);
+  }));
+}
+
+TEST(SeparationModel, RefusesASecondCallWhileItWorks) {
+  const WorkUnit unit = stripe_19(4, 10, 2);
+  const std::vector<double> set = parameters_of(unit);
+  std::function<void()> intrude = [] {};
+  Options options;
+  options.run.on_progress = [&](const Progress&) {
+    intrude();
+    return true;
+  };
+  Model model(unit, strewn_stars(unit, 10), options);
+  int refusals = 0;
+  const auto call = [&] {
+    EXPECT_TRUE(
+        fails_with(ErrorKind::input, "at work", [&] { std::ignore = model.evaluate(set); }));
+    EXPECT_TRUE(
+        fails_with(ErrorKind::input, "at work", [&] { std::ignore = model.membership(set); }));
+    ++refusals;
+  };
+  intrude = [&] {
+    call();
+    std::thread(call).join();
+  };
+  EXPECT_EQ(model.evaluate(set)[0].gradient, evaluate(unit, 10, {}).gradient);
+  EXPECT_EQ(model.membership(set).size(), 30);
+  EXPECT_GE(refusals, 4);
 }
 
 }  // namespace

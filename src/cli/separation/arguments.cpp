@@ -9,12 +9,6 @@ namespace {
 
 using namespace separation;
 
-Version parse_version(const std::string& word) {
-  using enum Version;
-  return parse_choice<Version>(
-      word, {{"1.46", v1_46}, {"1.36", v1_36}, {"1.30", v1_30}, {"2011", v2011}});
-}
-
 std::vector<std::string> parse_columns(const std::string& word) {
   std::vector<std::string> columns;
   for (const std::string_view column : split(word, ",")) columns.emplace_back(trim(column));

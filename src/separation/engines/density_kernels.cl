@@ -9,15 +9,15 @@ typedef struct {
   double stretch, falloff;
 } Nodes;
 
-FUNCTION Sums along_stream(GLOBAL const Component* stream, Vector direction, Crossing crossing,
-                           Nodes nodes, Window window, bool is_star) {
-  const double slope = crossing.slope * nodes.stretch;
+FUNCTION Sums along_stream(GLOBAL const Component* stream, Vector direction,
+                           ClosestApproach approach, Nodes nodes, Window window, bool is_star) {
+  const double slope = approach.slope * nodes.stretch;
   Vector moments = {0, 0, 0};
   for (u32 run = window.begin; run < window.end; run += kNodeRun) {
     UNROLLED for (u32 i = 0; i < kNodeRun; ++i) {
       const double distance = nodes.distances[run + i];
-      const double offset = fma(slope, distance, -crossing.shift);
-      double exponent = fma(-offset, offset, -crossing.miss);
+      const double offset = fma(slope, distance, -approach.shift);
+      double exponent = fma(-offset, offset, -approach.miss);
       if (is_star) exponent = fma(-nodes.falloff, nodes.spreads[run + i], exponent);
       const double term = nodes.weights[run + i] * exp(exponent);
       const double moment = term * distance;
@@ -102,9 +102,9 @@ sum_blocks(GLOBAL const double* RESTRICT all_nodes, GLOBAL const Task* RESTRICT 
     const Nodes nodes = {distances, distances + task->distance.count, distances, 1, 0};
     Window window = {block.begin, block.end};
     if (task->component.kind == kStream) {
-      const Crossing crossing = crossing_of(&task->component, ray.direction);
-      window = window_above(task->cut, crossing, distances, window);
-      sums = along_stream(&task->component, ray.direction, crossing, nodes, window, false);
+      const ClosestApproach approach = closest_approach(&task->component, ray.direction);
+      window = window_above(task->cut, approach, distances, window);
+      sums = along_stream(&task->component, ray.direction, approach, nodes, window, false);
     } else {
       sums = along_background(&task->component, ray.direction, nodes, window, false);
     }
@@ -133,9 +133,9 @@ convolve_stars(GLOBAL const PreparedStar* RESTRICT stars, u32 star_count,
   Window window = {0, node_count};
   Sums sums;
   if (components[k].kind == kStream) {
-    const Crossing crossing = crossing_of(components + k, star->direction);
-    if (!(crossing.miss < -LOWEST_EXPONENT)) window.end = 0;
-    sums = along_stream(components + k, star->direction, crossing, nodes, window, true);
+    const ClosestApproach approach = closest_approach(components + k, star->direction);
+    if (!(approach.miss < -LOWEST_EXPONENT)) window.end = 0;
+    sums = along_stream(components + k, star->direction, approach, nodes, window, true);
   } else {
     sums = along_background(components + k, star->direction, nodes, window, true);
   }

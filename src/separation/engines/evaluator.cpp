@@ -25,7 +25,7 @@ WorkUnit checked(const WorkUnit& unit, u64 star_count, const Options& options) {
   if (options.modified_fit && unit.version == Version::v2011) {
     throw input_error("the 2011 model has no modified fit");
   }
-  // The atoms, their sorting and the growth of the nodes come to less than the nodes again.
+  // The axes' terms, their sorting and the growth of the nodes come to less than the nodes again.
   require_host_memory(2 * Grid::max_node_values(unit) * sizeof(double) +
                           star_count * (sizeof(PreparedStar) + unit.streams.size() + 1),
                       "evaluating this stripe");
@@ -70,14 +70,14 @@ std::vector<double> gradient_of(const WorkUnit& unit, std::span<const Component>
   std::vector<Sums> net(components.size());
   for (u64 k = 0; k < components.size(); ++k) {
     for (u32 slot = 0; slot < kSlots; ++slot) {
-      net[k].slot[slot] =
-          means[k].slot[slot] - means[k].slot[0] * (integrals[k].slot[slot] / integrals[k].slot[0]);
+      net[k].slot[slot] = means[k].slot[slot] - means[k].slot[kValue] * (integrals[k].slot[slot] /
+                                                                         integrals[k].slot[kValue]);
     }
   }
   std::vector<double> gradient = derivatives_of(unit, components, net);
   for (u64 k = 1; k < components.size(); ++k) {
     gradient[kBackgroundParameters + kStreamParameters * (k - 1)] =
-        means[k].slot[0] - components[k].weight / all_weights;
+        means[k].slot[kValue] - components[k].weight / all_weights;
   }
   for (double& value : gradient) value /= std::numbers::ln10;
   return gradient;
@@ -130,40 +130,37 @@ void Evaluator::open_engine() {
   device_name_ = choice.name;
 }
 
-Trail Evaluator::new_trail() const {
+IntegrationState Evaluator::new_state() const {
   return {{}, [this](u64 done, u64 total) { job_.progress("summing the grid", done, total); }};
 }
 
-std::vector<Sums> Evaluator::set_integrals(std::span<Component> components, Trail& trail) {
-  std::vector<Sums> integrals = integrate(*engine_, grid_, components, options_.full_sum, trail);
-  for (u64 k = 0; k < components.size(); ++k) components[k].integral = integrals[k].slot[0];
+std::vector<Sums> Evaluator::set_integrals(std::span<Component> components,
+                                           IntegrationState& state) {
+  std::vector<Sums> integrals = integrate(*engine_, grid_, components, options_.full_sum, state);
+  for (u64 k = 0; k < components.size(); ++k) components[k].integral = integrals[k].slot[kValue];
   return integrals;
 }
 
 std::vector<Component> Evaluator::normalised_components(const WorkUnit& unit) {
   check_parameters(unit, "the parameter set");
   std::vector<Component> components = components_of(unit, options_);
-  Trail trail = new_trail();
-  set_integrals(components, trail);
-  for (u64 k = 0; k < components.size(); ++k) {
-    const double share = share_of(&components[k], 1);
-    if (share >= 0 && std::isfinite(share)) continue;
-    throw input_error("{} has weight {} and integral {}, which give it no share of the stars",
-                      k == 0 ? "the background" : fmt::format("stream {}", k), components[k].weight,
-                      components[k].integral);
+  IntegrationState state = new_state();
+  set_integrals(components, state);
+  if (const std::string fault = fault_of(components); !fault.empty()) {
+    throw input_error("the parameters give no probabilities: {}", fault);
   }
   return components;
 }
 
 Result Evaluator::evaluate(std::span<const double> set) {
-  Trail trail = new_trail();
-  return evaluate(set, trail);
+  IntegrationState state = new_state();
+  return evaluate(set, state);
 }
 
-Result Evaluator::evaluate(std::span<const double> set, Trail& trail) {
+Result Evaluator::evaluate(std::span<const double> set, IntegrationState& state) {
   const WorkUnit unit = with_parameters(unit_, set);
   std::vector<Component> components = components_of(unit, options_);
-  const std::vector<Sums> integrals = set_integrals(components, trail);
+  const std::vector<Sums> integrals = set_integrals(components, state);
   double all_weights = 0;
   for (const Component& component : components) all_weights += component.weight;
   const std::vector<StarSums> means =

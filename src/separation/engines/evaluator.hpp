@@ -28,7 +28,7 @@ class Evaluator : public Interface {
 
   /// `set` must pass `check_parameters`, and there must be stars.
   [[nodiscard]] Result evaluate(std::span<const double> set);
-  [[nodiscard]] Result evaluate(std::span<const double> set, Trail& trail);
+  [[nodiscard]] Result evaluate(std::span<const double> set, IntegrationState& state);
 
   /// The components of `unit`, which differs from ours only in its parameters, with their
   /// integrals. Refuses any that has no share of the stars.
@@ -37,8 +37,8 @@ class Evaluator : public Interface {
  private:
   [[nodiscard]] double cpu_seconds() const;
   void open_engine();
-  [[nodiscard]] Trail new_trail() const;
-  std::vector<Sums> set_integrals(std::span<Component> components, Trail& trail);
+  [[nodiscard]] IntegrationState new_state() const;
+  std::vector<Sums> set_integrals(std::span<Component> components, IntegrationState& state);
 
   WorkUnit unit_;
   Options options_;

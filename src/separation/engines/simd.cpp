@@ -36,7 +36,7 @@ HWY_INLINE Doubles exp_or_infinity(Doubles x) {
                         hn::Exp(kTag, x));
 }
 
-HWY_INLINE Sums along_stream(const Component& stream, Vector direction, Crossing crossing,
+HWY_INLINE Sums along_stream(const Component& stream, Vector direction, ClosestApproach approach,
                              const Nodes& nodes) {
   if (nodes.window.begin >= nodes.window.end) return no_sums();
   Doubles sum = all(0);
@@ -44,9 +44,9 @@ HWY_INLINE Sums along_stream(const Component& stream, Vector direction, Crossing
   Doubles second = sum;
   for (u64 i = nodes.window.begin; i < nodes.window.end; i += hn::Lanes(kTag)) {
     const Doubles distance = hn::LoadU(kTag, nodes.distances + i);
-    const Doubles offset = hn::MulAdd(all(crossing.slope), distance, all(-crossing.shift));
+    const Doubles offset = hn::MulAdd(all(approach.slope), distance, all(-approach.shift));
     const Doubles term = hn::LoadU(kTag, nodes.weights + i) *
-                         hn::Exp(kTag, hn::NegMulAdd(offset, offset, all(-crossing.miss)));
+                         hn::Exp(kTag, hn::NegMulAdd(offset, offset, all(-approach.miss)));
     const Doubles moment = term * distance;
     sum += term;
     first += moment;
@@ -109,9 +109,9 @@ Sums sum_rays(const Task& task, const Block& block, const double* all_nodes) {
     Nodes nodes{distances, distances + task.distance.count, {block.begin, block.end}};
     Sums sums;
     if (task.component.kind == kStream) {
-      const Crossing crossing = crossing_of(&task.component, ray.direction);
-      nodes.window = window_above(task.cut, crossing, distances, nodes.window);
-      sums = along_stream(task.component, ray.direction, crossing, nodes);
+      const ClosestApproach approach = closest_approach(&task.component, ray.direction);
+      nodes.window = window_above(task.cut, approach, distances, nodes.window);
+      sums = along_stream(task.component, ray.direction, approach, nodes);
     } else {
       sums = along_background(task.component, ray.direction, nodes);
     }
@@ -135,14 +135,14 @@ double convolve(const PreparedStar& star, std::span<const double> table,
     const Component& component = components[k];
     Nodes nodes{distances.data(), weights.data(), {0, static_cast<u32>(count)}};
     if (component.kind == kStream) {
-      const Crossing crossing = crossing_of(&component, star.direction);
-      if (!(crossing.miss < -LOWEST_EXPONENT)) nodes.window.end = 0;
-      sums[k] = along_stream(component, star.direction, crossing, nodes);
+      const ClosestApproach approach = closest_approach(&component, star.direction);
+      if (!(approach.miss < -LOWEST_EXPONENT)) nodes.window.end = 0;
+      sums[k] = along_stream(component, star.direction, approach, nodes);
     } else {
       sums[k] = along_background(component, star.direction, nodes);
     }
     sums[k] = finish_star(&component, &star, sums[k]);
-    all_shares += share_of(&component, sums[k].slot[0]);
+    all_shares += share_of(&component, sums[k].slot[kValue]);
   }
   return all_shares;
 }

@@ -8,8 +8,6 @@
 
 namespace surewarp::separation {
 
-inline constexpr u32 kMaxConvolve = 256;
-
 [[nodiscard]] Sums sum_block(const Task& task, const Block& block, const double* nodes);
 
 /// Sets `sums[k]` to the convolved density of component k at the star. `table` is the

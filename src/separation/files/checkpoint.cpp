@@ -14,6 +14,11 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
+bool is_file(const std::filesystem::path& path) {
+  std::error_code absent;
+  return is_regular_file(path, absent);
+}
+
 CheckpointFile::Rows rows_of(std::string_view text) {
   const std::vector<std::string_view> lines = split(text, "\n");
   CheckpointFile::Rows rows;
@@ -41,19 +46,35 @@ CheckpointFile::CheckpointFile(const Job& job, Checkpoint options, std::string_v
     : job_(&job),
       options_(std::move(options)),
       title_(fmt::format("surewarp separation {} {} {}\n", work, kFormatVersion, digest)),
+      second_path_(options_.path.string() + "." + digest.substr(0, 8)),
       snapshot_(std::move(snapshot)) {}
 
+std::filesystem::path CheckpointFile::place() const {
+  if (options_.lasting) return options_.path;
+  if (is_file(second_path_)) return second_path_;
+  if (!is_file(options_.path)) return options_.path;
+  std::string start(title_.size(), '\0');
+  InputFile(options_.path).read(start);
+  return start == title_ ? options_.path : second_path_;
+}
+
 CheckpointFile::Rows CheckpointFile::load() {
-  std::error_code absent;
-  if (!options_.resume || !std::filesystem::exists(options_.path, absent)) return {};
-  const std::string text = read_file(options_.path, kGiB);
-  Rows rows = rows_of(text);
-  file_is_ours_ = text == format(rows);
-  if (file_is_ours_) return rows;
-  const std::string fault =
-      fmt::format("{} is damaged, or the checkpoint of other inputs", options_.path.string());
-  if (options_.lasting) throw input_error("{}; remove it to start anew", fault);
-  job_->notice(fault + ", so the work starts anew");
+  if (!options_.resume || options_.path.empty()) return {};
+  const std::filesystem::path path = place();
+  if (!is_file(path)) {
+    if (path == second_path_) {
+      job_->notice(fmt::format("{} is not of this work, or has other inputs, so it is left alone",
+                               options_.path.string()));
+    }
+    return {};
+  }
+  const std::string text = read_file(path, kGiB);
+  if (Rows rows = rows_of(text); text == format(rows)) return rows;
+  if (options_.lasting) {
+    throw input_error("{} is damaged, or the checkpoint of other inputs; name another file",
+                      path.string());
+  }
+  job_->warn(fmt::format("{} is damaged, so the work starts anew", path.string()));
   return {};
 }
 
@@ -61,14 +82,14 @@ void CheckpointFile::guard(const std::function<void()>& work) {
   if (options_.lasting) save();  // a place that cannot be written fails before the work
   try {
     work();
-  } catch (const Error&) {
+  } catch (...) {
     save();
     throw;
   }
   if (options_.lasting) {
     save();
-  } else if (std::error_code ignored; file_is_ours_ || !options_.resume) {
-    std::filesystem::remove(options_.path, ignored);
+  } else if (std::error_code ignored; !options_.path.empty() && is_file(place())) {
+    std::filesystem::remove(place(), ignored);
   }
 }
 
@@ -81,14 +102,13 @@ void CheckpointFile::save() {
   const Rows rows = snapshot_();
   if (rows.empty() && !options_.lasting) return;
   try {
-    write_file(options_.path, format(rows));
+    write_file(place(), format(rows));
   } catch (const Error& error) {
     if (options_.lasting) throw;
     job_->warn(fmt::format("going on without checkpoints: {}", error.what()));
     options_.path.clear();
     return;
   }
-  file_is_ours_ = true;
   since_saved_ = {};
   if (options_.on_saved) options_.on_saved();
 }

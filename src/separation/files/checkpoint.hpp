@@ -42,15 +42,17 @@ class CheckpointFile {
   void save_if_due();
 
  private:
+  /// The file to use. Unfinished work of other inputs is never written over or removed.
+  [[nodiscard]] std::filesystem::path place() const;
   void save();
   [[nodiscard]] std::string format(const Rows& rows) const;
 
   const Job* job_;
   Checkpoint options_;
   std::string title_;
+  std::filesystem::path second_path_;
   std::function<Rows()> snapshot_;
   Stopwatch since_saved_;
-  bool file_is_ours_ = false;
 };
 
 }  // namespace surewarp::separation

@@ -41,7 +41,9 @@ Version version_of(const Job& job, const ParameterFile& file, bool old_form,
                       file.name);
   }
   if (!asked) {
-    job.notice(file.name + " has the old form, so the model is 1.36; --model selects an older one");
+    job.warn(file.name +
+             " has the form of the models before 1.46, whose results differ, and is taken as 1.36; "
+             "say which is meant with --model 1.36, --model 1.30 or --model 2011");
   }
   return asked.value_or(Version::v1_36);
 }

@@ -114,6 +114,14 @@ class Table {
     }
   }
 
+  /// The same for globals, among which a script may have any of its own.
+  void warn_of_other_case(const Job& job, std::string_view name) const {
+    for (const std::string& key : keys()) {
+      if (key == name || to_lower(key) != name) continue;
+      job.warn(fmt::format("{}: {} is ignored; write {}", file_, key, name));
+    }
+  }
+
  private:
   [[nodiscard]] std::string path_of(const std::string& key) const {
     return path_.empty() ? key : path_ + "." + key;
@@ -164,7 +172,7 @@ void run_script(lua_State* lua, Allowance& allowance, const ParameterFile& file,
   if (status != LUA_OK) {
     const char* fault = lua_tostring(lua, -1);
     throw input_error("{} has no number_parameters line, and failed as a Lua script: {}", file.name,
-                      fault != nullptr ? fault : "it gave no reason");
+                      fault != nullptr ? escape_controls(fault) : "it gave no reason");
   }
 }
 
@@ -211,17 +219,19 @@ WorkUnit read_lua_form(const Job& job, const ParameterFile& file, const ReadOpti
   WorkUnit unit;
   unit.wedge = globals.whole("wedge");
   if (globals.find("convolve")) unit.convolve = globals.whole("convolve");
-  if (const auto sun = globals.find("sun_r0")) {
+  globals.warn_of_other_case(job, "convolve");
+  if (const auto sun = globals.find("sun_r0"); sun && *sun != SUN_DISTANCE) {
     job.warn(fmt::format("{}: sun_r0 = {} is ignored; the model always takes {}", file.name, *sun,
                          SUN_DISTANCE));
   }
   read_background(job, file, options, globals, unit);
   unit.streams = globals.list(job, "streams", read_stream);
   unit.areas = globals.list(job, "area", read_area);
-  if (mapped_arguments) {
-    job.notice(fmt::format("{}: defaultArgMapping makes -p one set of {} streams{}", file.name,
-                           unit.streams.size(),
-                           unit.version == Version::v1_46 ? "; -p still begins f, q" : ""));
+  if (mapped_arguments && unit.version == Version::v1_46) {
+    job.warn(
+        fmt::format("{}: defaultArgMapping makes -p one set of {} streams, and it is read as "
+                    "beginning f, q, not q, f",
+                    file.name, unit.streams.size()));
   }
   return unit;
 }

@@ -45,10 +45,10 @@ double Coordinate::to_value(double coordinate) const {
   return unit > 0 ? coordinate * unit : std::exp(coordinate);
 }
 
-double Coordinate::random_value(Draws& draws) const {
+double Coordinate::random_value(CounterRng& rng) const {
   const bool overlap = likely.min < range.max && range.min < likely.max;
   const SearchRange& from = overlap ? likely : range;
-  return to_value(std::lerp(from_value(from.min), from_value(from.max), draws.uniform()));
+  return to_value(std::lerp(from_value(from.min), from_value(from.max), rng.uniform()));
 }
 
 std::vector<SearchRange> ranges_of(const WorkUnit& unit) {

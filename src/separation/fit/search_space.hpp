@@ -20,7 +20,7 @@ struct Coordinate {
   [[nodiscard]] double to_value(double coordinate) const;
   /// Of the value by the coordinate.
   [[nodiscard]] double slope(double value) const { return unit > 0 ? unit : value; }
-  [[nodiscard]] double random_value(Draws& draws) const;
+  [[nodiscard]] double random_value(CounterRng& rng) const;
 };
 
 /// Refuses ranges that hold sets which the model cannot take.

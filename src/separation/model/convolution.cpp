@@ -15,7 +15,7 @@ constexpr double kReach = 3 * kWidth;
 
 /// One node of a Gauss-Legendre rule. The original stops Newton's method early and takes the
 /// weight from the slope before the last step; exact weights would move the integrals by 1e-11.
-Atom legendre_node(u32 count, u32 index) {
+QuadratureNode legendre_node(u32 count, u32 index) {
   double x = std::cos(std::numbers::pi * (index + 0.75) / (count + 0.5));
   while (true) {
     double value = 1;
@@ -53,7 +53,7 @@ Convolution::Convolution(const WorkUnit& unit, const Options& options)
   const double sign = version_ == Version::v1_30 || version_ == Version::v2011 ? 1 : -1;
   std::fill_n(table_.begin(), padded_count_, 1.0);
   for (u32 j = 0; j < unit.convolve; ++j) {
-    const Atom node = legendre_node(unit.convolve, j);
+    const QuadratureNode node = legendre_node(unit.convolve, j);
     const double offset = kReach * node.position;
     const double stretch = std::pow(10, sign * offset / 5);
     // Only the modified fit's faint side has a width that depends on the star.
@@ -87,10 +87,10 @@ PreparedStar Convolution::prepare(Vector direction, double distance) const {
   return star;
 }
 
-void Convolution::add_atoms(const PreparedStar& star, double factor,
-                            std::vector<Atom>& atoms) const {
+void Convolution::add_nodes(const PreparedStar& star, double factor,
+                            std::vector<QuadratureNode>& nodes) const {
   for (u64 j = 0; j < offsets_.size(); ++j) {
-    atoms.push_back({star.distance * table_[j], factor * weight(star, j)});
+    nodes.push_back({star.distance * table_[j], factor * weight(star, j)});
   }
 }
 

@@ -1,5 +1,10 @@
 #pragma once
 
+// Turn-off stars are imperfect standard candles, so the density is convolved with the spread of
+// their absolute magnitudes by Gauss-Legendre quadrature, and multiplied by the survey's detection
+// efficiency (Cole et al. 2008). The modified fit has a two-sided spread, and a completeness
+// that depends on distance.
+
 #include <span>
 #include <vector>
 
@@ -25,7 +30,7 @@ class Convolution {
   [[nodiscard]] PreparedStar prepare(Vector direction, double distance) const;
 
   /// Appends the star's true distances, with their weights times `factor`.
-  void add_atoms(const PreparedStar& star, double factor, std::vector<Atom>& atoms) const;
+  void add_nodes(const PreparedStar& star, double factor, std::vector<QuadratureNode>& nodes) const;
 
  private:
   [[nodiscard]] double weight(const PreparedStar& star, u64 node) const;

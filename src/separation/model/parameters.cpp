@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "separation/engines/simd.hpp"
+#include "core/words.hpp"
 #include "separation/model/convolution.hpp"
 #include "separation/model/sky.hpp"
 
@@ -82,6 +82,12 @@ Component stream_component(const Stream& stream, const Stripe& stripe) {
 }
 
 }  // namespace
+
+Version parse_version(std::string_view name) {
+  using enum Version;
+  return parse_choice<Version>(
+      name, {{"1.46", v1_46}, {"1.36", v1_36}, {"1.30", v1_30}, {"2011", v2011}});
+}
 
 std::vector<double> parameters_of(const WorkUnit& unit) {
   const Background& background = unit.background;
@@ -187,20 +193,34 @@ std::vector<Component> components_of(const WorkUnit& unit, const Options& option
   return components;
 }
 
+std::string fault_of(std::span<const Component> components) {
+  for (u64 k = 0; k < components.size(); ++k) {
+    const Component& component = components[k];
+    if (const double share = share_of(&component, 1); share >= 0 && std::isfinite(share)) continue;
+    const bool misses = k > 0 && component.integral == 0;
+    return fmt::format("{} has weight {:.3g} and integral {:.3g}{}",
+                       k == 0 ? "the background" : fmt::format("stream {}", k), component.weight,
+                       component.integral,
+                       misses ? ", being too narrow or too far from the stripe" : "");
+  }
+  return {};
+}
+
 std::vector<double> derivatives_of(const WorkUnit& unit, std::span<const Component> components,
                                    std::span<const Sums> sums) {
   const Stripe stripe(unit.wedge);
-  const u64 first = unit.version == Version::v1_46 ? 1 : 2;
+  const u64 first = unit.version == Version::v1_46 ? kByHaloShare : kByQ;
   std::vector derivatives{sums[0].slot[first], sums[0].slot[first + 1]};
   for (u64 k = 1; k < components.size(); ++k) {
     const Stream& stream = unit.streams[k - 1];
     const auto& slot = sums[k].slot;
     const Vector by_anchor =
-        2 * (slot[1] * components[k].across1 + slot[2] * components[k].across2);
-    derivatives.insert(derivatives.end(),
-                       {0, stream.r * kDegree * inner(by_anchor, stripe.equator(stream.mu + 90)),
-                        inner(by_anchor, stripe.equator(stream.mu)), 2 * slot[3],
-                        2 * slot[4] * std::sin(stream.theta), 2 * slot[5] / stream.sigma});
+        2 * (slot[kTimesY1] * components[k].across1 + slot[kTimesY2] * components[k].across2);
+    derivatives.insert(
+        derivatives.end(),
+        {0, stream.r * kDegree * inner(by_anchor, stripe.equator(stream.mu + 90)),
+         inner(by_anchor, stripe.equator(stream.mu)), 2 * slot[kTimesY1Y3],
+         2 * slot[kTimesY2Y3] * std::sin(stream.theta), 2 * slot[kTimesExponent] / stream.sigma});
   }
   return derivatives;
 }

@@ -38,7 +38,10 @@ void check_parameters(const WorkUnit& unit, std::string_view name);
 /// The background, then the streams. Their integrals are still to be set.
 [[nodiscard]] std::vector<Component> components_of(const WorkUnit& unit, const Options& options);
 
-/// The derivatives of slot 0 of each component's sums by that component's parameters, as a
+/// Which of these, with their integrals set, can have no share of the stars; empty if none.
+[[nodiscard]] std::string fault_of(std::span<const Component> components);
+
+/// The derivatives of the value of each component's sums by that component's parameters, as a
 /// parameter set. Those by a stream's epsilon are 0.
 [[nodiscard]] std::vector<double> derivatives_of(const WorkUnit& unit,
                                                  std::span<const Component> components,

@@ -4,6 +4,7 @@
 enum {
   kBlockRays = 128,
   kNodeRun = 8,  // distance nodes come in runs of this many, padded with zero weights
+  kMaxConvolve = 256,
   kAngleFields = 5,
   kSlots = 6,
   kAloneSlot = kSlots,
@@ -24,14 +25,17 @@ typedef struct {
   double x, y, z;
 } Vector;
 
-// A weighted sum of a density in slot 0, and in the others what its derivatives need.
-// Background: the derivatives by f, q and r0. Stream: the density times y1, y2, y1 y3, y2 y3 and
-// y1^2 + y2^2, where y is the position in the stream's frame.
+// The slots of `Sums`: a density, then what its derivatives need. For the background those are the
+// derivatives themselves; for a stream, the density times functions of the position y in its frame,
+// the last being y1^2 + y2^2.
+enum { kValue, kByHaloShare, kByQ, kByR0 };
+enum { kTimesY1 = 1, kTimesY2, kTimesY1Y3, kTimesY2Y3, kTimesExponent };
+
 typedef struct {
   double slot[kSlots];
 } Sums;
 
-// For one component over some stars: its `Sums` weighted so that slot 0 adds up membership
+// For one component over some stars: its `Sums` weighted so that kValue adds up membership
 // probabilities, then its own log likelihood and that of the whole model.
 typedef struct {
   double slot[kStarSlots];
@@ -79,7 +83,7 @@ typedef struct {
 // Along a ray a stream's exponent at distance R is -(slope R - shift)^2 - miss.
 typedef struct {
   double slope, shift, miss;
-} Crossing;
+} ClosestApproach;
 
 typedef struct {
   u32 begin, end;
@@ -102,18 +106,18 @@ FUNCTION Ray ray_of(GLOBAL const Task* task, GLOBAL const double* nodes, u32 ind
   return ray;
 }
 
-FUNCTION Crossing crossing_of(GLOBAL const Component* stream, Vector direction) {
+FUNCTION ClosestApproach closest_approach(GLOBAL const Component* stream, Vector direction) {
   const double u1 = inner(direction, stream->across1);
   const double u2 = inner(direction, stream->across2);
   const Vector v = stream->anchor;
-  Crossing crossing = {sqrt(u1 * u1 + u2 * u2), 0, v.x * v.x + v.y * v.y};
-  if (crossing.slope > 0) {
-    const double inverse = 1 / crossing.slope;
+  ClosestApproach approach = {sqrt(u1 * u1 + u2 * u2), 0, v.x * v.x + v.y * v.y};
+  if (approach.slope > 0) {
+    const double inverse = 1 / approach.slope;
     const double aside = (u1 * v.y - u2 * v.x) * inverse;
-    crossing.shift = (u1 * v.x + u2 * v.y) * inverse;
-    crossing.miss = aside * aside;
+    approach.shift = (u1 * v.x + u2 * v.y) * inverse;
+    approach.miss = aside * aside;
   }
-  return crossing;
+  return approach;
 }
 
 // The first run in the window that starts at a node with slope * R > bound.
@@ -131,14 +135,14 @@ FUNCTION u32 first_run_beyond(GLOBAL const double* distances, Window window, dou
 }
 
 // The runs of nodes that hold every exponent above `cut`.
-FUNCTION Window window_above(double cut, Crossing crossing, GLOBAL const double* distances,
+FUNCTION Window window_above(double cut, ClosestApproach approach, GLOBAL const double* distances,
                              Window all) {
   Window window = {all.begin, all.begin};
-  if (!(crossing.miss < -cut)) return window;
-  const double reach = sqrt(-cut - crossing.miss);
-  window.begin = first_run_beyond(distances, all, crossing.slope, crossing.shift - reach);
+  if (!(approach.miss < -cut)) return window;
+  const double reach = sqrt(-cut - approach.miss);
+  window.begin = first_run_beyond(distances, all, approach.slope, approach.shift - reach);
   if (window.begin > all.begin) window.begin -= kNodeRun;
-  window.end = first_run_beyond(distances, all, crossing.slope, crossing.shift + reach);
+  window.end = first_run_beyond(distances, all, approach.slope, approach.shift + reach);
   return window;
 }
 
@@ -177,8 +181,8 @@ FUNCTION Sums background_sums(GLOBAL const Component* background, double halo, d
 
 FUNCTION void add_auxiliary(GLOBAL const Component* component, double auxiliary, Sums* sums) {
   if (component->kind == kStream) return;
-  sums->slot[0] += component->halo_share * auxiliary;
-  sums->slot[1] += auxiliary;
+  sums->slot[kValue] += component->halo_share * auxiliary;
+  sums->slot[kByHaloShare] += auxiliary;
 }
 
 FUNCTION Sums finish_star(GLOBAL const Component* component, GLOBAL const PreparedStar* star,
@@ -199,7 +203,7 @@ FUNCTION void add_star(StarSums* total, GLOBAL const Component* component, Sums 
   const double factor = share_of(component, 1) / all_shares;
   for (u32 i = 0; i < kSlots; ++i) total->slot[i] += factor * sums.slot[i];
   // The original's stand-in for the logarithm of a vanishing share.
-  const double share = share_of(component, sums.slot[0]);
+  const double share = share_of(component, sums.slot[kValue]);
   total->slot[kAloneSlot] += fabs(share) < 1e-15 ? -241.0 : log10(share / all_weights);
   if (component->kind != kStream) total->slot[kOverallSlot] += log10(all_shares / all_weights);
 }

@@ -1,5 +1,7 @@
 #include "separation/model/sky.hpp"
 
+#include <algorithm>
+
 namespace surewarp::separation {
 namespace {
 
@@ -35,6 +37,14 @@ Vector Stripe::equator(double mu) const {
 Vector Stripe::sight_line(double mu, double nu) const {
   const Vector v = std::cos(nu * kDegree) * equator(mu) + std::sin(nu * kDegree) * pole_;
   return 1 / sqrt(inner(v, v)) * v;
+}
+
+double Stripe::mu_of(Vector direction) const {
+  return kNode + std::atan2(inner(direction, quarter_), inner(direction, node_)) / kDegree;
+}
+
+double Stripe::nu_of(Vector direction) const {
+  return std::asin(std::clamp(inner(direction, pole_), -1.0, 1.0)) / kDegree;
 }
 
 }  // namespace surewarp::separation

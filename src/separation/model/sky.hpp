@@ -24,7 +24,8 @@ inline constexpr double kDegree = std::numbers::pi / 180;
 /// The unit vector at a longitude and latitude in degrees.
 [[nodiscard]] Vector direction_at(double longitude, double latitude);
 
-/// The great circle along which a stripe runs, in Galactic coordinates.
+/// The great circle along which a stripe runs, in Galactic coordinates. Mu and nu are the SDSS's
+/// great-circle coordinates: degrees along it and across it.
 class Stripe {
  public:
   explicit Stripe(u32 wedge);
@@ -34,6 +35,10 @@ class Stripe {
   [[nodiscard]] Vector pole() const { return pole_; }
 
   [[nodiscard]] Vector sight_line(double mu, double nu) const;
+
+  /// The inverse of `sight_line`.
+  [[nodiscard]] double mu_of(Vector direction) const;
+  [[nodiscard]] double nu_of(Vector direction) const;
 
  private:
   Vector node_{};

@@ -2,22 +2,20 @@
 
 #include <cmath>
 
-namespace surewarp {
+namespace surewarp::separation {
 
-/// Neumaier's summation: the error does not grow with the number of terms.
-class CompensatedSum {
- public:
+/// Kahan-Babuska-Neumaier summation: the error does not grow with the number of terms.
+struct CompensatedSum {
+  double sum = 0;
+  double correction = 0;  ///< what rounding has dropped from `sum`
+
   void add(double term) {
-    const double sum = sum_ + term;
-    lost_ += std::abs(sum_) >= std::abs(term) ? (sum_ - sum) + term : (term - sum) + sum_;
-    sum_ = sum;
+    const double next = sum + term;
+    correction += std::abs(sum) >= std::abs(term) ? (sum - next) + term : (term - next) + sum;
+    sum = next;
   }
 
-  [[nodiscard]] double value() const { return std::isfinite(sum_) ? sum_ + lost_ : sum_; }
-
- private:
-  double sum_ = 0;
-  double lost_ = 0;
+  [[nodiscard]] double value() const { return std::isfinite(sum) ? sum + correction : sum; }
 };
 
-}  // namespace surewarp
+}  // namespace surewarp::separation

@@ -1,5 +1,6 @@
-// Golub and Welsch, "Calculation of Gauss quadrature rules" (1969), on a recurrence that the
-// Lanczos process finds.
+// Gauss quadrature for a discrete measure: the Lanczos process gives its Jacobi matrix, whose
+// eigenvalues are the nodes and whose eigenvectors' first components give the weights (Golub and
+// Welsch, "Calculation of Gauss quadrature rules", 1969). We do not reorthogonalise.
 
 #include "separation/quadrature/gauss_rule.hpp"
 
@@ -15,10 +16,10 @@
 namespace surewarp::separation {
 namespace {
 
-/// Symmetric; `beside[i]` joins rows i and i + 1.
+/// Symmetric; `off_diagonal[i]` joins rows i and i + 1.
 struct Tridiagonal {
   std::vector<double> diagonal;
-  std::vector<double> beside;
+  std::vector<double> off_diagonal;
 };
 
 double dot(const std::vector<double>& a, const std::vector<double>& b) {
@@ -40,13 +41,13 @@ Tridiagonal lanczos(const std::vector<double>& positions, std::vector<double> cu
     for (double& value : next) value *= shrink;
     next.swap(current);
     matrix.diagonal.push_back(mean);
-    matrix.beside.push_back(norm);
+    matrix.off_diagonal.push_back(norm);
   } while (matrix.diagonal.size() < order && norm > kExhausted);
   return matrix;
 }
 
 /// One QR step with Wilkinson's shift on rows `top` to `bottom`, applied to `first_row` too.
-void chase_bulge(Tridiagonal& matrix, u64 top, u64 bottom, std::vector<double>& first_row) {
+void implicit_qr_step(Tridiagonal& matrix, u64 top, u64 bottom, std::vector<double>& first_row) {
   auto& [d, e] = matrix;
   const double gap = (d[bottom - 1] - d[bottom]) / 2;
   const double corner = e[bottom - 1];
@@ -75,7 +76,7 @@ void chase_bulge(Tridiagonal& matrix, u64 top, u64 bottom, std::vector<double>& 
 /// Leaves the eigenvalues, which lie within [-1, 1], on the diagonal; returns the eigenvectors'
 /// first components.
 std::vector<double> diagonalise(Tridiagonal& matrix) {
-  const auto negligible = [&](u64 row) { return !(std::abs(matrix.beside[row]) > 1e-16); };
+  const auto negligible = [&](u64 row) { return !(std::abs(matrix.off_diagonal[row]) > 1e-16); };
   std::vector<double> first_row(matrix.diagonal.size());
   first_row[0] = 1;
   u64 steps_left = 60 * first_row.size();
@@ -84,7 +85,7 @@ std::vector<double> diagonalise(Tridiagonal& matrix) {
       if (steps_left-- == 0) throw internal_error("the nodes of a Gauss rule did not converge");
       u64 top = bottom - 1;
       while (top > 0 && !negligible(top - 1)) --top;
-      chase_bulge(matrix, top, bottom, first_row);
+      implicit_qr_step(matrix, top, bottom, first_row);
     }
   }
   return first_row;
@@ -92,45 +93,45 @@ std::vector<double> diagonalise(Tridiagonal& matrix) {
 
 }  // namespace
 
-std::vector<Atom> gauss_rule(std::span<const Atom> atoms, u32 order) {
-  if (atoms.size() <= order) return {atoms.begin(), atoms.end()};
+std::vector<QuadratureNode> gauss_rule(std::span<const QuadratureNode> nodes, u32 order) {
+  if (nodes.size() <= order) return {nodes.begin(), nodes.end()};
   CompensatedSum weights;
-  for (const Atom& atom : atoms) weights.add(atom.weight);
+  for (const QuadratureNode& node : nodes) weights.add(node.weight);
   const double total = weights.value();
-  const double middle = std::midpoint(atoms.front().position, atoms.back().position);
-  const double half = atoms.back().position - middle;
+  const double middle = std::midpoint(nodes.front().position, nodes.back().position);
+  const double half = nodes.back().position - middle;
   if (half == 0) return {{middle, total}};
 
-  std::vector<double> positions(atoms.size());
-  std::vector<double> start(atoms.size());
-  for (u64 i = 0; i < atoms.size(); ++i) {
-    positions[i] = (atoms[i].position - middle) / half;
-    start[i] = std::sqrt(atoms[i].weight / total);
+  std::vector<double> positions(nodes.size());
+  std::vector<double> start(nodes.size());
+  for (u64 i = 0; i < nodes.size(); ++i) {
+    positions[i] = (nodes[i].position - middle) / half;
+    start[i] = std::sqrt(nodes[i].weight / total);
   }
   Tridiagonal matrix = lanczos(positions, std::move(start), order);
   const std::vector<double> first_row = diagonalise(matrix);
-  std::vector<Atom> rule(first_row.size());
+  std::vector<QuadratureNode> rule(first_row.size());
   for (u64 i = 0; i < rule.size(); ++i) {
     rule[i] = {middle + half * matrix.diagonal[i], total * first_row[i] * first_row[i]};
   }
-  std::ranges::sort(rule, {}, &Atom::position);
+  std::ranges::sort(rule, {}, &QuadratureNode::position);
   return rule;
 }
 
-std::vector<Atom> composite_rule(std::span<const Atom> atoms, u32 panels, u32 order,
-                                 unsigned threads) {
+std::vector<QuadratureNode> composite_rule(std::span<const QuadratureNode> nodes, u32 panels,
+                                           u32 order, unsigned threads) {
   const auto start_of = [&](u64 panel) {
-    if (panel == panels) return atoms.end();
-    const double edge = std::lerp(atoms.front().position, atoms.back().position,
+    if (panel == panels) return nodes.end();
+    const double edge = std::lerp(nodes.front().position, nodes.back().position,
                                   static_cast<double>(panel) / panels);
-    return std::ranges::lower_bound(atoms, edge, {}, &Atom::position);
+    return std::ranges::lower_bound(nodes, edge, {}, &QuadratureNode::position);
   };
-  constexpr u64 kAtomsWorthThreads = 4096;
-  std::vector<std::vector<Atom>> rules(panels);
-  parallel_tasks(atoms.size() < kAtomsWorthThreads ? 1 : threads, panels, [&](u64 panel) {
+  constexpr u64 kNodesWorthThreads = 4096;
+  std::vector<std::vector<QuadratureNode>> rules(panels);
+  parallel_tasks(nodes.size() < kNodesWorthThreads ? 1 : threads, panels, [&](u64 panel) {
     rules[panel] = gauss_rule({start_of(panel), start_of(panel + 1)}, order);
   });
-  std::vector<Atom> joined;
+  std::vector<QuadratureNode> joined;
   for (const auto& rule : rules) joined.insert(joined.end(), rule.begin(), rule.end());
   return joined;
 }

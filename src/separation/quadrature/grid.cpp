@@ -17,11 +17,12 @@ u32 nodes_at(u32 level) { return (level % 2 == 0 ? 4U : 6U) << (level / 2); }
 constexpr double kLeastCompression = 1.5;
 
 /// The rules of an axis, padding included, hold at most this many nodes.
-u64 max_nodes(u64 atoms) { return 4 * atoms + u64{kNodeRun} * kWholeAxis; }
+u64 max_nodes(u64 nodes) { return 4 * nodes + u64{kNodeRun} * kWholeAxis; }
 
-bool crosses_plane(const Stripe& stripe, const Area& area, std::span<const Atom> mu_atoms) {
+bool crosses_plane(const Stripe& stripe, const Area& area,
+                   std::span<const QuadratureNode> mu_nodes) {
   const bool north = stripe.sight_line(area.mu.min, area.nu.min).z > 0;
-  return std::ranges::any_of(mu_atoms, [&](const Atom& mu) {
+  return std::ranges::any_of(mu_nodes, [&](const QuadratureNode& mu) {
     return (stripe.sight_line(mu.position, area.nu.min).z > 0) != north ||
            (stripe.sight_line(mu.position, area.nu.max).z > 0) != north;
   });
@@ -41,15 +42,15 @@ Grid::Grid(const WorkUnit& unit, const Convolution& convolution, unsigned thread
     Measure& distances = measure(distance, area.magnitude, convolution);
     Measure& along = measure(mu, area.mu, convolution);
     Measure& across = measure(nu, area.nu, convolution);
-    const double farthest = distances.atoms.back().position;
+    const double farthest = distances.nodes.back().position;
     const double solid_angle = along.total_weight * across.total_weight;
     areas_.push_back({&distances, &along, &across});
-    extents_.push_back({{farthest - distances.atoms.front().position,
+    extents_.push_back({{farthest - distances.nodes.front().position,
                          farthest * (area.mu.max - area.mu.min) * kDegree,
                          farthest * (area.nu.max - area.nu.min) * kDegree},
                         distances.total_weight * solid_angle,
                         distances.auxiliary * solid_angle,
-                        crosses_plane(stripe_, area, along.atoms)});
+                        crosses_plane(stripe_, area, along.nodes)});
   }
 }
 
@@ -75,33 +76,34 @@ Task Grid::task(const Component& component, u64 area, const Levels& levels, doub
 
 Grid::Measure& Grid::measure(Kind kind, const Axis& axis, const Convolution& convolution) {
   Measure& measure = measures_[{kind, axis.min, axis.max, axis.steps}];
-  if (!measure.atoms.empty()) return measure;
+  if (!measure.nodes.empty()) return measure;
   measure.kind = kind;
   const double step = (axis.max - axis.min) / axis.steps;
   for (u32 cell = 0; cell < axis.steps; ++cell) {
     const double middle = axis.min + step * (cell + 0.5);
     if (kind == mu) {
-      measure.atoms.push_back({middle, step * kDegree});
+      measure.nodes.push_back({middle, step * kDegree});
     } else if (kind == nu) {
-      measure.atoms.push_back(
+      measure.nodes.push_back(
           {middle, 2 * std::cos(middle * kDegree) * std::sin(step / 2 * kDegree)});
     } else {
       const double near = distance_at(axis.min + step * cell);
       const double far = distance_at(axis.min + step * (cell + 1));
       const double volume = (far - near) * (near * near + near * far + far * far) / 3;
       const PreparedStar centre = convolution.prepare({}, (near + far) / 2);
-      convolution.add_atoms(centre, volume, measure.atoms);
+      convolution.add_nodes(centre, volume, measure.nodes);
       measure.auxiliary += volume * centre.auxiliary;
     }
   }
-  std::ranges::sort(measure.atoms, {}, &Atom::position);
+  std::ranges::sort(measure.nodes, {}, &QuadratureNode::position);
   CompensatedSum total;
-  for (const Atom& atom : measure.atoms) total.add(fabs(atom.weight));
+  for (const QuadratureNode& node : measure.nodes) total.add(fabs(node.weight));
   measure.total_weight = total.value();
   // A Gauss rule exists only for positive weights.
-  if (std::ranges::all_of(measure.atoms, [](const Atom& atom) { return atom.weight > 0; })) {
+  if (std::ranges::all_of(measure.nodes,
+                          [](const QuadratureNode& node) { return node.weight > 0; })) {
     measure.first_whole_level =
-        level_for(static_cast<double>(measure.atoms.size()) / kLeastCompression);
+        level_for(static_cast<double>(measure.nodes.size()) / kLeastCompression);
   }
   return measure;
 }
@@ -113,25 +115,25 @@ Rule Grid::rule(Measure& measure, u32 level) {
   }
   const auto panels = static_cast<u32>(divide_up(nodes_at(level), kPanelOrder));
   const Rule built = store(measure.kind, level == measure.first_whole_level
-                                             ? measure.atoms
-                                             : composite_rule(measure.atoms, panels,
+                                             ? measure.nodes
+                                             : composite_rule(measure.nodes, panels,
                                                               nodes_at(level) / panels, threads_));
   return measure.rules[level] = built;
 }
 
-Rule Grid::store(Kind kind, std::span<const Atom> atoms) {
-  const u64 offset = nodes_.size();
-  const u64 count = kind == distance ? round_up(atoms.size(), kNodeRun) : atoms.size();
+Rule Grid::store(Kind kind, std::span<const QuadratureNode> nodes) {
+  const u64 offset = packed_nodes_.size();
+  const u64 count = kind == distance ? round_up(nodes.size(), kNodeRun) : nodes.size();
   if (kind == distance) {
-    for (const Atom& atom : atoms) nodes_.push_back(atom.position);
-    nodes_.resize(offset + count, atoms.back().position);
-    for (const Atom& atom : atoms) nodes_.push_back(atom.weight);
-    nodes_.resize(offset + 2 * count);
+    for (const QuadratureNode& node : nodes) packed_nodes_.push_back(node.position);
+    packed_nodes_.resize(offset + count, nodes.back().position);
+    for (const QuadratureNode& node : nodes) packed_nodes_.push_back(node.weight);
+    packed_nodes_.resize(offset + 2 * count);
   } else {
-    for (const auto& [angle, weight] : atoms) {
+    for (const auto& [angle, weight] : nodes) {
       const Vector v =
           kind == mu ? stripe_.equator(angle) : std::sin(angle * kDegree) * stripe_.pole();
-      nodes_.insert(nodes_.end(), {v.x, v.y, v.z, std::cos(angle * kDegree), weight});
+      packed_nodes_.insert(packed_nodes_.end(), {v.x, v.y, v.z, std::cos(angle * kDegree), weight});
     }
   }
   return {static_cast<u32>(offset), static_cast<u32>(count)};

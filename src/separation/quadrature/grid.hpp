@@ -38,7 +38,7 @@ class Grid {
   [[nodiscard]] static u64 max_node_values(const WorkUnit& unit);
 
   [[nodiscard]] std::span<const Extent> extents() const { return extents_; }
-  [[nodiscard]] std::span<const double> nodes() const { return nodes_; }
+  [[nodiscard]] std::span<const double> nodes() const { return packed_nodes_; }
 
   /// Whether these levels compress no axis of the area.
   [[nodiscard]] bool is_whole(u64 area, const Levels& levels) const;
@@ -50,7 +50,7 @@ class Grid {
 
   struct Measure {
     Kind kind = distance;
-    std::vector<Atom> atoms;  // sorted
+    std::vector<QuadratureNode> nodes;  // sorted
     double total_weight = 0;
     double auxiliary = 0;
     u32 first_whole_level = 0;
@@ -59,14 +59,14 @@ class Grid {
 
   Measure& measure(Kind kind, const Axis& axis, const Convolution& convolution);
   Rule rule(Measure& measure, u32 level);
-  Rule store(Kind kind, std::span<const Atom> atoms);
+  Rule store(Kind kind, std::span<const QuadratureNode> nodes);
 
   Stripe stripe_;
   unsigned threads_;
   std::map<std::tuple<Kind, double, double, u32>, Measure> measures_;  // areas often share an axis
   std::vector<std::array<Measure*, 3>> areas_;
   std::vector<Extent> extents_;
-  std::vector<double> nodes_;
+  std::vector<double> packed_nodes_;
 };
 
 }  // namespace surewarp::separation

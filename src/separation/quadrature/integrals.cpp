@@ -5,7 +5,6 @@
 
 #include "core/hash.hpp"
 #include "core/os/file.hpp"
-#include "separation/quadrature/compensated_sum.hpp"
 
 namespace surewarp::separation {
 namespace {
@@ -28,13 +27,13 @@ constexpr double kMostSkipped = 1e-13;
 constexpr Levels kWhole{kWholeAxis, kWholeAxis, kWholeAxis};
 
 /// One component over one area.
-struct Part {
+struct AreaIntegral {
   u64 component = 0;
   u64 area = 0;
   Levels levels = kWhole;  // of the finer rule
   double cut = LOWEST_EXPONENT;
   u32 refinements = 0;
-  bool settled = false;
+  bool converged = false;
   double coarse = 0;
   Sums fine{};
 };
@@ -67,37 +66,32 @@ u32 shape_of(std::span<const Task> tasks) {
   return crc32(bytes_of(sizes));
 }
 
-/// The trail's pass of this number if it is one over these tasks, or else a new one in its place.
-Pass& pass_over(std::span<const Task> tasks, Trail& trail, u64 number) {
+/// The state's pass of this number if it is one over these tasks, or else a new one in its place.
+GridPass& pass_over(std::span<const Task> tasks, IntegrationState& state, u64 number) {
   const u32 shape = shape_of(tasks);
-  std::vector<Pass>& passes = trail.passes;
+  std::vector<GridPass>& passes = state.passes;
   if (number == passes.size() || passes[number].shape != shape ||
-      passes[number].sums.size() != tasks.size()) {
+      passes[number].totals.size() != tasks.size()) {
     passes.resize(number);
-    passes.push_back({shape, 0, std::vector<Sums>(tasks.size())});
+    passes.emplace_back(GridPass{.shape = shape}).totals.resize(tasks.size());
   }
   return passes[number];
 }
 
-std::vector<Sums> run(Engine& engine, const Grid& grid, std::span<const Task> tasks, Trail& trail,
-                      u64 pass_number) {
-  Pass& pass = pass_over(tasks, trail, pass_number);
+std::vector<Sums> sum_tasks(Engine& engine, const Grid& grid, std::span<const Task> tasks,
+                            IntegrationState& state, u64 pass_number) {
+  GridPass& pass = pass_over(tasks, state, pass_number);
   u64 block_count = 0;
-  std::vector<std::array<CompensatedSum, kSlots>> totals(tasks.size());
-  for (u64 i = 0; i < tasks.size(); ++i) {
-    block_count += divide_up(u64{tasks[i].mu.count} * tasks[i].nu.count, kBlockRays) *
-                   divide_up(tasks[i].distance.count, nodes_in_block(tasks[i]));
-    for (u32 slot = 0; slot < kSlots; ++slot) totals[i][slot].add(pass.sums[i].slot[slot]);
+  for (const Task& task : tasks) {
+    block_count += divide_up(u64{task.mu.count} * task.nu.count, kBlockRays) *
+                   divide_up(task.distance.count, nodes_in_block(task));
   }
   std::vector<Block> blocks;
   const auto flush = [&] {
     const std::vector<Sums> sums = engine.sum_blocks(grid.nodes(), tasks, blocks);
     for (u64 i = 0; i < blocks.size(); ++i) {
-      for (u32 slot = 0; slot < kSlots; ++slot)
-        totals[blocks[i].task][slot].add(sums[i].slot[slot]);
-    }
-    for (u64 i = 0; i < tasks.size(); ++i) {
-      std::ranges::transform(totals[i], std::begin(pass.sums[i].slot), &CompensatedSum::value);
+      auto& total = pass.totals[blocks[i].task];
+      for (u32 slot = 0; slot < kSlots; ++slot) total[slot].add(sums[i].slot[slot]);
     }
     pass.blocks_done += blocks.size();
     blocks.clear();
@@ -111,38 +105,42 @@ std::vector<Sums> run(Engine& engine, const Grid& grid, std::span<const Task> ta
         if (position++ < pass.blocks_done) continue;
         if (blocks.size() == engine.max_blocks()) {
           flush();
-          trail.on_advance(pass.blocks_done, block_count);
+          state.on_advance(pass.blocks_done, block_count);
         }
         blocks.push_back({index, ray, begin, std::min(begin + step, task.distance.count)});
       }
     }
   }
   if (!blocks.empty()) flush();
-  return pass.sums;
+  std::vector<Sums> sums;
+  for (const auto& total : pass.totals) {
+    std::ranges::transform(total, std::begin(sums.emplace_back().slot), &CompensatedSum::value);
+  }
+  return sums;
 }
 
-void sum_unsettled(Engine& engine, Grid& grid, std::span<const Component> components,
-                   std::span<Part> parts, Trail& trail, u64 pass_number) {
+void sum_unconverged(Engine& engine, Grid& grid, std::span<const Component> components,
+                     std::span<AreaIntegral> parts, IntegrationState& state, u64 pass_number) {
   std::vector<Task> tasks;
-  for (const Part& part : parts) {
-    if (part.settled) continue;
+  for (const AreaIntegral& part : parts) {
+    if (part.converged) continue;
     tasks.push_back(grid.task(components[part.component], part.area, part.levels, part.cut));
     if (grid.is_whole(part.area, part.levels)) continue;
     const Levels coarser{part.levels[0] - 1, part.levels[1] - 1, part.levels[2] - 1};
     tasks.push_back(grid.task(components[part.component], part.area, coarser, part.cut));
   }
-  const std::vector<Sums> sums = run(engine, grid, tasks, trail, pass_number);
-  for (auto next = sums.begin(); Part& part : parts) {
-    if (part.settled) continue;
+  const std::vector<Sums> sums = sum_tasks(engine, grid, tasks, state, pass_number);
+  for (auto next = sums.begin(); AreaIntegral& part : parts) {
+    if (part.converged) continue;
     part.fine = *next++;
-    part.coarse = (grid.is_whole(part.area, part.levels) ? part.fine : *next++).slot[0];
+    part.coarse = (grid.is_whole(part.area, part.levels) ? part.fine : *next++).slot[kValue];
   }
 }
 
 std::vector<Sums> subtract_cuts(const Grid& grid, std::span<const Component> components,
-                                std::span<const Part> parts) {
+                                std::span<const AreaIntegral> parts) {
   std::vector<Sums> totals(components.size());
-  for (const Part& part : parts) {
+  for (const AreaIntegral& part : parts) {
     const Component& component = components[part.component];
     Sums sums = part.fine;
     add_auxiliary(&component, grid.extents()[part.area].auxiliary, &sums);
@@ -154,7 +152,7 @@ std::vector<Sums> subtract_cuts(const Grid& grid, std::span<const Component> com
 }
 
 /// Whether the part is good enough for an integral of this size; if not, sets it up to do better.
-bool settle(Part& part, double size, const Extent& extent) {
+bool accept_or_refine(AreaIntegral& part, double size, const Extent& extent) {
   if (part.cut > LOWEST_EXPONENT) {
     const double safe_cut = std::log(kMostSkipped * size / extent.total_weight);
     if (part.cut > safe_cut) {
@@ -164,7 +162,7 @@ bool settle(Part& part, double size, const Extent& extent) {
   }
   // Near the smallest doubles there is no relative accuracy to confirm.
   const double tolerance = kAgreement * size + kRounding * fabs(part.coarse) + 1e-300;
-  if (!(fabs(part.fine.slot[0] - part.coarse) > tolerance)) return true;
+  if (!(fabs(part.fine.slot[kValue] - part.coarse) > tolerance)) return true;
   for (u32& level : part.levels) ++level;
   if (++part.refinements > kMaxRefinements) part.levels = kWhole;
   return false;
@@ -178,25 +176,26 @@ bool needs_full_sum(const Component& component, const Extent& extent) {
 }
 
 std::vector<Sums> integrate(Engine& engine, Grid& grid, std::span<const Component> components,
-                            bool full_sum, Trail& trail) {
-  std::vector<Part> parts;
+                            bool full_sum, IntegrationState& state) {
+  std::vector<AreaIntegral> parts;
   for (u64 k = 0; k < components.size(); ++k) {
     const Component& component = components[k];
     if (component.has_no_integral != 0) continue;
     for (u64 area = 0; area < grid.extents().size(); ++area) {
-      Part& part = parts.emplace_back(Part{k, area});
+      AreaIntegral& part = parts.emplace_back(AreaIntegral{k, area});
       if (full_sum || needs_full_sum(component, grid.extents()[area])) continue;
       part.levels = first_levels(component, grid.extents()[area]);
       if (component.kind == kStream) part.cut = kFirstCut;
     }
   }
   for (u64 pass_number = 0;; ++pass_number) {
-    sum_unsettled(engine, grid, components, parts, trail, pass_number);
+    sum_unconverged(engine, grid, components, parts, state, pass_number);
     std::vector<Sums> totals = subtract_cuts(grid, components, parts);
-    for (Part& part : parts) {
-      part.settled = settle(part, fabs(totals[part.component].slot[0]), grid.extents()[part.area]);
+    for (AreaIntegral& part : parts) {
+      part.converged = accept_or_refine(part, fabs(totals[part.component].slot[kValue]),
+                                        grid.extents()[part.area]);
     }
-    if (std::ranges::all_of(parts, &Part::settled)) return totals;
+    if (std::ranges::all_of(parts, &AreaIntegral::converged)) return totals;
   }
 }
 

@@ -1,0 +1,88 @@
+#include "cli/separation/formats.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/words.hpp"
+#include "io/output.hpp"
+
+namespace surewarp::cli {
+
+using namespace separation;
+
+std::string result_lines(std::span<const Result> results, u64 set_size, bool brief) {
+  std::string text = fmt::format(
+      "<number_WUs> {} </number_WUs>\n<number_params_per_WU> {} </number_params_per_WU>",
+      results.size(), set_size);
+  for (u64 set = 0; set < results.size(); ++set) {
+    const auto add = [&](const char* name, const std::vector<double>& values, const char* blank) {
+      const std::string tag = set == 0 ? name : fmt::format("{}{}", name, set);
+      text += fmt::format("\n<{}>{}", tag, blank);
+      for (const double value : values) text += fmt::format(" {:.15f} ", value);
+      text += fmt::format("</{}>", tag);
+    };
+    const Result& result = results[set];
+    if (!brief) {
+      add("background_integral", {result.background_integral}, "");
+      add("stream_integral", result.stream_integral, " ");
+      add("background_likelihood", {result.background_likelihood}, "");
+      add("stream_only_likelihood", result.stream_only_likelihood, " ");
+    }
+    add("search_likelihood", {result.search_likelihood}, "");
+  }
+  return text;
+}
+
+std::string describe(const Fit& best, u32 starts) {
+  const std::vector<std::string> names = parameter_names(best.unit);
+  std::string text =
+      fmt::format("search_likelihood {:.15f}, reached by {} of {}\n", best.result.search_likelihood,
+                  best.agreeing_starts, counted(starts, "start"));
+  for (u64 i = 0; const double value : parameters_of(best.unit)) {
+    text += fmt::format("{:<18}{:>12.6f}", names[i], value);
+    if (!std::isnan(best.errors[i])) text += fmt::format(" +- {:.2g}", best.errors[i]);
+    text += best.on_bound[i++] ? " on a bound\n" : "\n";
+  }
+  return text;
+}
+
+void write_membership(const Job& job, OutputFile& file, const std::vector<Star>& stars,
+                      std::span<const double> membership) {
+  const u64 width = membership.size() / stars.size();
+  std::string header = "l,b,r,background";
+  for (u64 k = 1; k < width; ++k) header += fmt::format(",stream_{}", k);
+  file.write(header + '\n');
+  const auto format = [&](u64 begin, u64 end, std::string& text) {
+    for (u64 i = begin; i < end; ++i) {
+      text += fmt::format("{},{},{},{}\n", stars[i].l, stars[i].b, stars[i].r,
+                          fmt::join(membership.subspan(i * width, width), ","));
+    }
+  };
+  io::write_lines(job, file, "writing the probabilities", stars.size(), format);
+}
+
+std::string write_separation(const Job& job, OutputFile& file,
+                             const std::vector<SeparatedStar>& stars, u64 stream_count) {
+  const auto format = [&](u64 begin, u64 end, std::string& text) {
+    for (const SeparatedStar& star : std::span(stars).subspan(begin, end - begin))
+      text += fmt::format("{} {:f} {:f} {:f}\n", star.component, star.x, star.y, star.z);
+  };
+  io::write_lines(job, file, "writing the separation", stars.size(), format);
+  std::vector<u64> counts(stream_count + 1);
+  for (const SeparatedStar& star : stars) ++counts[star.component];
+  std::string summary = fmt::format("{} total stars\n", stars.size());
+  for (u64 k = 1; k < counts.size(); ++k) summary += fmt::format("{} in stream {}\n", counts[k], k);
+  return summary;
+}
+
+void write_stars(const Job& job, OutputFile& file, const std::vector<Star>& stars) {
+  file.write(fmt::format("{}\n", stars.size()));
+  const auto format = [&](u64 begin, u64 end, std::string& text) {
+    for (const Star& star : std::span(stars).subspan(begin, end - begin))
+      text += fmt::format("{:f} {:f} {:f}\n", star.l, star.b, star.r);
+  };
+  io::write_lines(job, file, "writing the stars", stars.size(), format);
+}
+
+}  // namespace surewarp::cli
