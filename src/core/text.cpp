@@ -10,24 +10,46 @@
 namespace surewarp {
 namespace {
 
-/// The bytes of the UTF-8 character that `text` starts with; 1 if it starts with none.
-u64 character_bytes(std::string_view text) {
-  const u64 size = std::countl_one(static_cast<u8>(text[0]));
-  const auto continues = [](char c) { return (c & 0xC0) == 0x80; };
-  const bool whole = size >= 2 && size <= std::min<u64>(4, text.size()) &&
-                     std::ranges::all_of(text.substr(1, size - 1), continues);
-  return whole ? size : 1;
+struct Character {
+  std::string_view bytes;
+  u32 code;  // of a byte that is not UTF-8, its value
+};
+
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<u8>(text[0]);
+  const u64 size = std::countl_one(lead);
+  const Character single{text.substr(0, 1), lead};
+  if (size < 2 || size > std::min<u64>(4, text.size())) return single;
+  u32 code = lead & (0x7F >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return single;
+    code = (code << 6) | (next & 0x3F);
+  }
+  return {text.substr(0, size), code};
 }
 
 /// C0, DEL and C1, then Unicode's line ends and its overrides of the direction of writing.
-bool is_control(std::string_view character) {
-  const auto within = [&](std::string_view first, std::string_view last) {
-    return character.size() == first.size() && character >= first && character <= last;
-  };
-  // NOLINTBEGIN(misc-misleading-bidirectional)
-  return character < " " || within("\x7f", "\x9f") || within("\xc2\x80", "\xc2\x9f") ||
-         within("\xe2\x80\xa8", "\xe2\x80\xae") || within("\xe2\x81\xa6", "\xe2\x81\xa9");
-  // NOLINTEND(misc-misleading-bidirectional)
+bool is_control(u32 code) {
+  return code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+/// It passes for a blank or for nothing, as a no-break space or a byte order mark does.
+bool is_invisible(u32 code) {
+  return code == 0xA0 || code == 0xAD || (code >= 0x2000 && code <= 0x200F) || code == 0x202F ||
+         (code >= 0x205F && code <= 0x206F) || code == 0x3000 || code == 0xFEFF;
+}
+
+/// Moves a character from `text` to `result`, as \xNN for each byte if `escapes` says so.
+template <class Predicate>
+void move_character(std::string_view& text, std::string& result, Predicate escapes) {
+  const Character character = first_character(text);
+  text.remove_prefix(character.bytes.size());
+  if (!escapes(character)) {
+    result += character.bytes;
+    return;
+  }
+  for (const char byte : character.bytes) result += fmt::format("\\x{:02x}", static_cast<u8>(byte));
 }
 
 }  // namespace
@@ -59,25 +81,23 @@ std::string to_lower(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  constexpr std::size_t kLongest = 48;
+  constexpr int kLongest = 48;
   std::string result = "'";
-  for (const char c : text.substr(0, kLongest)) {
-    const auto byte = static_cast<u8>(c);
-    result += byte < ' ' || byte > '~' ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  for (int count = 0; count < kLongest && !text.empty(); ++count) {
+    move_character(text, result, [](const Character& each) {
+      const bool is_stray = each.code > 0x7F && each.bytes.size() == 1;
+      return is_stray || is_control(each.code) || is_invisible(each.code);
+    });
   }
-  return result + (text.size() > kLongest ? "...'" : "'");
+  return result + (text.empty() ? "'" : "...'");
 }
 
 std::string escape_controls(std::string_view text, std::string_view kept) {
   std::string result;
   while (!text.empty()) {
-    const std::string_view character = text.substr(0, character_bytes(text));
-    text.remove_prefix(character.size());
-    if (is_control(character) && kept.find(character) == std::string_view::npos) {
-      for (const char byte : character) result += fmt::format("\\x{:02x}", static_cast<u8>(byte));
-    } else {
-      result += character;
-    }
+    move_character(text, result, [&](const Character& each) {
+      return is_control(each.code) && kept.find(each.bytes) == std::string_view::npos;
+    });
   }
   return result;
 }

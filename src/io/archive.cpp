@@ -156,7 +156,7 @@ class ArchiveDecoder final : public Decoder {
 
 bool is_otherwise_compressed(std::string_view head) {
   using namespace std::string_view_literals;
-  if (head.size() < 10) return false;
+  if (head.size() < 4) return false;
   // A bzip2 stream goes on with a block, or with its end if it is empty.
   const std::string_view next = head.substr(4, 6);
   const bool bzip2 = head.starts_with("BZh") && (next == "1AY&SY" || next == "\x17rE8P\x90");

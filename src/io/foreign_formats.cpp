@@ -21,10 +21,13 @@ struct Signature {
 
 constexpr std::string_view kAsCsv = "save the columns that you need as CSV";
 constexpr std::string_view kAsFasta = "convert it to FASTA, as with seqret";
+constexpr std::string_view kFromSam = "convert it to FASTA with samtools fasta";
 constexpr std::string_view kUnpack = "unpack it first";
 constexpr std::string_view kNul = "\0"sv;
 
 constexpr ForeignFormat kArrow{"an Arrow or Feather file", kAsCsv};
+constexpr ForeignFormat kEmbl{"an EMBL file", kAsFasta};
+constexpr ForeignFormat kGenBank{"a GenBank file", kAsFasta};
 constexpr ForeignFormat kExcel{"an Excel workbook", "save the sheet as CSV"};
 constexpr ForeignFormat kRData{"an R data file", kAsCsv};
 constexpr ForeignFormat kTwoBit{"a UCSC 2bit file", "convert it to FASTA with twoBitToFa"};
@@ -57,16 +60,17 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"%PDF-", "%", {"a PDF document", "find the data as plain text"}},
     {"\x43\x27\x41\x1a", "", kTwoBit},
     {"\x1a\x41\x27\x43", "", kTwoBit},
-    {"BAM\x01", "", {"a BAM file", "convert it to FASTA with samtools fasta"}},
-    {"CRAM", kNul, {"a CRAM file", "convert it to FASTA with samtools fasta"}},
-    {"@HD\tVN:", "", {"a SAM file", "convert it to FASTA with samtools fasta"}},
-    {"@SQ\tSN:", "", {"a SAM file", "convert it to FASTA with samtools fasta"}},
+    {"BAM\x01", "", {"a BAM file", kFromSam}},
+    {"CRAM", kNul, {"a CRAM file", kFromSam}},
+    {"@HD\tVN:", "", {"a SAM file", kFromSam}},
+    {"@SQ\tSN:", "", {"a SAM file", kFromSam}},
     {"BCF\x02", "", {"a BCF file", "write what you need as text with bcftools"}},
-    {"LOCUS       ", " bp ", {"a GenBank file", kAsFasta}},
-    {"LOCUS       ", "\nDEFINITION  ", {"a GenBank file", kAsFasta}},
-    {"LOCUS       ", "\nORIGIN", {"a GenBank file", kAsFasta}},
-    {"ID   ", " BP.", {"an EMBL file", kAsFasta}},
-    {"ID   ", "\nSQ   ", {"an EMBL file", kAsFasta}},
+    {"LOCUS       ", " bp    ", kGenBank},
+    {"LOCUS       ", "\nDEFINITION  ", kGenBank},
+    {"LOCUS       ", "\nORIGIN", kGenBank},
+    {"ID   ", "; SV ", kEmbl},
+    {"ID   ", " BP.\nXX", kEmbl},
+    {"ID   ", "\nSQ   Sequence", kEmbl},
     {"version https://git-lfs", "", {"a Git LFS pointer", "fetch the file with git lfs pull"}},
     {"\x04\x22\x4d\x18", "", {"compressed with LZ4", kUnpack}},
     {"\x1f\x9d", "", {"compressed with compress (.Z)", kUnpack}},

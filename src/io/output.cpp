@@ -23,12 +23,15 @@ std::string extension_of(const std::filesystem::path& path) {
 }
 
 bool named_as_compressed(const std::filesystem::path& path) {
-  return has_extension(path, ".gz .bz2 .xz .zst .zip .npz");
+  return has_extension(path, ".gz .bz2 .xz .zst .zip .npz .bgz .tgz .lz4 .7z");
 }
 
 void check_output_name(const std::filesystem::path& path, std::string_view offered) {
   if (has_extension(path, offered)) return;
-  if (has_extension(path, ".npy .npz .mtx .gr .graph .metis .tar .json .graphml .gml")) {
+  constexpr std::string_view kFormats =
+      ".npy .npz .mtx .gr .graph .metis .tar .json .graphml .gml .parquet .feather .arrow .orc "
+      ".avro .xlsx .xls .ods .fits .vot .h5 .hdf5 .mat .pkl .pt .rds";
+  if (has_extension(path, kFormats)) {
     throw input_error("{} can be written as {}, but not as {}", path.string(), offered,
                       extension_of(path));
   }

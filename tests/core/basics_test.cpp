@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
+#include "core/job.hpp"
 #include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -36,7 +37,28 @@ TEST(Text, SizesTakeTheUsualUnits) {
 
 TEST(Text, QuotingDisarmsControlBytes) {
   EXPECT_EQ(quote("a\x1b[2J\n"), "'a\\x1b[2J\\x0a'");
+  EXPECT_EQ(quote("Größe 日本"), "'Größe 日本'");
+  EXPECT_EQ(quote("\xef\xbb\xbf-\xc2\xa0-\xe9"), R"('\xef\xbb\xbf-\xc2\xa0-\xe9')");
   EXPECT_LT(quote(std::string(1000, 'x')).size(), 60);
+}
+
+TEST(Text, EscapingKeepsAllButControls) {
+  for (const char* text : {"Zoë\tŁ 日本 😀 \\x0a", "Latin-1 \xe9t\xe9"}) {
+    EXPECT_EQ(escape_controls(text), text);
+  }
+  EXPECT_EQ(escape_controls("\r\n\x7f\x9b\xc2\x9b\xe2\x80\xa8", "\n"),
+            "\\x0d\n\\x7f\\x9b\\xc2\\x9b\\xe2\\x80\\xa8");
+}
+
+TEST(Job, PollingRepeatsTheLastReportAndCanCancel) {
+  std::vector<std::string> seen;
+  const Job job({.on_progress = [&](const Progress& progress) {
+    seen.push_back(fmt::format("{} {}/{}", progress.stage, progress.done, progress.total));
+    return seen.size() < 2;
+  }});
+  job.progress(std::string("sorting"), 1, 4);
+  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "", [&] { job.poll(); }));
+  EXPECT_THAT(seen, testing::ElementsAre("sorting 1/4", "sorting 1/4"));
 }
 
 TEST(Hashes, MatchThePublishedCheckValues) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/errors.hpp"
+#include "io/foreign_formats.hpp"
 #include "io/text_chunks.hpp"
 #include "support/support.hpp"
 
@@ -93,6 +94,32 @@ TEST(Archives, AreRefusedIfCutAfterTheWantedMember) {
                                  zip.substr(0, zip.size() - 1), zip.substr(0, zip.size() - 100)}) {
     EXPECT_TRUE(fails_with(ErrorKind::input, "cut short",
                            [&] { read_all(folder.write("cut", cut), any); }));
+  }
+}
+
+TEST(Reopening, GivesTheSameFileOrNone) {
+  const TemporaryFolder folder;
+  shell(folder, "echo first | gzip >text");
+  const Input input = Input::open(folder / "text");
+  EXPECT_EQ(input.reopen().read_line().value_or("").size(), 5);
+  shell(folder, "echo other | gzip >new && mv new text");
+  EXPECT_TRUE(fails_with(ErrorKind::input, "changed", [&] { std::ignore = input.reopen(); }));
+}
+
+std::string_view format_of(std::string_view bytes) {
+  Input input = Input::of_bytes("file", bytes);
+  return foreign_format(input).value_or(ForeignFormat{}).name;
+}
+
+TEST(ForeignFormats, AreKnownByTheirSignatureAndNotByALikeWord) {
+  EXPECT_EQ(format_of("LOCUS       SCU49845     5028 bp    DNA\n"), "a GenBank file");
+  EXPECT_EQ(format_of("ID   X56734; SV 1; linear; mRNA; STD; PLN; 1859 BP.\n"), "an EMBL file");
+  EXPECT_EQ(format_of("\xef\xbb\xbf <HTML><HEAD>"), "a web page (HTML)");
+  for (const char* text :
+       {"", "PAR1 PAR2\n", "ORC1,ORC2\n", "CDF\n0.5\n", "ID   BP\n1    high BP.\n",
+        "LOCUS       SIZE\na           5 bp \n", "<http://a> <http://b> .\n", "X\n1\n",
+        "@HD1\nACGT\n+\nIIII\n", "SIMPLE  = 3\n"}) {
+    EXPECT_EQ(format_of(text), "") << text;
   }
 }
 

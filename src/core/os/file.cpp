@@ -16,6 +16,7 @@
 #include "core/os/paths.hpp"
 #include "core/os/posix.hpp"
 #include "core/os/system.hpp"
+#include "core/stopwatch.hpp"
 #include "core/text.hpp"
 
 namespace surewarp {
@@ -32,9 +33,15 @@ void throw_if(const StopCheck& wants_stop) {
   if (wants_stop && wants_stop()) throw Error(ErrorKind::cancelled, "interrupted");
 }
 
-void wait_for(const Descriptor& file, short event, const StopCheck& wants_stop) {
+/// `asked` counts from the last question, since a pipe that trickles never lets the wait time out.
+void wait_for(const Descriptor& file, short event, const StopCheck& wants_stop, Stopwatch& asked) {
   pollfd request{file.get(), event, 0};
-  while (poll(&request, 1, kNapMilliseconds) <= 0) throw_if(wants_stop);
+  do {
+    if (1000 * asked.seconds() >= kNapMilliseconds) {
+      throw_if(wants_stop);
+      asked = {};
+    }
+  } while (poll(&request, 1, kNapMilliseconds) <= 0);
 }
 
 /// Repeats `transfer(bytes done so far)`, a read or a write, until `size` bytes or the end.
@@ -55,12 +62,10 @@ u64 transfer_all(u64 size, std::string_view action, std::string_view name, Trans
 
 void write_all(const Descriptor& file, std::string_view name, std::string_view bytes,
                const StopCheck& wants_stop = {}) {
-  bool waits = false;
+  Stopwatch asked;
+  bool is_full = false;  // the first try fell short
   const u64 written = transfer_all(bytes.size(), "write", name, [&](u64 done) {
-    if (std::exchange(waits, true)) {
-      throw_if(wants_stop);
-      wait_for(file, POLLOUT, wants_stop);
-    }
+    if (std::exchange(is_full, true)) wait_for(file, POLLOUT, wants_stop, asked);
     return ::write(file.get(), bytes.data() + done, bytes.size() - done);
   });
   if (written != bytes.size()) throw posix::error("write", name, EIO);
@@ -149,13 +154,13 @@ void InputFile::require_version(const std::optional<FileVersion>& expected) cons
 }
 
 u64 InputFile::read(std::span<char> buffer) {
+  Stopwatch asked;
   const u64 size = transfer_all(buffer.size(), "read", name_, [&](u64 done) {
-    if (!version_) {
-      wait_for(descriptor_, POLLIN, wants_stop_);
-      throw_if(wants_stop_);  // Ctrl-C ends the writer too, which would pass for the end
-    }
+    if (!version_) wait_for(descriptor_, POLLIN, wants_stop_, asked);
     return ::read(descriptor_.get(), buffer.data() + done, buffer.size() - done);
   });
+  // Ctrl-C ends a pipe's writer too, which would pass for the end of the input.
+  if (!version_ && size < buffer.size()) throw_if(wants_stop_);
   require_version(version_);
   return size;
 }
@@ -256,9 +261,12 @@ void OutputFile::commit() {
     temporary_ = std::move(path);
     unnamed_ = false;
   }
-  if (!unnamed_ && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace");
-  temporary_.clear();
+  const auto rename = [&] { return std::rename(temporary_.c_str(), target_.c_str()) == 0; };
+  const bool in_place = unnamed_ || rename();
   descriptor_ = Descriptor();
+  // A virtual machine's shared folder may refuse to rename an open file.
+  if (!in_place && !rename()) fail("replace");
+  temporary_.clear();
   const Descriptor folder = posix::open(target_.parent_path(), O_RDONLY | O_DIRECTORY);
   // EINVAL: this kind of file system cannot sync a folder.
   if (folder.get() >= 0 && fsync(folder.get()) != 0 && errno != EINVAL) fail("write");
