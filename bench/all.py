@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reruns every benchmark of docs/performance.md. Peers that are not named are left out."""
+"""Runs the benchmarks of all jobs. Peers that are not named are left out."""
 
 import subprocess
 import sys
@@ -11,15 +11,19 @@ import harness
 def main() -> int:
     parser = harness.parser(__doc__)
     parser.add_argument("stars", help="stars-19.txt of the MilkyWay@home repository")
-    parser.add_argument("--prpll", help="PRPLL built for CUDA")
-    parser.add_argument("--gconn", help="GConn's program `scc`")
+    for peer in ("minibwa", "libcubwt", "gconn", "prpll", "original"):
+        parser.add_argument(f"--{peer}", metavar="PATH")
     options = parser.parse_args()
+
+    def peers(*names: str) -> list[str]:
+        return [f"--{name}={path}" for name in names if (path := getattr(options, name))]
+
     jobs = {
-        "index": [],
-        "components": ["--scipy", *(["--gconn", options.gconn] if options.gconn else [])],
+        "index": peers("minibwa", "libcubwt"),
+        "components": ["--scipy", *peers("gconn")],
         "scan": [],
-        "mersenne": ["--prpll", options.prpll] if options.prpll else [],
-        "separation": [options.stars],
+        "mersenne": peers("prpll"),
+        "separation": [options.stars, *peers("original")],
         "python": [f"--library={name}" for name in ("cupy", "torch") if find_spec(name)],
     }
     failed = []

@@ -1,6 +1,6 @@
 #pragma once
 
-// The graphs of make-graph in a card's memory, as edge lists and as CSR.
+// The graphs of make-graph, and three more kinds, in a card's memory, as edge lists and as CSR.
 
 #include <numeric>
 #include <string>
@@ -33,9 +33,34 @@ struct CardCsr {
   [[nodiscard]] components::Csr view() const { return {offsets.span(), columns.span(), symmetric}; }
 };
 
-/// A ring is a path and the edge that closes it.
-inline CardEdges make_edges(const Job& job, cuda::Gpu& gpu, const std::string& kind, u64 a, u64 b) {
-  const make_graph::Graph graph(kind == "ring" ? "path" : kind, a, b, 1);
+/// Kinds that no kernel was tuned for, with the members of `make_graph::Graph`.
+///   band N W     three edges from each vertex to the next W, as in a mesh
+///   cliques N K  complete groups of K, as among matched records
+///   hubs N H     one edge from each vertex to one of the first H, most often to a low one
+struct UntunedGraph {
+  enum class Kind { band, cliques, hubs };
+  Kind kind;
+  u64 vertices;
+  u64 width;
+  u64 degree = kind == Kind::band ? 3 : kind == Kind::cliques ? width : 1;
+  u64 slots = vertices * degree;
+
+  [[nodiscard]] bool filled(u64 slot) const {
+    return kind != Kind::cliques || slot % width < slot / width % width;
+  }
+
+  [[nodiscard]] std::pair<u32, u32> arc(u64 slot) const {
+    const u64 source = slot / degree;
+    const u64 draw = scramble(slot) % width;
+    if (kind == Kind::band) return {source, (source + 1 + draw) % vertices};
+    if (kind == Kind::cliques) return {source, source - source % width + slot % width};
+    return {source, draw * draw / width};
+  }
+};
+
+/// `closed` adds an edge from the last edge's end to the first one's start.
+template <class Graph>
+CardEdges upload_edges(const Job& job, cuda::Gpu& gpu, const Graph& graph, bool closed = false) {
   std::vector<u64> starts(divide_up(graph.slots, kMiB) + 1);
   parallel_ranges(job.threads(), graph.slots, kMiB, [&](u64 begin, u64 end) {
     u64 count = 0;
@@ -43,7 +68,7 @@ inline CardEdges make_edges(const Job& job, cuda::Gpu& gpu, const std::string& k
     starts[begin / kMiB + 1] = count;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  const u64 count = starts.back() + (kind == "ring" ? 1 : 0);
+  const u64 count = starts.back() + (closed ? 1 : 0);
   const auto sources = host_array<u32>(count);
   const auto targets = host_array<u32>(count);
   parallel_ranges(job.threads(), graph.slots, kMiB, [&](u64 begin, u64 end) {
@@ -53,7 +78,7 @@ inline CardEdges make_edges(const Job& job, cuda::Gpu& gpu, const std::string& k
       ++edge;
     }
   });
-  if (kind == "ring") {
+  if (closed) {
     sources[count - 1] = targets[count - 2];
     targets[count - 1] = sources[0];
   }
@@ -61,6 +86,16 @@ inline CardEdges make_edges(const Job& job, cuda::Gpu& gpu, const std::string& k
   gpu.copy(edges.sources.data(), sources.data(), count * sizeof(u32));
   gpu.copy(edges.targets.data(), targets.data(), count * sizeof(u32));
   return edges;
+}
+
+/// A ring is a path and the edge that closes it.
+inline CardEdges make_edges(const Job& job, cuda::Gpu& gpu, const std::string& kind, u64 a, u64 b) {
+  using enum UntunedGraph::Kind;
+  if (kind == "band") return upload_edges(job, gpu, UntunedGraph{band, a, b});
+  if (kind == "cliques") return upload_edges(job, gpu, UntunedGraph{cliques, a, b});
+  if (kind == "hubs") return upload_edges(job, gpu, UntunedGraph{hubs, a, b});
+  const bool ring = kind == "ring";
+  return upload_edges(job, gpu, make_graph::Graph(ring ? "path" : kind, a, b, 1), ring);
 }
 
 /// If `symmetric`, each edge is stored in both directions.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the README's chart from the benchmarks' tables in docs/performance.md.
+"""Draws the README's chart from the comparisons in docs/performance.md.
 
 bench/chart.py > docs/speed.svg
 """
@@ -7,68 +7,76 @@ bench/chart.py > docs/speed.svg
 import math
 import re
 import statistics
-from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+import harness
 
-# The job, the case, the peer, and a pattern that finds both times: `o` is ours and `p` the peer's.
-# Several matches give their geometric mean.
-N = r"[\d.]+"
+# The job, what is compared, and the peer, whose name finds the table. A bar has all of its rows.
 BARS = [
-    ("index", "human chrX", "bwa", rf"gpu` \| (?P<o>{N}) \| {N} \| bwa {N}: (?P<p>{N}) s"),
-    ("index", "BWT of 1 G bases", "libcubwt", rf"1G` \| (?P<o>{N}) \| (?P<p>{N}) s on the"),
-    (
-        "components",
-        "a 1 GB file",
-        "SciPy",
-        rf"SciPy {N} \| \| (?P<p>{N}) .*\n.* cpu \| {N} \| (?P<o>{N})",
-    ),
-    (
-        "components",
-        "four graphs on the card",
-        "GConn",
-        rf"(kron|uniform|grid|tiny) .* M \| [\d,]+ \| (?P<o>{N}) \| (?P<p>{N})",
-    ),
-    ("scan", "2^30 integers", "CUB", rf"2\^30 \| i32 \| (?P<o>{N}) \| (?P<p>{N})"),
-    ("scan", "a 1 GiB file", "NumPy", rf"NumPy {N} \| (?P<p>{N}) .*\n.* cpu \| (?P<o>{N})"),
-    ("mersenne", "exponent 94741139", "PRPLL, tuned", rf"139 \| 5M \| (?P<o>{N}) \| (?P<p>{N})"),
-    (
-        "separation",
-        "a bundle of 4 sets",
-        "the original",
-        rf"(?s)\| CPU \|[^|]*\| (?P<o>{N}) s.*?The original[^|]*\|[^|]*\| (?P<p>{N}) s",
-    ),
+    ("index", "the command", "minibwa"),
+    ("", "the BWT of a text in memory", "libcubwt"),
+    ("components", "the command, on a file", "SciPy"),
+    ("", "a graph on the card", "GConn"),
+    ("scan", "the command, on a file", "NumPy"),
+    ("", "an array on the card", "CUB"),
+    ("mersenne", "a PRP test", "PRPLL"),
+    ("separation", "the command", "The original"),
 ]
-ROW, EVEN, DECADE = 26, 440, 100
+TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100]
+ROW, EVEN, DECADE = 28, 480, 150
 
 
-def ratio(page: str, pattern: str) -> float:
-    found = re.finditer(pattern, page)
-    return statistics.geometric_mean(float(match["p"]) / float(match["o"]) for match in found)
+def ratios(page: str, peer: str) -> list[float]:
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", page):
+        header, _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
+        if harness.RATIO in header and header[header.index(harness.RATIO) - 1].startswith(peer):
+            return [float(row[header.index(harness.RATIO)]) for row in rows]
+    raise SystemExit(f"no table compares with {peer}")
+
+
+def place(ratio: float) -> int:
+    return round(EVEN + DECADE * math.log10(ratio))
+
+
+def label(ratio: float) -> str:
+    return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 2 else 2}f}"
 
 
 def draw(page: str) -> str:
-    height = ROW * (len(BARS) + 2)
+    bottom = ROW * (len(BARS) + 1) + 8
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="{bottom + ROW}"'
         ' font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{EVEN}" y="18" font-weight="bold">Times as fast as the peer (log scale)</text>',
+        '<text x="8" y="20" font-weight="bold">Times as fast as the peer, from the worst case to'
+        " the best. The mark is the geometric mean.</text>",
     ]
-    for row, (job, case, peer, pattern) in enumerate(BARS, 1):
-        times, y = ratio(page, pattern), ROW * row + 6
-        length = DECADE * math.log10(times)
-        label = f"{times:.0f}" if times >= 10 else f"{times:.2g}"
+    for tick in TICKS:
+        colour = "black" if tick == 1 else "#ddd"
+        parts += [
+            f'<path d="M{place(tick)} {ROW + 4} V{bottom}" stroke="{colour}"/>',
+            f'<text x="{place(tick)}" y="{bottom + 16}" text-anchor="middle">{tick}</text>',
+        ]
+    for row, (job, case, peer) in enumerate(BARS, 1):
+        found, y = ratios(page, peer), ROW * row + 10
+        worst, best = min(found), max(found)
         parts += [
             f'<text x="8" y="{y + 14}" font-weight="bold">{job}</text>',
-            f'<text x="110" y="{y + 14}">{case}; {peer}</text>',
-            f'<rect x="{EVEN + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}" height="19"'
-            f' fill="{"#2b7bba" if times >= 1 else "#d9822b"}"/>',
-            f'<text x="{EVEN + max(length, 0) + 6:.0f}" y="{y + 14}">{label}&#215;</text>',
+            f'<text x="104" y="{y + 14}">{case}; {peer.replace("The", "the")}</text>',
+            f'<text x="892" y="{y + 14}" text-anchor="end">{label(worst)} to {label(best)}</text>',
         ]
-    parts.append(f'<path d="M{EVEN} {ROW} V{height - ROW + 6}" stroke="black"/>')
+        for low, high, colour in [
+            (worst, min(best, 1), "#d9822b"),
+            (max(worst, 1), best, "#2b7bba"),
+        ]:
+            if low < high:
+                width = place(high) - place(low)
+                parts.append(
+                    f'<rect x="{place(low)}" y="{y}" width="{width}" height="19" fill="{colour}"/>'
+                )
+        mean = place(statistics.geometric_mean(found))
+        parts.append(f'<path d="M{mean} {y - 2} v23" stroke="black" stroke-width="2"/>')
     return "\n".join([*parts, "</svg>"])
 
 
 if __name__ == "__main__":
-    print(draw(PAGE.read_text()))
+    print(draw((harness.ROOT / "docs" / "performance.md").read_text()))

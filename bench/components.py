@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Times components of graphs on the card, and of files as a whole process, beside the peers."""
 
-import argparse
-import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -20,16 +18,14 @@ SCIPY = (
     "import sys, scipy.io, scipy.sparse.csgraph as g;"
     "print(g.connected_components(scipy.io.mmread(sys.argv[1]))[0])"
 )
-COUNTS = {"kron 22 16": 1_798_991, "tiny 30000000 4": 30_000_000}
-# For each graph, the best of 20 to 30 variants on an H100.
-GCONN_VARIANTS = {
-    "kron 24 16": "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
-    "uniform 24 16": "SAMPLE ASYNC_A_SPLIT",
-    "grid 5000 70": "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
-    "tiny 30000000 4": "CSR REMCAS_NAIVE_SPLIT_ONE",
-    "path 20000000 0": "IHOOK REMCAS_NAIVE_SPLIT_ONE",
-    "path 20000000 1": "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
-}
+FILES = ["kron 22 16", "uniform 20 7", "grid 700 55", "tiny 900000 30"]
+# Each was the best of 20 to 30 on some graph, on an H100.
+GCONN_VARIANTS = [
+    "SAMPLE REMCAS_NAIVE_SPLIT_ONE",
+    "SAMPLE ASYNC_A_SPLIT",
+    "CSR REMCAS_NAIVE_SPLIT_ONE",
+    "IHOOK REMCAS_NAIVE_SPLIT_ONE",
+]
 OURS = ["Vertices", "To roots, ms", "To canonical labels, ms", "Whole call, ms"]
 
 
@@ -40,10 +36,6 @@ def make_graph(graph: str, path: Path) -> Path:
 
 def card_rows(*arguments: object) -> list[list[str]]:
     return harness.program_rows("components_kernel", *arguments)
-
-
-def edge_rows() -> Iterator[list[str]]:
-    yield from card_rows("edges")
 
 
 def read_csr(graph: str, folder: Path) -> tuple[Words, Words]:
@@ -64,22 +56,17 @@ def write_for_gconn(graph: str, folder: Path) -> Path:
     return folder / "peer.mtx"
 
 
+def gconn_milliseconds(program: str, graph: str, folder: Path) -> float:
+    """With the best variant. It prints the time that its kernels took."""
+    path = write_for_gconn(graph, folder)
+    runs = (harness.timed([program, path, "SYM", *each.split()]) for each in GCONN_VARIANTS)
+    return min(float(run.stdout.split(",")[0]) for run in runs)
+
+
 def symmetric_rows(folder: Path, gconn: str | None) -> Iterator[list[str]]:
-    """GConn prints the milliseconds that its kernels took."""
-    if gconn is None:
-        yield from ([*row, "", ""] for row in card_rows("symmetric"))
-        return
-    ratios = []
-    for row in card_rows("symmetric", folder):
-        if row[0] not in GCONN_VARIANTS:
-            yield [*row, "", ""]
-            continue
-        command = [gconn, write_for_gconn(row[0], folder), "SYM", *GCONN_VARIANTS[row[0]].split()]
-        peer = float(harness.timed(command).stdout.split(",")[0])
-        ratio = peer / float(row[2])
-        ratios += [] if row[0].startswith("path") else [ratio]
-        yield [*row, f"{peer:.2f}", f"{ratio:.2f}"]
-    yield ["geometric mean, without paths", *[""] * 5, f"{statistics.geometric_mean(ratios):.2f}"]
+    for *cells, call in card_rows("symmetric", *([folder] if gconn else [])):
+        peer = gconn_milliseconds(gconn, cells[0], folder) if gconn else None
+        yield [*cells, *harness.comparison(float(call), peer)]
 
 
 def scipy_strong_milliseconds(graph: str, folder: Path) -> float:
@@ -93,56 +80,51 @@ def scipy_strong_milliseconds(graph: str, folder: Path) -> float:
 
 def strong_rows(folder: Path, with_scipy: bool) -> Iterator[list[str]]:
     for row in card_rows("strong", *([folder] if with_scipy else [])):
-        if with_scipy and row[0].startswith(("kron", "path", "ring")):
-            peer = scipy_strong_milliseconds(row[0], folder)
-            yield [*row, f"{peer:.0f}", f"{peer / float(row[3]):.1f}"]
-        else:
-            yield [*row, "", ""]
+        timed = with_scipy and row[0].startswith(("kron", "path", "ring"))
+        yield [*row, f"{scipy_strong_milliseconds(row[0], folder):.0f}" if timed else ""]
 
 
-def file_rows(folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
-    for graph, count in COUNTS.items():
+def file_rows(folder: Path) -> Iterator[list[str]]:
+    for graph in FILES:
         path = make_graph(graph, folder / "graph.mtx")
-        for device in ["cpu"] if options.cpu_only else ["cpu", "gpu"]:
-            command = [harness.PROGRAM, "components", path, "--device", device, "--json", "--quiet"]
-            timing = harness.timed(command, 5 if device == "cpu" else 3)
-            if timing.json()["components"] != count:
-                raise SystemExit(f"wrong count for {graph} on {device}")
-            yield [graph, *harness.process_row(f"surewarp, {device}", timing)]
-            timing = harness.timed([*command, "--strong"])
-            yield [graph, *harness.process_row(f"surewarp --strong, {device}", timing)]
-        if options.scipy and graph.startswith("kron"):
-            timing = harness.timed([sys.executable, "-c", SCIPY, path])
-            yield [graph, *harness.process_row("SciPy", timing)]
+        command = [harness.PROGRAM, "components", path, "--json", "--quiet"]
+        ours = harness.timed(command, 7)
+        strong = harness.timed([*command, "--strong"])
+        peer = harness.timed([sys.executable, "-c", SCIPY, path])
+        if ours.json()["components"] != int(peer.stdout):
+            raise SystemExit(f"wrong count for {graph}")
+        yield [
+            f"{graph}, {path.stat().st_size / 1e6:.0f} MB",
+            *harness.comparison(ours.seconds, peer.seconds),
+            f"{harness.megabytes(ours)}; {harness.megabytes(peer)}",
+            harness.figure(strong.seconds),
+        ]
 
 
 def main() -> None:
+    tables = ["files", "symmetric", "edges", "strong"]
     parser = harness.parser(__doc__)
-    parser.add_argument("--scipy", action="store_true", help="time SciPy too, which takes minutes")
+    parser.add_argument("--scipy", action="store_true", help="time SciPy's strong components too")
     parser.add_argument("--gconn", help="the path of GConn's program `scc`")
-    parser.add_argument("--cpu-only", action="store_true", help="time only files, on the CPU")
-    parser.add_argument(
-        "--table", action="append", choices=["files", "edges", "symmetric", "strong"]
-    )
+    parser.add_argument("--table", action="append", choices=tables, help="default: all")
     options = parser.parse_args()
+    tables = options.table or tables
     harness.print_machine()
     with harness.scratch_folder(options) as name:
         folder = Path(name)
         # Files first, since a child's peak memory counts what this process holds when it starts.
-        tables = {
-            "files": (["File", "Program", "Seconds", "Peak MB"], file_rows(folder, options)),
-            "edges": (["Edge list", *OURS, "As CSR, ms"], edge_rows()),
-            "symmetric": (
-                ["Symmetric CSR", *OURS, "GConn, ms", "Ratio"],
-                symmetric_rows(folder, options.gconn),
-            ),
-            "strong": (
-                ["Strong", "Vertices", "Edge list, ms", "CSR, ms", "SciPy, ms", "Ratio"],
-                strong_rows(folder, options.scipy),
-            ),
-        }
-        for table in ["files"] if options.cpu_only else options.table or tables:
-            harness.print_table(*tables[table])
+        if "files" in tables:
+            peer = [f"SciPy {scipy.__version__}, s", harness.RATIO]
+            header = ["File", "surewarp, s", *peer, "Peak MB of each", "`--strong`, s"]
+            harness.print_table(header, file_rows(folder))
+        if "symmetric" in tables:
+            header = ["Symmetric CSR", *OURS, "GConn, ms", harness.RATIO]
+            harness.print_table(header, symmetric_rows(folder, options.gconn))
+        if "edges" in tables:
+            harness.print_table(["Edge list", *OURS, "As CSR, ms"], card_rows("edges"))
+        if "strong" in tables:
+            header = ["Strong", "Vertices", "Edge list, ms", "CSR, ms", "SciPy, ms"]
+            harness.print_table(header, strong_rows(folder, options.scipy))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@
 // words.
 
 #include <cstdio>
-#include <fstream>
 #include <string>
 #include <thread>
 
@@ -14,6 +13,7 @@
 #include "bench/event_timer.cuh"
 #include "components/graph/host_arcs.hpp"
 #include "components/weak/gpu_forest.hpp"
+#include "core/os/file.hpp"
 #include "core/stopwatch.hpp"
 
 namespace surewarp::bench {
@@ -28,18 +28,29 @@ struct Case {
   const char* kind;
   u64 a;
   u64 b;
-  u64 checksum;
-  u64 strong;
+  u64 checksum = 0;
+  u64 strong = 0;
 };
 
-constexpr Case kCases[] = {{"kron", 24, 16, 17914112166719645705U, 10'896'353},
-                           {"uniform", 24, 16, 140737496743936, 7},
-                           {"grid", 5000, 70, 510437843222415916, 25'000'000},
-                           {"tiny", 30'000'000, 4, 2590166230884119974, 75'000'000},
-                           {"path", 20'000'000, 0, 200000010000000, 20'000'000},
-                           {"path", 20'000'000, 1, 200000010000000, 20'000'000},
-                           {"ring", 20'000'000, 0, 200000010000000, 1},
-                           {"ring", 20'000'000, 1, 200000010000000, 1}};
+const std::vector<Case> tuning_cases = {{"kron", 24, 16, 17914112166719645705U, 10'896'353},
+                                        {"uniform", 24, 16, 140737496743936, 7},
+                                        {"grid", 5000, 70, 510437843222415916, 25'000'000},
+                                        {"tiny", 30'000'000, 4, 2590166230884119974, 75'000'000},
+                                        {"path", 20'000'000, 0, 200000010000000, 20'000'000},
+                                        {"path", 20'000'000, 1, 200000010000000, 20'000'000},
+                                        {"ring", 20'000'000, 0, 200000010000000, 1},
+                                        {"ring", 20'000'000, 1, 200000010000000, 1}};
+
+/// Their labels are compared with those that `verify` has proved on the host.
+const std::vector<Case> held_out_cases = {{"kron", 21, 48},
+                                          {"kron", 25, 3},
+                                          {"uniform", 25, 1},
+                                          {"uniform", 22, 20},
+                                          {"grid", 4000, 52},
+                                          {"tiny", 400'000, 150},
+                                          {"band", 20'000'000, 1000},
+                                          {"cliques", 12'000'000, 6},
+                                          {"hubs", 30'000'000, 100'000}};
 
 class Bench {
  public:
@@ -51,6 +62,12 @@ class Bench {
         edges_(make_edges(job_, gpu_, recipe.kind, recipe.a, recipe.b)),
         labels_(gpu_.allocate<u32>(edges_.vertices)) {
     std::printf("%s\t%lu", name_.c_str(), edges_.vertices);
+    if (case_.checksum != 0) return;
+    const auto sources = download(edges_.sources);
+    const auto targets = download(edges_.targets);
+    const Result proved = of_edges({edges_.vertices, sources.span(), targets.span()},
+                                   {.verify = true, .run = {.device = "cpu"}});
+    case_.checksum = checksum_of(proved.labels.get());
   }
 
   void edges() {
@@ -87,12 +104,7 @@ class Bench {
   }
 
   void save(const char* extension, const Array<u32>& values) const {
-    std::ofstream file;
-    file.exceptions(std::ios::failbit | std::ios::badbit);
-    file.open(folder_ + '/' + name_ + extension, std::ios::binary);
-    file.write(reinterpret_cast<const char*>(download(values).data()),
-               static_cast<std::streamsize>(values.size() * sizeof(u32)));
-    file.close();
+    write_file(folder_ + '/' + name_ + extension, bytes_of(download(values)));
   }
 
   Csr csr(bool is_symmetric) {
@@ -129,13 +141,14 @@ class Bench {
     print(clock.seconds() > 1 ? 1000 * clock.seconds() : median_milliseconds(kRuns, checked));
   }
 
-  void check_weak() const {
-    const auto labels = download(labels_);
+  [[nodiscard]] u64 checksum_of(const u32* labels) const {
     u64 checksum = 0;
-    for (u64 vertex = 0; vertex < labels.size(); ++vertex)
+    for (u64 vertex = 0; vertex < edges_.vertices; ++vertex)
       checksum += (vertex + 1) * (labels[vertex] + 1);
-    require(checksum == case_.checksum);
+    return checksum;
   }
+
+  void check_weak() const { require(checksum_of(download(labels_).data()) == case_.checksum); }
 
   Job job_{{}};
   cuda::Gpu gpu_{0, 0};
@@ -151,13 +164,13 @@ class Bench {
 }  // namespace surewarp::bench
 
 int main(int count, char** words) {
-  using surewarp::bench::Bench;
+  using namespace surewarp::bench;
   const std::string table = count == 2 || count == 3 ? words[1] : "";
   if (table != "edges" && table != "symmetric" && table != "strong") {
     std::fputs("usage: bench_components_kernel edges|symmetric|strong [FOLDER]\n", stderr);
     return 2;
   }
-  for (const auto& recipe : surewarp::bench::kCases) {
+  for (const auto& recipe : table == "symmetric" ? held_out_cases : tuning_cases) {
     Bench bench(recipe, count == 3 ? words[2] : "");
     table == "edges" ? bench.edges() : table == "symmetric" ? bench.symmetric() : bench.strong();
     std::puts("");

@@ -51,8 +51,21 @@ def program_rows(name: str, *arguments: object) -> list[list[str]]:
     return [line.split("\t") for line in lines]
 
 
-def process_row(label: str, timing: Timing) -> list[str]:
-    return [label, f"{timing.seconds:.2f}", f"{timing.peak_bytes / 1e6:.0f}"]
+def megabytes(timing: Timing) -> str:
+    return f"{timing.peak_bytes / 1e6:.0f}"
+
+
+RATIO = "Times as fast"
+"""The heading of a column that compares two times of one run. Only such columns are charted."""
+
+
+def figure(value: float) -> str:
+    return f"{value:#.3g}" if value < 99.95 else f"{value:.0f}"
+
+
+def comparison(ours: float, peer: float | None) -> list[str]:
+    """The cells for our time, the peer's, and `RATIO`."""
+    return [figure(ours), *(["", ""] if peer is None else [figure(peer), f"{peer / ours:.2f}"])]
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:

@@ -5,6 +5,7 @@ import argparse
 import csv
 import gzip
 import hashlib
+import os
 import struct
 import subprocess
 from collections.abc import Iterator
@@ -14,18 +15,11 @@ from pathlib import Path
 import harness
 
 CHRX = Path("/usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz")
-CASES = [
-    "chrX:gpu",
-    "chrX:cpu",
-    "1G:gpu",
-    "1G:cpu",
-    "hg19:gpu",
-    "hg19:gpu:4G",
-    "AT:gpu",
-    "1G.bgz:gpu",
-    "1G:memory",
-    "AT:memory",
-]
+E_COLI = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
+CASES = ["chrX:gpu", "chrX:cpu", "1G:gpu", "1G:cpu", "hg19:gpu", "hg19:gpu:4G", "1G.bgz:gpu"]
+# With a second word, make-genome's seed, these were not used for tuning.
+COMMAND_GENOMES = ["E. coli.gz", "chrX.gz", "chrX", "200M 7"]
+MEMORY_GENOMES = ["E. coli", "chrX", "200M 7", "900M 7"]
 
 
 def bgzip_member(data: bytes) -> bytes:
@@ -33,12 +27,15 @@ def bgzip_member(data: bytes) -> bytes:
     return struct.pack("<4s6xH2sHH", b"\x1f\x8b\x08\x04", 6, b"BC", 2, len(body) + 17) + body
 
 
-def write_genome(name: str, chrx: Path, path: Path) -> None:
+def genome_file(name: str, options: argparse.Namespace, folder: Path) -> Path:
+    real: dict[str, Path] = {"chrX": options.chrx, "E. coli": options.e_coli}
+    path = folder / f"{name}.fa"
+    if path.exists():
+        return path
     with path.open("wb") as file:
-        if name == "chrX":
-            file.write(gzip.decompress(chrx.read_bytes()))
-        elif name == "AT":  # with its reverse complement, 100 M A and then 100 M T
-            file.write(b">a\n" + (b"A" * 100 + b"\n") * 1_000_000)
+        if name.removesuffix(".gz") in real:
+            packed = real[name.removesuffix(".gz")].read_bytes()
+            file.write(packed if name.endswith(".gz") else gzip.decompress(packed))
         elif name.endswith(".bgz"):
             text = subprocess.check_output(
                 [harness.BUILD / "make-genome", name.removesuffix(".bgz")]
@@ -46,8 +43,10 @@ def write_genome(name: str, chrx: Path, path: Path) -> None:
             parts = (text[i : i + 65280] for i in range(0, len(text), 65280))
             with ThreadPoolExecutor() as pool:
                 file.writelines(pool.map(bgzip_member, parts))
+            file.write(bgzip_member(b""))
         else:
-            subprocess.run([harness.BUILD / "make-genome", name], stdout=file, check=True)
+            subprocess.run([harness.BUILD / "make-genome", *name.split()], stdout=file, check=True)
+    return path
 
 
 def sha256(path: Path) -> str:
@@ -76,16 +75,8 @@ def check(name: str, command: list[object], prefix: Path) -> str:
 def measure(options: argparse.Namespace, folder: Path) -> Iterator[list[object]]:
     for case in options.cases:
         name, device, *cap = case.split(":")
-        fasta = folder / f"{name}.fa"
-        if not fasta.exists():
-            write_genome(name, options.chrx, fasta)
+        fasta = genome_file(name, options, folder)
         prefix = folder / "index"
-        if device == "memory":
-            harness.timed([harness.PROGRAM, "index", fasta, "-p", prefix, "--quiet", "--verify"])
-            timing = harness.timed([harness.BUILD / "bench_index_memory", prefix])
-            seconds = f"{float(timing.stdout):.2f} s"
-            yield [name, "`burrows_wheeler`", seconds, f"{timing.peak_bytes / 1e9:.1f} GB", ".bwt"]
-            continue
         flags = ["--device", device, *(["--device-memory", *cap] if cap else [])]
         command: list[object] = [harness.PROGRAM, "index", fasta, "-p", prefix, "--quiet", *flags]
         timings = []
@@ -98,15 +89,33 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterator[list[object]]
         yield [name, f"`{' '.join(flags)}`", *figures, check(name, command, prefix)]
 
 
+def command_rows(options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
+    """Each program on all cores and with its default device, writing its own format."""
+    for name in COMMAND_GENOMES:
+        fasta = genome_file(name, options, folder)
+        command: list[object] = [harness.PROGRAM, "index", fasta, "-p", folder / "index", "--quiet"]
+        ours = harness.timed(command, options.runs)
+        check(name.removesuffix(".gz"), command, folder / "index")
+        threads = len(os.sched_getaffinity(0))
+        peer = harness.timed([options.minibwa, "index", "-t", threads, fasta, folder / "peer"])
+        yield [name, *harness.comparison(ours.seconds, peer.seconds)]
+
+
+def memory_rows(options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
+    prefix = folder / "index"
+    for name in MEMORY_GENOMES:
+        fasta = genome_file(name, options, folder)
+        harness.timed([harness.PROGRAM, "index", fasta, "-p", prefix, "--quiet", "--verify"])
+        [ours], [peer] = harness.program_rows("index_memory", prefix, options.libcubwt.resolve())
+        yield [name, *harness.comparison(float(ours), float(peer))]
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument(
-        "cases",
-        nargs="*",
-        default=CASES,
-        metavar="GENOME:DEVICE[:MEMORY]",
-        help="the device `memory` times the library's BWT of a text in memory",
-    )
+    parser.add_argument("cases", nargs="*", default=CASES, metavar="GENOME:DEVICE[:MEMORY]")
+    parser.add_argument("--minibwa", help="the path of that program")
+    parser.add_argument("--libcubwt", type=Path, help="that library, built as a shared one")
+    parser.add_argument("--e-coli", type=Path, default=E_COLI, help="from bowtie-examples")
     parser.add_argument("--chrx", type=Path, default=CHRX, help="from Debian's smalt-examples")
     parser.add_argument("--runs", type=int, default=3, help="of each GPU case, for the median")
     options = parser.parse_args()
@@ -114,6 +123,12 @@ def main() -> None:
     with harness.scratch_folder(options) as folder:
         header = ["Genome", "Options", "Time", "Host memory", "Checked by"]
         harness.print_table(header, measure(options, Path(folder)))
+        if options.minibwa:
+            header = ["Genome", "surewarp, s", "minibwa, s", harness.RATIO]
+            harness.print_table(header, command_rows(options, Path(folder)))
+        if options.libcubwt:
+            header = ["Text", "surewarp, s", "libcubwt, s", harness.RATIO]
+            harness.print_table(header, memory_rows(options, Path(folder)))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // Times the BWT of a text in host memory on a GPU, and prints the median seconds. The text is both
 // strands of the bwa index under the given prefix, whose .bwt must equal the result.
+// Given the path of libcubwt as a shared library, it then prints that one's seconds for the same.
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/os/file.hpp"
 #include "core/os/memory.hpp"
+#include "core/os/shared_library.hpp"
 #include "core/os/system.hpp"
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
@@ -40,29 +42,54 @@ void compare(const Array<char>& bwt, u64 primary, const std::string& file) {
   });
 }
 
-void measure(const std::string& prefix) {
+/// The first run also starts the card, and is left out.
+double median_seconds(const std::function<void()>& work) {
+  std::array<double, 6> seconds{};
+  for (double& each : seconds) {
+    const Stopwatch clock;
+    work();
+    each = clock.seconds();
+  }
+  std::sort(seconds.begin() + 1, seconds.end());
+  return seconds[3];
+}
+
+/// Its memory on the card is allocated beforehand.
+double time_libcubwt(const char* path, const Array<char>& text, const Array<char>& bwt) {
+  const auto library = SharedLibrary::load({path});
+  if (!library) throw input_error("cannot load {}", path);
+  i64 (*allocate)(void**, i64) = nullptr;
+  i64 (*transform)(void*, const char*, char*, i64) = nullptr;
+  library->bind(allocate, "libcubwt_allocate_device_storage");
+  library->bind(transform, "libcubwt_bwt");
+  const auto length = static_cast<i64>(text.size());
+  void* storage = nullptr;
+  if (allocate(&storage, length) != 0) throw resource_error("libcubwt cannot allocate");
+  return median_seconds([&] {
+    if (transform(storage, text.data(), bwt.data(), length) < 0)
+      throw check_error("libcubwt failed");
+  });
+}
+
+void measure(const std::string& prefix, const char* libcubwt) {
   const Array<char> text = both_strands(read_file(prefix + ".pac", 64 * kGiB));
   const auto bwt = host_array<char>(text.size());
   const index::TransformOptions options{0, {.device = "gpu", .device_memory = 16'000'000'000}};
   u64 primary = 0;
-  std::array<double, 6> seconds{};  // the first also starts the card, and is left out
-  for (double& each : seconds) {
-    const Stopwatch clock;
-    primary = index::burrows_wheeler(bytes_of(text), bwt.span(), options).primary;
-    each = clock.seconds();
-  }
+  fmt::print("{}\n", median_seconds([&] {
+               primary = index::burrows_wheeler(bytes_of(text), bwt.span(), options).primary;
+             }));
   compare(bwt, primary, read_file(prefix + ".bwt", 64 * kGiB));
-  std::sort(seconds.begin() + 1, seconds.end());
-  fmt::print("{}\n", seconds[3]);
+  if (libcubwt != nullptr) fmt::print("{}\n", time_libcubwt(libcubwt, text, bwt));
 }
 
 }  // namespace
 }  // namespace surewarp::bench
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    fmt::print(stderr, "usage: bench_index_memory PREFIX\n");
+  if (argc != 2 && argc != 3) {
+    fmt::print(stderr, "usage: bench_index_memory PREFIX [LIBCUBWT]\n");
     return 2;
   }
-  surewarp::bench::measure(argv[1]);
+  surewarp::bench::measure(argv[1], argv[2]);
 }

@@ -4,16 +4,18 @@
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import harness
 
 # PRPLL's best options on an H100.
 PRPLL_OPTIONS = {
+    20000003: "-fft 256:4:512:212 -use INPLACE=1",
     57234283: "-fft 512:6:512:202 -use INPLACE=1,LOADS=4",
     94741139: "-fft 512:10:512:202 -use INPLACE=1,NOREG=1",
     136279841: "-fft 51:512:8:512:202 -use INPLACE=1,ZEROHACK_W=0,ZEROHACK_H=0,MODM31=1",
+    144999991: "-fft 512:16:512:202 -use INPLACE=1,MULTI_Q=1,L2_STRIPING=4",
+    332200007: "-fft 1K:9:1K:202 -use INPLACE=1,MULTI_Q=1,L2_STRIPING=4",
 }
 ITERATIONS = 20000
 
@@ -40,13 +42,37 @@ def microseconds(timing: harness.Timing) -> str:
     return f"{timing.json()['us_per_iteration']:.1f}"
 
 
-def prpll(program: Path | None, folder: Path, exponent: int) -> str:
-    """The time an iteration on its last checked line."""
-    if program is None or exponent not in PRPLL_OPTIONS:
-        return ""
+def prpll(program: Path, folder: Path, exponent: int, res64: str) -> float:
+    """The time an iteration on its last checked line, whose residue must be ours."""
     command = f"-prp {exponent} -iters {ITERATIONS} -log 1000000 {PRPLL_OPTIONS[exponent]}"
     log = subprocess.check_output([program.resolve(), *command.split()], cwd=folder, text=True)
-    return str(re.findall(r" OK +\d+ [0-9a-f]{16} +([\d.]+)", log)[-1])
+    iteration, residue, time = re.findall(r" OK +(\d+) ([0-9a-f]{16}) +([\d.]+)", log)[-1]
+    if int(iteration) == ITERATIONS and residue != res64:
+        raise SystemExit(f"PRPLL has another residue for {exponent}")
+    return float(time)
+
+
+def print_prp(folder: Path, peer: Path | None) -> None:
+    def row(exponent: int) -> list[object]:
+        test = ours(folder, "PRP", exponent, ITERATIONS, "gpu").json()
+        theirs = prpll(peer, folder, exponent, test["res64"]) if peer else None
+        return [exponent, *harness.comparison(test["us_per_iteration"], theirs)]
+
+    header = ["Exponent", "surewarp, µs", "PRPLL, µs", harness.RATIO]
+    harness.print_table(header, map(row, PRPLL_OPTIONS))
+
+
+def print_other_tests(folder: Path) -> None:
+    def row(exponent: int) -> list[object]:
+        return [
+            exponent,
+            microseconds(ours(folder, "PRP", exponent, 2000, harness.opencl_gpu())),
+            microseconds(ours(folder, "LL", exponent, 2000, "gpu")),
+            microseconds(ours(folder, "LL", exponent, 2000, "gpu", "-checksums", "off")),
+        ]
+
+    header = ["Exponent", "PRP by OpenCL", "LL", "LL, `-checksums off`"]
+    harness.print_table(header, map(row, PRPLL_OPTIONS))
 
 
 def print_costs(folder: Path) -> None:
@@ -86,33 +112,15 @@ def print_device_memory(folder: Path) -> None:
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--prpll", type=Path, help="PRPLL built for CUDA")
+    parser.add_argument("--prp-only", action="store_true", help="print the first table alone")
     options = parser.parse_args()
     harness.print_machine()
-    opencl = harness.opencl_gpu()
     with harness.scratch_folder(options) as name:
         folder = Path(name)
-
-        def rows() -> Iterator[list[object]]:
-            for exponent in (20000003, *PRPLL_OPTIONS, 332200007):
-                iterations = ITERATIONS if exponent in PRPLL_OPTIONS else 4000
-                yield [
-                    exponent,
-                    microseconds(ours(folder, "PRP", exponent, iterations, "gpu")),
-                    prpll(options.prpll, folder, exponent),
-                    microseconds(ours(folder, "PRP", exponent, 2000, opencl)),
-                    microseconds(ours(folder, "LL", exponent, 2000, "gpu", "-checksums", "off")),
-                    microseconds(ours(folder, "LL", exponent, 2000, "gpu", "-checksums", "on")),
-                ]
-
-        header = [
-            "Exponent",
-            "PRP, µs",
-            "PRPLL, tuned",
-            "PRP by OpenCL",
-            "LL, pair",
-            "LL, checksums",
-        ]
-        harness.print_table(header, rows())
+        print_prp(folder, options.prpll)
+        if options.prp_only:
+            return
+        print_other_tests(folder)
         print_costs(folder)
         print_cold_start(folder)
         print_device_memory(folder)

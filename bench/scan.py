@@ -3,11 +3,22 @@
 
 import sys
 from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
 
 import harness
 
-MAKE = "import sys, numpy as np; np.save(sys.argv[1], np.random.randint(-999, 999, 1 << 27))"
+MAKE = """
+import sys, numpy as np
+values = np.random.default_rng(0).integers(-99, 100, int(sys.argv[2]))
+np.save(sys.argv[1], values.astype(sys.argv[3]))
+"""
+FILES = [
+    (1 << 27, "int64"),
+    (100_000_000, "float32"),
+    (60_000_000, "int16"),
+    (5_000_000, "float64"),
+]
 NUMPY = "import sys, numpy as np; np.save(sys.argv[2], np.load(sys.argv[1]).cumsum())"
 
 NUMPY_IN_MEMORY = """
@@ -18,16 +29,17 @@ sums = values.copy()
 seconds = timeit.repeat(lambda: values.cumsum(dtype=kind, out=sums), number=1, repeat=3)
 print(f"{values.nbytes / sorted(seconds)[1] / 1e9:.1f}", end="")
 """
-KERNEL_HEADER = [
-    "Elements",
-    "Type",
-    "Whole call, wrapping, ms",
-    "Kernel, checked, ms",
-    "CUB, ms",
-    "Copy, ms",
-    "surewarp / copy",
-    "CUB / copy",
-]
+
+
+def print_card_table() -> None:
+    [peer], *rows = harness.program_rows("scan_kernel")
+    harness.print_table(
+        ["Elements", "Operator", "Type", "Copy, ms", "surewarp, ms", f"{peer}, ms", harness.RATIO],
+        (
+            [*case, harness.figure(float(copy)), *harness.comparison(float(ours), float(theirs))]
+            for *case, copy, ours, theirs in rows
+        ),
+    )
 
 
 def host_rows() -> Iterator[list[str]]:
@@ -36,31 +48,30 @@ def host_rows() -> Iterator[list[str]]:
         yield [*row, harness.timed([sys.executable, "-c", NUMPY_IN_MEMORY, kind]).stdout]
 
 
-def file_rows(folder: Path, devices: list[str]) -> Iterator[list[str]]:
-    source, ours, theirs = (folder / name for name in ("in.npy", "ours.npy", "theirs.npy"))
-    harness.timed([sys.executable, "-c", MAKE, source])  # a child inherits its parent's peak memory
-    yield harness.process_row(
-        "NumPy", harness.timed([sys.executable, "-c", NUMPY, source, theirs], 3)
-    )
-    for device in devices:
-        command = [harness.PROGRAM, "scan", source, "-o", ours, "--device", device, "--quiet"]
-        yield harness.process_row(f"surewarp, {device}", harness.timed(command, 3))
-        harness.timed(["cmp", ours, theirs])
+def file_rows(folder: Path) -> Iterator[list[str]]:
+    source, our_sums, its_sums = (folder / name for name in ("in.npy", "ours.npy", "theirs.npy"))
+    for count, kind in FILES:
+        # In another process, since a child inherits its parent's peak memory.
+        harness.timed([sys.executable, "-c", MAKE, source, count, kind])
+        peer = harness.timed([sys.executable, "-c", NUMPY, source, its_sums], 3)
+        ours = harness.timed([harness.PROGRAM, "scan", source, "-o", our_sums, "--quiet"], 3)
+        harness.timed(["cmp", our_sums, its_sums])
+        memory = f"{harness.megabytes(ours)}; {harness.megabytes(peer)}"
+        yield [f"{count:,} of {kind}", *harness.comparison(ours.seconds, peer.seconds), memory]
 
 
 def main() -> None:
     options = harness.parser(__doc__).parse_args()
     harness.print_machine()
-    devices = ["cpu", "gpu"] if harness.inventory()["cuda"] else ["cpu"]
-    if "gpu" in devices:
-        harness.print_table(KERNEL_HEADER, harness.program_rows("scan_kernel"))
+    if harness.inventory()["cuda"]:
+        print_card_table()
     harness.print_table(
         ["Type", "surewarp, GB/s", "memcpy, GB/s", "Ratio", "NumPy, GB/s"], host_rows()
     )
     with harness.scratch_folder(options) as folder:
-        harness.print_table(
-            ["1 GiB of i64", "Seconds", "Peak MB"], file_rows(Path(folder), devices)
-        )
+        peer = [f"NumPy {version('numpy')}, s", harness.RATIO]
+        header = ["File", "surewarp, s", *peer, "Peak MB of each"]
+        harness.print_table(header, file_rows(Path(folder)))
 
 
 if __name__ == "__main__":

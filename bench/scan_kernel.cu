@@ -1,12 +1,14 @@
-// Times scans of arrays on the card, beside CUB's and a copy, and prints a table's rows.
+// Times whole calls that scan arrays on the card, beside CUB's and a copy. Prints CUB's version,
+// then a table's rows.
 
 #include <cstdio>
 #include <cub/device/device_scan.cuh>
+#include <cub/version.cuh>
+#include <cuda/functional>
 
 #include "bench/event_timer.cuh"
 #include "device/cuda/executor.cuh"
-#include "scan/gpu/scan.hpp"
-#include "surewarp/scan/workspace.hpp"
+#include "surewarp/scan.hpp"
 
 namespace surewarp::bench {
 
@@ -14,6 +16,16 @@ using scan::Segments;
 
 constexpr int kRuns = 15;
 constexpr u64 kMeanSegment = 1000;
+
+// CUB's own operators, since it has tunings for them.
+using Sum = ::cuda::std::plus<>;
+using Product = ::cuda::std::multiplies<>;
+using Xor = ::cuda::std::bit_xor<>;
+#if CUB_VERSION >= 200800
+using Max = ::cuda::maximum<>;
+#else
+using Max = cub::Max;
+#endif
 
 template <class T>
 struct Arrays {
@@ -24,11 +36,12 @@ struct Arrays {
   u64 count;
 };
 
-/// Small whole numbers, which every order of addition sums exactly in double precision.
+/// Small whole numbers, whose sums and products are exact in any order.
 template <class T>
-void fill(const cuda::CudaExecutor& executor, Arrays<T> arrays) {
+void fill(const cuda::CudaExecutor& executor, Arrays<T> arrays, bool signs_only) {
   executor.for_each("fill", arrays.count, [=] HOST_DEVICE(u64 i) {
-    arrays.input[i] = static_cast<T>(static_cast<int>(scramble(i) % 255) - 127);
+    const int draw = static_cast<int>(scramble(i) % 255) - 127;
+    arrays.input[i] = static_cast<T>(signs_only ? (draw < 0 ? -1 : 1) : draw);
     if (arrays.flags == nullptr) return;
     const u64 stretch = i / kMeanSegment;  // which has one head, anywhere in it
     const u64 head = stretch * kMeanSegment + scramble(stretch) % kMeanSegment;
@@ -37,11 +50,12 @@ void fill(const cuda::CudaExecutor& executor, Arrays<T> arrays) {
   });
 }
 
-template <class T>
+template <class Op, class T>
 u64 count_wrong_steps(const cuda::CudaExecutor& executor, Arrays<T> arrays) {
   const auto is_wrong = [=] HOST_DEVICE(u64 i) -> u32 {
     const bool head = i == 0 || (arrays.flags != nullptr && arrays.flags[i] != 0);
-    return arrays.output[i] != (head ? 0 : arrays.output[i - 1]) + arrays.input[i];
+    const T value = arrays.input[i];
+    return arrays.output[i] != (head ? value : static_cast<T>(Op{}(arrays.output[i - 1], value)));
   };
   return executor.collect("check", arrays.count, 0, is_wrong, [] HOST_DEVICE(u64, u64) {});
 }
@@ -58,84 +72,94 @@ struct Case {
   Segments::Kind kind = Segments::Kind::none;
 };
 
-template <class T>
+/// Its scratch memory is allocated beforehand.
+template <class Op, class T>
 double time_cub(cuda::Gpu& gpu, const Arrays<T>& arrays, Segments::Kind kind) {
   std::size_t bytes = 0;
   const auto run = [&](void* scratch) {
     using Cub = cub::DeviceScan;
     const auto [input, output, keys, flags, count] = arrays;
-    const auto short_count = static_cast<u32>(count);
-    if (kind == Segments::Kind::none)
-      return Cub::InclusiveSum(scratch, bytes, input, output, count);
-    if (kind == Segments::Kind::keys) {
-      return Cub::InclusiveSumByKey(scratch, bytes, keys, input, output, short_count);
+    if constexpr (std::is_same_v<Op, Sum> && sizeof(T) >= 4) {
+      const auto short_count = static_cast<u32>(count);
+      if (kind == Segments::Kind::keys) {
+        return Cub::InclusiveSumByKey(scratch, bytes, keys, input, output, short_count);
+      }
+      if (kind == Segments::Kind::flags) {
+        return Cub::InclusiveSumByKey(scratch, bytes, flags, input, output, short_count, NoFlag{});
+      }
     }
-    return Cub::InclusiveSumByKey(scratch, bytes, flags, input, output, short_count, NoFlag{});
+    return Cub::InclusiveScan(scratch, bytes, input, output, Op{}, count);
   };
   cuda::runtime::check(run(nullptr), "run CUB");
   void* scratch = gpu.scratch(bytes);
   return median_milliseconds(kRuns, [&] { cuda::runtime::check(run(scratch), "run CUB"); });
 }
 
-template <class T>
-void measure(cuda::Gpu& gpu, u8* memory, const char* type, const Case& test) {
-  const cuda::CudaExecutor executor(gpu);
-  const u64 count = test.count;
-  const u64 stride = round_up(count + test.offset, kKiB);
-  T* first = reinterpret_cast<T*>(memory);
-  auto* keys = reinterpret_cast<i32*>(first + 2 * stride);
-  u8* flags = test.kind == Segments::Kind::none ? nullptr : reinterpret_cast<u8*>(keys + stride);
-  const Arrays<T> arrays{first + test.offset, first + stride + test.offset, keys, flags, count};
-  fill(executor, arrays);
-  const double copy = median_milliseconds(kRuns, [&] {
-    cuda::runtime::check(
-        cudaMemcpyAsync(first + stride, first, count * sizeof(T), cudaMemcpyDeviceToDevice),
-        "copy");
-  });
-  const double peer = time_cub(gpu, arrays, test.kind);
+class Bench {
+ public:
+  template <class Op, class... Types>
+  void measure(const char* operation, const Case& test) {
+    (measure_type<Op, Types>(operation, test), ...);
+  }
 
-  const auto checked_time = [&](auto work) {
-    gpu.zero(arrays.output, count * sizeof(T));
-    const double time = median_milliseconds(kRuns, work);
-    if (count_wrong_steps(executor, arrays) > 0) throw std::runtime_error("wrong sums");
-    return time;
-  };
-  Segments segments;
-  if (test.kind == Segments::Kind::flags) segments = Segments::by_flags({flags, count});
-  if (test.kind == Segments::Kind::keys) segments = Segments::by_keys({keys, count});
-  const scan::View input(arrays.input, count);
-  const scan::MutableView output(arrays.output, count);
-  const scan::Options wrap{.wrap = true};
-  const double call =
-      checked_time([&] { scan::start_device_scan(input, output, nullptr, wrap, segments); });
-  const scan::Plan plan = scan::make_plan(scan::type_of<T>(), scan::type_of<T>(), {});
-  const scan::detail::Workspace workspace(nullptr, scan::state_bytes(plan, count));
-  const scan::Piece piece{arrays.input, arrays.output, count, segments};
-  const double kernel =
-      checked_time([&] { scan::start_piece(plan, piece, nullptr, workspace.state(), nullptr); });
-  std::printf("%s\t%s\t%.4f\t%.4f\t%.4f\t%.4f\t%.2f\t%.2f\n", test.label, type, call, kernel, peer,
-              copy, copy / kernel, copy / peer);
+ private:
+  template <class Op, class T>
+  void measure_type(const char* operation, const Case& test) {
+    const cuda::CudaExecutor executor(gpu_);
+    const u64 count = test.count;
+    const u64 stride = round_up(count + test.offset, kKiB);
+    T* first = reinterpret_cast<T*>(memory_.data());
+    auto* keys = reinterpret_cast<i32*>(first + 2 * stride);
+    u8* flags = test.kind == Segments::Kind::none ? nullptr : reinterpret_cast<u8*>(keys + stride);
+    const Arrays<T> arrays{first + test.offset, first + stride + test.offset, keys, flags, count};
+    fill(executor, arrays, std::is_same_v<Op, Product>);
+    const double copy = median_milliseconds(kRuns, [&] {
+      cuda::runtime::check(
+          cudaMemcpyAsync(first + stride, first, count * sizeof(T), cudaMemcpyDeviceToDevice),
+          "copy");
+    });
+    const double peer = time_cub<Op>(gpu_, arrays, test.kind);
+
+    Segments segments;
+    if (test.kind == Segments::Kind::flags) segments = Segments::by_flags({flags, count});
+    if (test.kind == Segments::Kind::keys) segments = Segments::by_keys({keys, count});
+    const scan::Options options{.op = scan::parse_operator(operation), .wrap = sizeof(T) < 4};
+    gpu_.zero(arrays.output, count * sizeof(T));
+    const double ours = median_milliseconds(kRuns, [&] {
+      scan::start_device_scan({arrays.input, count}, {arrays.output, count}, nullptr, options,
+                              segments, {.first_overflow = overflow_.data()});
+    });
+    if (count_wrong_steps<Op>(executor, arrays) > 0) throw std::runtime_error("wrong scan");
+    std::printf("%s\t%s\t%s\t%.4g\t%.4g\t%.4g\n", test.label, operation,
+                std::string(scan::name_of(scan::type_of<T>())).c_str(), copy, ours, peer);
+  }
+
+  cuda::Gpu gpu_{0, 0};
+  // Once for all: the driver wipes freed memory in the background, which slows what runs next.
+  Array<u8> memory_ = gpu_.allocate<u8>(33 * kGiB);
+  Array<u64> overflow_ = gpu_.allocate<u64>(1);
+};
+
+void run() {
+  constexpr u64 kLarge = u64{1} << 30;
+  std::printf("CUB %d.%d\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION);
+  Bench bench;
+  for (const Case& test : {Case{"1,000,000", 1'000'000},
+                           {"35,000,000", 35'000'000},
+                           {"2^30", kLarge},
+                           {"2^30, unaligned", kLarge, 1},
+                           {"2^30, by flags", kLarge, 0, Segments::Kind::flags},
+                           {"2^30, by keys", kLarge, 0, Segments::Kind::keys}}) {
+    bench.measure<Sum, i32, i64, float, double>("sum", test);
+  }
+  bench.measure<Sum, i32>("sum", {"2^32 + 1", 4 * kLarge + 1});
+  const Case test{"300,000,007", 300'000'007};
+  bench.measure<Sum, u8, std::int16_t>("sum", test);
+  bench.measure<Max, i32, i64, float, double>("max", test);
+  bench.measure<Product, i32, i64, float, double>("product", test);
+  bench.measure<Xor, u32>("xor", test);
 }
 
 }  // namespace surewarp::bench
 
-int main() {
-  using namespace surewarp;
-  using Kind = scan::Segments::Kind;
-  constexpr u64 kLarge = u64{1} << 30;
-  surewarp::cuda::Gpu gpu(0, 0);
-  // Once for all: the driver wipes freed memory in the background, which slows what runs next.
-  const auto memory = gpu.allocate<u8>(33 * kGiB);
-  for (const bench::Case& test : {bench::Case{"1,000,000", 1'000'000},
-                                  {"35,000,000", 35'000'000},
-                                  {"2^30", kLarge},
-                                  {"2^30, unaligned", kLarge, 1},
-                                  {"2^30, by flags", kLarge, 0, Kind::flags},
-                                  {"2^30, by keys", kLarge, 0, Kind::keys}}) {
-    bench::measure<i32>(gpu, memory.data(), "i32", test);
-    bench::measure<i64>(gpu, memory.data(), "i64", test);
-    bench::measure<float>(gpu, memory.data(), "f32", test);
-    bench::measure<double>(gpu, memory.data(), "f64", test);
-  }
-  bench::measure<i32>(gpu, memory.data(), "i32", {"2^32 + 1", 4 * kLarge + 1});
-}
+int main() { surewarp::bench::run(); }

@@ -50,9 +50,9 @@ if(SUREWARP_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND)
     list(FILTER known INCLUDE REGEX "0$")
     list(JOIN known "-real;" known)
     set(CMAKE_CUDA_ARCHITECTURES ${oldest}-real ${known})
-  elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    # Machine code for Hopper, and PTX that the driver translates for every other card.
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90 CACHE STRING "CUDA architectures")
+  elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Ampere, Ada and Hopper, and PTX that the driver translates for other cards.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90 CACHE STRING "CUDA architectures")
   endif()
   enable_language(CUDA)
   if(NOT cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES) # CMake 3.25.1 does not know it

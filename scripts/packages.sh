@@ -43,7 +43,8 @@ fi
 
 # The tests need two things more, unpacked beside the build: Debian 12 has no nanobind, and
 # installing the BOINC client would start it as a service.
-unpacked=$(dirname "$(realpath "$0")")/../build/unpacked
+root=$(dirname "$(realpath "$0")")/..
+unpacked=$root/build/unpacked
 if [[ " $* " == *" test "* && ! -d $unpacked/nanobind ]]; then
   mkdir -p "$unpacked"
   cd "$unpacked"
@@ -51,4 +52,10 @@ if [[ " $* " == *" test "* && ! -d $unpacked/nanobind ]]; then
   apt-get download -qq boinc-client
   dpkg-deb -x boinc-client_*.deb .
   /usr/bin/python3 -m pip install --quiet --no-deps --root-user-action=ignore --target . nanobind==3.1.0
+fi
+
+# The libraries whose tables and arrays the Python tests pass in.
+if [[ " $* " == *" test "* && ! -d $unpacked/python/polars ]]; then
+  /usr/bin/python3 -m pip install --quiet --no-deps --no-compile --only-binary :all: \
+    --root-user-action=ignore --target "$unpacked/python" -r "$root/tests/python/requirements.txt"
 fi
