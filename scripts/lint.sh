@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the formatters and linters on the named files, or on all. --fix formats them instead.
-# clang-tidy reads build/compile_commands.json, so configure build/ first.
+# clang-tidy needs what `./run.sh test` has put in build/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -37,13 +37,48 @@ on '\.pyi?$' "$venv/bin/ruff" check --quiet
 on '\.pyi?$' "$venv/bin/ruff" format --quiet --check
 on '^(bench|python|scripts|tools)/.*\.pyi?$' "$venv/bin/mypy"
 
-# Sources that this build left out borrow the flags of their neighbours.
-tidy=(-P "$(nproc)" -I % clang-tidy-22 --quiet %)
-on '\.cpp$' "${tidy[@]}" -p build --extra-arg=-Wno-unknown-warning-option
+# Ninja runs clang-tidy on the sources whose text or headers changed since they last passed.
+flags="-std=c++20 -Wall -Wextra -Wno-missing-field-initializers -I. -Iinclude -Isrc -Itests"
+flags+=" -Ibuild/embedded $(pkg-config --cflags lua5.4) -isystem build/unpacked/nanobind/include"
+flags+=" -isystem $(/usr/bin/python3 -c "import sysconfig; print(sysconfig.get_path('include'))")"
+flags+=" -DSUREWARP_VERSION='\"\"' -DSUREWARP_CUDA_ARCHITECTURES='\"\"'"
+flags+=$(printf ' -DSUREWARP_WITH_%s' INDEX COMPONENTS SCAN MERSENNE SEPARATION)
 if nvcc=$(command -v nvcc); then
   toolkit=$(dirname "$(dirname "$nvcc")")
-  on '\.cu$' "${tidy[@]}" -- -std=c++20 -x cuda --cuda-host-only --cuda-path="$toolkit" \
-    -isystem "$toolkit/include/cccl" -Wno-unknown-cuda-version -I. -Iinclude -Isrc -Itests
+  flags+=" -isystem $toolkit/include -isystem $toolkit/include/cccl"
 else
-  echo "lint: no CUDA toolkit, so clang-tidy skips the .cu files" >&2
+  echo "lint: no CUDA toolkit, so clang-tidy skips the files that need it" >&2
+  mapfile -t files < <(on . grep -L '#include <cuda' | grep -v '\.cu$')
 fi
+mkdir -p build/lint
+{
+  cat <<END
+builddir = build/lint
+rule precompile
+  command = (cat cmake/precompiled.txt; for h in \$more; do echo "<\$\$h>"; done) | $
+    sed 's/^/#include /' >\$out.hpp && $
+    clang++-22 $flags -x c++-header -fpch-instantiate-templates \$out.hpp -o \$out -MD -MF \$out.d
+  depfile = \$out.d
+  deps = gcc
+rule tidy
+  command = clang-tidy-22 --quiet \$in -- $flags \$more -Wp,-MMD,\$out.d && touch \$out
+  description = clang-tidy \$in
+  depfile = \$out.d
+  deps = gcc
+build build/lint/src.pch: precompile cmake/precompiled.txt
+build build/lint/tests.pch: precompile cmake/precompiled.txt
+  more = gmock/gmock.h rapidcheck.h
+END
+  for file in "${files[@]}"; do
+    header=build/lint/src.pch
+    [[ $file != tests/*_test.cpp ]] || header=build/lint/tests.pch
+    case $file in
+      *.cpp) more="-include-pch $header" ;;
+      *.cu) more="-x cuda --cuda-host-only --cuda-path=$toolkit -Wno-unknown-cuda-version" ;;
+      *) continue ;;
+    esac
+    printf 'build build/lint/%s.passed: tidy %s | .clang-tidy %s\n  more = %s\n' \
+      "$file" "$file" "$header" "$more"
+  done
+} >build/lint/build.ninja
+ninja --quiet -f build/lint/build.ninja -j "$(nproc)" -k 0

@@ -4,7 +4,7 @@
 #   tests/install/try.sh WAY...
 #
 #   cmake, archive, deb    from build/; these are among the tests
-#   wheel                  compiles the checkout anew
+#   one-job, wheel         compile the checkout anew
 #   fetch, pip-git         compile its last commit anew
 #
 # PYTHON names the interpreter for wheel and pip-git.
@@ -33,7 +33,15 @@ check_program() {
   [[ ${COMPREPLY[*]} == "--star-points-file --starts" ]]
 }
 
+# An empty entry in a search path stands for the working folder, which may hold any library.
+check_search_paths() {
+  find "$build" -maxdepth 3 -type f -regex '.*/\(surewarp\|libsurewarp.so.*\|_native.*so\)' \
+    -exec readelf -d {} + | grep -E 'R(UN)?PATH' >search_paths
+  if grep -E '\[:|::|:]' search_paths; then return 1; fi
+}
+
 try_cmake() {
+  check_search_paths
   cmake --install "$build" --prefix installed >/dev/null
   build_examples -DCMAKE_PREFIX_PATH="$PWD/installed"
   check_program "$PWD/installed"
@@ -64,6 +72,17 @@ try_deb() {
   dpkg-deb --field surewarp_*.deb Depends | grep libgmp
   dpkg-deb -x surewarp_*.deb unpacked
   check_program "$PWD/unpacked/usr"
+}
+
+# A project that takes scan alone, where the other jobs' libraries and the program's are not found.
+try_one-job() {
+  mkdir packages
+  for name in libarchive libisal nettle; do
+    pkg-config --print-requires-private "$name" | cut -d' ' -f1 | cat - <(echo "$name") |
+      xargs -r pkg-config --path | xargs -r cp -t packages
+  done
+  PKG_CONFIG_LIBDIR=$PWD/packages build_examples -DSOURCE="$root" -DSUREWARP_JOBS=scan \
+    -DSUREWARP_CUDA=OFF -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,nlohmann_json}=ON
 }
 
 try_fetch() {
