@@ -51,56 +51,25 @@ struct Outputs {
   std::string separation_path;
   std::string membership_path;
   u64 seed = 0;
-
-  [[nodiscard]] std::string text_path() const { return likelihood_text ? "results.txt" : ""; }
 };
 
-/// Those outputs, from before the work until they are whole.
-class EvaluationFiles {
- public:
-  explicit EvaluationFiles(const Outputs& outputs)
-      : text_(open_if_named(outputs.text_path())),
-        membership_(open_if_named(outputs.membership_path)),
-        separation_(open_if_named(outputs.separation_path)),
-        seed_(outputs.seed) {}
-
-  void write_likelihoods(std::span<const Result> results) {
-    if (!text_) return;
-    for (const Result& result : results)
-      text_->write(fmt::format("{:.15f}\n", result.search_likelihood));
-    text_->commit();
-  }
-
-  [[nodiscard]] bool want_membership() const { return membership_ || separation_; }
-
-  /// Returns the summary.
-  std::string write_stars(const Job& job, const WorkUnit& unit, const std::vector<Star>& stars,
-                          std::span<const double> membership) {
-    if (membership_) {
-      write_membership(job, *membership_, stars, membership);
-      membership_->commit();
-    }
-    if (!separation_) return "";
-    std::string summary = write_separation(
-        job, *separation_, separate(unit, stars, membership, seed_), unit.streams.size());
-    separation_->commit();
-    return summary;
-  }
-
- private:
-  std::unique_ptr<OutputFile> text_, membership_, separation_;
-  u64 seed_;
-};
-
-/// A task's results must fit in what the client uploads, if need be without the lines that the
-/// validator does not read.
+/// Even without the lines that the validator does not read, more would not be uploaded.
 constexpr u64 kMaxSetsInTask = 900;
 
-void log_results(const boinc::Task& task, std::span<const Result> results, u64 set_size,
-                 std::string_view digest) {
-  const std::string lines = result_lines(results, set_size);
-  const bool fits = lines.size() <= boinc::kMaxResultBytes;
-  task.log_results(fits ? lines : result_lines(results, set_size, true), digest);
+void print_results(Command& command, const boinc::Task* task, const Model& model,
+                   const SeparationProblem& problem, std::span<const Result> results) {
+  std::string lines = result_lines(results, problem.set_size);
+  if (task == nullptr) {
+    command.console().log(lines);
+    if (std::ferror(stderr) != 0)
+      throw resource_error("cannot write the results to standard error");
+    return;
+  }
+  if (lines.size() > boinc::kMaxResultBytes) {
+    command.warn("the client would not upload all results, so only the likelihoods follow");
+    lines = result_lines(results, problem.set_size, true);
+  }
+  task->log_results(lines, model.digest(problem.sets));
 }
 
 /// `task` is null outside BOINC.
@@ -122,9 +91,12 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
     throw input_error("{} sets; a BOINC client uploads the results of at most {}",
                       options.expected_sets, kMaxSetsInTask);
   }
+  const std::string text_path = outputs.likelihood_text ? "results.txt" : "";
   check_outputs(command, {arguments.unit_path, arguments.stars_path, boinc::kInitData},
-                {outputs.text_path(), outputs.membership_path, outputs.separation_path}, own_files);
-  EvaluationFiles files(outputs);
+                {text_path, outputs.membership_path, outputs.separation_path}, own_files);
+  const auto text_file = open_if_named(text_path);
+  const auto membership_file = open_if_named(outputs.membership_path);
+  const auto separation_file = open_if_named(outputs.separation_path);
   const std::vector<Star> stars = read_stars(arguments);
   Model model(problem.unit, stars, options);
   std::vector<Result> results;
@@ -135,25 +107,24 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
     results = error.results();
     fault = error.what();
   }
+  // The project's search sends such sets, and its validator expects -999 and success.
+  if (task != nullptr && !fault.empty()) command.warn(std::exchange(fault, ""));
 
   // The results go first, so that a file that cannot be written does not cost them.
-  const Job job(options.run);
-  if (task != nullptr) {
-    // The project's search sends such sets, and its validator expects -999 and success.
-    if (!fault.empty()) job.warn(std::exchange(fault, ""));
-    log_results(*task, results, problem.set_size, model.digest(problem.sets));
-  } else {
-    command.console().log(result_lines(results, problem.set_size));
-    if (std::ferror(stderr) != 0)
-      throw resource_error("cannot write the results to standard error");
-  }
-  files.write_likelihoods(results);
+  print_results(command, task, model, problem, results);
+  if (text_file) write_likelihoods(*text_file, results);
   std::string summary;
-  if (files.want_membership() && results.back().fault.empty()) {
-    summary = files.write_stars(job, problem.unit, stars,
-                                model.membership(std::span(problem.sets).last(problem.set_size)));
-  } else if (files.want_membership()) {
-    job.warn("the last set has no likelihood, so the stars are not separated");
+  if ((membership_file || separation_file) && !results.back().fault.empty()) {
+    command.warn("the last set has no likelihood, so the stars are not separated");
+  } else if (membership_file || separation_file) {
+    const Job job(options.run);
+    const auto membership = model.membership(std::span(problem.sets).last(problem.set_size));
+    if (membership_file) write_membership(job, *membership_file, stars, membership);
+    if (separation_file) {
+      summary = write_separation(job, *separation_file,
+                                 separate(problem.unit, stars, membership, outputs.seed),
+                                 problem.unit.streams.size());
+    }
   }
   Json sets = Json::array();
   for (const Result& result : results) sets.push_back(to_json(result));
@@ -268,7 +239,6 @@ void run_simulation(Command& command) {
   OutputFile file(boinc::resolve(output_path));
   const Catalogue catalogue = simulate(unit, *count, options);
   write_stars(Job(options.model.run), file, catalogue.stars);
-  file.commit();
   command.report(catalogue.device, {{"stars", *count}}, counted(*count, "star") + '\n');
 }
 

@@ -161,6 +161,7 @@ def test_the_results_fit_in_what_the_client_uploads(tmp_path):
     (slot.project / "unit").write_text(unit.replace("convolve: 120", "convolve: 2"))
     run("separation", "-p", *SETS[0] * 900, cwd=slot.folder)
     assert len(slot.log) < 63 * 1024
+    assert "only the likelihoods" in slot.log
     assert "<number_WUs> 900 </number_WUs>" in slot.log
     assert [number for number, _ in likelihoods(slot.log)] == list(range(900))
     run("separation", "-p", *SETS[0] * 901, status=2, cwd=refused.folder)

@@ -47,6 +47,12 @@ std::string describe(const Fit& best, u32 starts) {
   return text;
 }
 
+void write_likelihoods(OutputFile& file, std::span<const Result> results) {
+  for (const Result& result : results)
+    file.write(fmt::format("{:.15f}\n", result.search_likelihood));
+  file.commit();
+}
+
 void write_membership(const Job& job, OutputFile& file, const std::vector<Star>& stars,
                       std::span<const double> membership) {
   const u64 width = membership.size() / stars.size();
@@ -60,6 +66,7 @@ void write_membership(const Job& job, OutputFile& file, const std::vector<Star>&
     }
   };
   io::write_lines(job, file, "writing the probabilities", stars.size(), format);
+  file.commit();
 }
 
 std::string write_separation(const Job& job, OutputFile& file,
@@ -69,6 +76,7 @@ std::string write_separation(const Job& job, OutputFile& file,
       text += fmt::format("{} {:f} {:f} {:f}\n", star.component, star.x, star.y, star.z);
   };
   io::write_lines(job, file, "writing the separation", stars.size(), format);
+  file.commit();
   std::vector<u64> counts(stream_count + 1);
   for (const SeparatedStar& star : stars) ++counts[star.component];
   std::string summary = fmt::format("{} total stars\n", stars.size());
@@ -83,6 +91,7 @@ void write_stars(const Job& job, OutputFile& file, const std::vector<Star>& star
       text += fmt::format("{:f} {:f} {:f}\n", star.l, star.b, star.r);
   };
   io::write_lines(job, file, "writing the stars", stars.size(), format);
+  file.commit();
 }
 
 }  // namespace surewarp::cli

@@ -14,6 +14,9 @@ namespace surewarp::cli {
 
 [[nodiscard]] std::string describe(const separation::Fit& best, u32 starts);
 
+// Each of these commits its file.
+
+void write_likelihoods(OutputFile& file, std::span<const separation::Result> results);
 void write_membership(const Job& job, OutputFile& file, const std::vector<separation::Star>& stars,
                       std::span<const double> membership);
 
