@@ -89,10 +89,10 @@ TEST_F(SeparationFiles, LegacyFaultsAreNamed) {
 TEST_F(SeparationFiles, WhatIsIgnoredGetsAWarning) {
   unit(replaced(legacy, "12.0", "11.0"));
   unit(replaced(legacy, "number_cuts: 1", "number_cuts: 0"));
-  unit(lua + "sun_r0 = 8 background.innerpower = 2");
+  unit(lua + "sun_r0 = 8");
   EXPECT_EQ(stars("1\n1 2 3\n4 5 6\n").size(), 3);
   EXPECT_THAT(notices, ElementsAre(HasSubstr("r0 = 11"), HasSubstr("unit:30"), HasSubstr("sun_r0"),
-                                   HasSubstr("innerpower"), HasSubstr("stars:3")));
+                                   HasSubstr("stars:3")));
 }
 
 TEST_F(SeparationFiles, AnOldFormMeansModel136) {
@@ -161,8 +161,6 @@ TEST_F(SeparationFiles, ScriptsHaveTheOriginalsGlobals) {
         << expression;
   }
   EXPECT_THAT(notices, IsEmpty());
-  unit(lua + "Convolve = 30");
-  EXPECT_THAT(notices, ElementsAre(HasSubstr("Convolve is ignored")));
 }
 
 TEST_F(SeparationFiles, ScriptsAreConfined) {
@@ -183,6 +181,9 @@ TEST_F(SeparationFiles, LuaFaultsAreNamed) {
   EXPECT_TRUE(unit_fails(lua + "background.q = {}", "background.q must be a number"));
   EXPECT_TRUE(unit_fails(lua + "area[1].r_steps = 2.5", "whole number"));
   EXPECT_TRUE(unit_fails(lua + "area = 3", "area must be a table"));
+  EXPECT_TRUE(unit_fails(lua + "background.innerpower = 2", "unknown key 'innerpower'"));
+  EXPECT_TRUE(unit_fails(replaced(lua, "1.66692", "1,66692"), "decimal comma"));
+  EXPECT_TRUE(unit_fails(lua + "Convolve = 30", "write convolve, not Convolve"));
 }
 
 TEST_F(SeparationFiles, StarsAreReadHoweverTheyWereSaved) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <lua.hpp>
@@ -70,13 +72,13 @@ class Table {
 
   /// `read` of each table in the list under `key`.
   template <class Read>
-  [[nodiscard]] auto list(const Job& job, const char* key, Read read) const {
+  [[nodiscard]] auto list(const char* key, Read read) const {
     const Table items = table(key);
     std::vector<std::invoke_result_t<Read, Table&>> values;
     for (i64 i = 1; lua_rawgeti(lua_, items.index_, i) != LUA_TNIL; ++i) {
       Table item(lua_, file_, fmt::format("{}[{}]", key, i));
       values.push_back(read(item));
-      item.warn_of_unread(job);
+      item.refuse_unread();
     }
     if (items.keys().size() != values.size()) {
       throw input_error("{}: {} must be a list of tables with no gaps: {{ {{...}}, {{...}} }}",
@@ -106,19 +108,24 @@ class Table {
     throw input_error("{}: {} must be a whole number from 0 up", file_, path_of(key));
   }
 
-  /// A misspelt optional key would otherwise change the result in silence.
-  void warn_of_unread(const Job& job) const {
+  /// As the original does. A misspelt optional key, or a decimal comma, would change the result.
+  void refuse_unread() const {
     for (const std::string& key : keys()) {
       if (read_.contains(key)) continue;
-      job.warn(fmt::format("{}: the key {} of {} is ignored", file_, quote(key), path_));
+      if (parse_number<u64>(key)) {
+        throw input_error("{}: {} has a value without a name; is there a decimal comma?", file_,
+                          path_);
+      }
+      throw input_error("{}: {} has the unknown key {}; its keys are {}", file_, path_, quote(key),
+                        fmt::join(read_, ", "));
     }
   }
 
   /// The same for globals, among which a script may have any of its own.
-  void warn_of_other_case(const Job& job, std::string_view name) const {
+  void refuse_other_case(std::string_view name) const {
     for (const std::string& key : keys()) {
-      if (key == name || to_lower(key) != name) continue;
-      job.warn(fmt::format("{}: {} is ignored; write {}", file_, key, name));
+      if (key != name && to_lower(key) == name)
+        throw input_error("{}: write {}, not {}", file_, name, key);
     }
   }
 
@@ -189,7 +196,7 @@ void read_background(const Job& job, const ParameterFile& file, const ReadOption
                      table.find("a").value_or(0),
                      table.find("b").value_or(0),
                      table.find("c").value_or(0)};
-  table.warn_of_unread(job);
+  table.refuse_unread();
 }
 
 Stream read_stream(Table& table) {
@@ -219,14 +226,14 @@ WorkUnit read_lua_form(const Job& job, const ParameterFile& file, const ReadOpti
   WorkUnit unit;
   unit.wedge = globals.whole("wedge");
   if (globals.find("convolve")) unit.convolve = globals.whole("convolve");
-  globals.warn_of_other_case(job, "convolve");
+  globals.refuse_other_case("convolve");
   if (const auto sun = globals.find("sun_r0"); sun && *sun != SUN_DISTANCE) {
     job.warn(fmt::format("{}: sun_r0 = {} is ignored; the model always takes {}", file.name, *sun,
                          SUN_DISTANCE));
   }
   read_background(job, file, options, globals, unit);
-  unit.streams = globals.list(job, "streams", read_stream);
-  unit.areas = globals.list(job, "area", read_area);
+  unit.streams = globals.list("streams", read_stream);
+  unit.areas = globals.list("area", read_area);
   if (mapped_arguments && unit.version == Version::v1_46) {
     job.warn(
         fmt::format("{}: defaultArgMapping makes -p one set of {} streams, and it is read as "
