@@ -3,6 +3,7 @@
 // application computes it. We depart from it in taking the normalising integrals by Gauss rules
 // (quadrature/integrals.hpp), and in giving the gradient too.
 
+#include <algorithm>
 #include <atomic>
 
 #include "core/errors.hpp"

@@ -58,7 +58,7 @@ def test_a_stored_set_resumes_in_its_middle_on_any_device(portable_device, tmp_p
     assert checkpoints_in(tmp_path) == {}
 
 
-@pytest.mark.parametrize("flags", [["-y"], ["-y", "-i"], ["-s", "moved.txt"], ["--model", "1.30"]])
+@pytest.mark.parametrize("flags", [["-y"], ["-s", "moved.txt", "-i"], ["--model", "1.30"]])
 def test_a_checkpoint_of_other_inputs_is_neither_used_nor_lost(flags, interrupted):
     count, first, second, *rest = (interrupted / "stars.txt").read_text().splitlines()
     (interrupted / "moved.txt").write_text("\n".join([count, second, second, *rest]))
