@@ -61,8 +61,6 @@ void print_results(Command& command, const boinc::Task* task, const Model& model
   std::string lines = result_lines(results, problem.set_size);
   if (task == nullptr) {
     command.console().log(lines);
-    if (std::ferror(stderr) != 0)
-      throw resource_error("cannot write the results to standard error");
     return;
   }
   if (lines.size() > boinc::kMaxResultBytes) {
@@ -125,6 +123,9 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
                                  separate(problem.unit, stars, membership, outputs.seed),
                                  problem.unit.streams.size());
     }
+  }
+  if (task == nullptr && std::ferror(stderr) != 0) {
+    throw resource_error("cannot write the results to standard error");
   }
   Json sets = Json::array();
   for (const Result& result : results) sets.push_back(to_json(result));
