@@ -9,7 +9,7 @@
 namespace surewarp::mersenne {
 namespace {
 
-// Eight carries times a doubled limb fit 63 bits. The others are as in kernels/tally.cl.
+// Eight carries times a doubled limb fit 63 bits. The others are as in kernels/carry_sums.cl.
 constexpr u64 kLimbBits = 27;
 constexpr u64 kPieceBits = 22;
 constexpr u64 kHalfBits = 15;

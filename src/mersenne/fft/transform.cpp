@@ -9,12 +9,12 @@
 #include "mersenne/fft/checksums.hpp"
 #include "mersenne/fft/digits.hpp"
 #include "mersenne/fft/kernels/butterflies.cl.hpp"
+#include "mersenne/fft/kernels/carry_sums.cl.hpp"
 #include "mersenne/fft/kernels/columns.cl.hpp"
 #include "mersenne/fft/kernels/layout.cl.hpp"
-#include "mersenne/fft/kernels/lines.cl.hpp"
+#include "mersenne/fft/kernels/local_fft.cl.hpp"
 #include "mersenne/fft/kernels/rows.cl.hpp"
 #include "mersenne/fft/kernels/split.cl.hpp"
-#include "mersenne/fft/kernels/tally.cl.hpp"
 #include "mersenne/fft/kernels/words.cl.hpp"
 #include "mersenne/fft/tables.hpp"
 
@@ -305,9 +305,10 @@ u64 transform_bytes(const Shape& shape, u64 registers) {
 
 std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent, bool checksums) {
   std::vector sources{
-      program(shape, {embedded::kLines, embedded::kTally, embedded::kWords, embedded::kColumns},
+      program(shape,
+              {embedded::kLocalFft, embedded::kCarrySums, embedded::kWords, embedded::kColumns},
               line_defines(shape.column)),
-      program(shape, {embedded::kLines, embedded::kRows}, line_defines(shape.row))};
+      program(shape, {embedded::kLocalFft, embedded::kRows}, line_defines(shape.row))};
   sources[0].defines["SMALL_BITS"] =
       static_cast<i64>(working_exponent(shape, exponent) / shape.words());
   sources[0].defines.insert(
