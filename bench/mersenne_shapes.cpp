@@ -22,12 +22,12 @@ namespace {
 
 u32 number(std::string_view text) { return parse_number<u32>(text).value(); }
 
-Line parse_line(std::string_view text, const compute::Limits& limits) {
+LocalFft parse_local_fft(std::string_view text, const compute::Limits& limits) {
   const auto fields = split(text, ",");
-  const Line line = make_line(number(fields.at(0)), number(fields.at(1)), limits);
-  if (fields.size() == 2) return line;
-  if (fields[2] == "halved") return make_halved_line(line.outer, line.second);
-  return {line.outer, line.second, number(fields.at(2)), number(fields.at(3))};
+  const LocalFft fft = make_local_fft(number(fields.at(0)), number(fields.at(1)), limits);
+  if (fields.size() == 2) return fft;
+  if (fields[2] == "halved") return make_halved_local_fft(fft.outer, fft.second);
+  return {fft.outer, fft.second, number(fields.at(2)), number(fields.at(3))};
 }
 
 /// Fits a Gumbel law to the round-off of single squarings: one fails with probability e^-Z.
@@ -49,10 +49,10 @@ std::string describe_round_off(Arithmetic& arithmetic, u32 samples) {
 void measure(compute::Device& device, u32 squarings, std::string_view text) {
   const auto fields = split(text, "/");
   const compute::Limits limits = device.limits();
-  const Shape shape =
-      fields.size() == 1 ? choose_shape(number(fields[0]), 0, limits).value()
-                         : Shape{parse_line(fields.at(1), limits), parse_line(fields.at(2), limits),
-                                 fields.size() > 3 ? number(fields[3]) : 1};
+  const Shape shape = fields.size() == 1 ? choose_shape(number(fields[0]), 0, limits).value()
+                                         : Shape{parse_local_fft(fields.at(1), limits),
+                                                 parse_local_fft(fields.at(2), limits),
+                                                 fields.size() > 3 ? number(fields[3]) : 1};
   const u64 exponent = number(fields[0]) > 0 ? number(fields[0]) : shape.max_exponent() | 1;
   const auto arithmetic = transform_arithmetic(device, shape, exponent);
   gmp_randclass random(gmp_randinit_default);

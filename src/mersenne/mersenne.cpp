@@ -41,7 +41,8 @@ void check_request(u64 exponent, const Options& options) {
     require_range("B1", options.b1, kMinB1, kMaxB1);
     require_range("B2", options.b2, 0, kMaxB2);
   }
-  if (known_part(exponent, options.known_factors) > 1 && options.method == Method::lucas_lehmer) {
+  if (product_of_known_factors(exponent, options.known_factors) > 1 &&
+      options.method == Method::lucas_lehmer) {
     throw input_error("the Lucas-Lehmer test cannot test a cofactor");
   }
   if (options.proof_power > 0 && options.method == Method::prp && options.folder.empty()) {
@@ -121,7 +122,7 @@ ProvenResult verify_proof(const std::filesystem::path& proof_file, const Options
   const Engine engine(job, proof.exponent, (proof.exponent >> power) + 200 * power, options);
   CheckedRun run = engine.start();
   // The folding is unchecked, so one failure may be the device's.
-  for (int attempt = 0; !proof_holds(run, proof); ++attempt) {
+  for (int attempt = 0; !is_valid_proof(run, proof); ++attempt) {
     if (attempt > 0) throw check_error("{} is not a valid proof", proof_file.string());
   }
   Result result = run.result_at({proof.exponent, proof.last});

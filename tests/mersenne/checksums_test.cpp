@@ -158,12 +158,12 @@ RUN_ON_DEVICES(ExactChecksums, ::surewarp::test::portable_kernel_devices());
 
 TEST_P(ExactChecksums, HaveNoRacesAndRaiseNoFalseAlarm) {
   const compute::Limits limits = device->limits();
-  expect_no_false_alarm({make_line(3, 2, limits), make_line(2, 2, limits), 2});
+  expect_no_false_alarm({make_local_fft(3, 2, limits), make_local_fft(2, 2, limits), 2});
 }
 
 TEST_P(ExactChecksums, HoldWithTheLargestCarries) {
   const compute::Limits limits = device->limits();
-  expect_no_false_alarm({make_line(7, 16, limits), make_line(10, 2, limits), 9});
+  expect_no_false_alarm({make_local_fft(7, 16, limits), make_local_fft(10, 2, limits), 9});
   if (!on_real_gpu()) return;
   for (const u64 exponent : {57234283, 136279841, 332200007}) {
     expect_no_false_alarm(choose_shape(exponent, 0, limits).value());

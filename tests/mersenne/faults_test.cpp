@@ -46,7 +46,7 @@ class FaultyArithmetic final : public Arithmetic {
     tick(scramble(operations_) % 2 == 0 ? product : x);
   }
 
-  u64 glance(Register from) override { return sound_->glance(from); }
+  u64 res64(Register from) override { return sound_->glance(from); }
 
   void multiply(Register product, Register x) override {
     sound_->multiply(product, x);

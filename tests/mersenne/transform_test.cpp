@@ -33,8 +33,8 @@ class Transform : public test::OnDevice {
     device = compute::open(job, select_device(job, KernelKind::portable, true));
   }
 
-  [[nodiscard]] Line line(u32 outer, u32 second) const {
-    return make_line(outer, second, device->limits());
+  [[nodiscard]] LocalFft fft(u32 outer, u32 second) const {
+    return make_local_fft(outer, second, device->limits());
   }
 
   /// Runs every kernel on dense values, beside GMP.
@@ -50,7 +50,7 @@ class Transform : public test::OnDevice {
     const Residue squared = reduce(x * x - 2, exponent);
     EXPECT_TRUE(arithmetic->read(Register::value) == reduce(squared * squared, exponent));
     EXPECT_TRUE(arithmetic->read(Register::product) == reduce(squared * y, exponent));
-    EXPECT_EQ(arithmetic->glance(Register::product), low_64_bits(reduce(squared * y, exponent)));
+    EXPECT_EQ(arithmetic->res64(Register::product), low_64_bits(reduce(squared * y, exponent)));
     EXPECT_LT(arithmetic->take_round_off(), 0.35);
   }
 
@@ -74,26 +74,25 @@ class Transform : public test::OnDevice {
 RUN_ON_DEVICES(Transform, test::portable_kernel_devices());
 
 TEST_P(Transform, EveryRadixMatchesGmpAtTheMostBitsAWord) {
-  for (const Shape& shape :
-       {Shape{line(16, 2), line(15, 4), 14}, Shape{line(13, 2), line(12, 8), 11},
-        Shape{line(2, 2), line(2, 2), 48}, Shape{line(7, 16), line(10, 2), 9},
-        Shape{make_halved_line(8, 4), make_halved_line(6, 16), 5}}) {
+  for (const Shape& shape : {Shape{fft(16, 2), fft(15, 4), 14}, Shape{fft(13, 2), fft(12, 8), 11},
+                             Shape{fft(2, 2), fft(2, 2), 48}, Shape{fft(7, 16), fft(10, 2), 9},
+                             Shape{make_halved_local_fft(8, 4), make_halved_local_fft(6, 16), 5}}) {
     expect_exact(shape, shape.max_exponent());
   }
 }
 
 TEST_P(Transform, WorksOnAnExponentFarTooSmallForItsShape) {
-  expect_exact({line(4, 2), line(3, 2)}, 61);
+  expect_exact({fft(4, 2), fft(3, 2)}, 61);
 }
 
 TEST_P(Transform, HasNoRaces) {
-  const Shape shape{line(3, 2), line(2, 2), 2};
+  const Shape shape{fft(3, 2), fft(2, 2), 2};
   expect_exact(shape, shape.max_exponent());
-  expect_exact_with_headroom({make_halved_line(3, 2), make_halved_line(2, 2), 2});
+  expect_exact_with_headroom({make_halved_local_fft(3, 2), make_halved_local_fft(2, 2), 2});
 }
 
 TEST_P(Transform, ShowsTheRoundOffOfOverfullWords) {
-  const Shape shape{line(4, 2), line(3, 2)};
+  const Shape shape{fft(4, 2), fft(3, 2)};
   const u64 exponent = shape.max_exponent() + 3 * shape.words() / 2;
   const auto arithmetic = transform_arithmetic(*device, shape, exponent);
   arithmetic->write(Register::value, dense_number(exponent - 1, 3));
@@ -170,9 +169,9 @@ TEST(Shapes, FitTheDeviceAndStepGently) {
   for (const compute::Limits& limits : {kPortable, kHopper}) {
     u64 previous = 0;
     for (const Shape& shape : useful_shapes(limits)) {
-      for (const Line& line : {shape.column, shape.row}) {
-        EXPECT_LE(line.local_bytes(), limits.local_bytes);
-        EXPECT_LE(line.threads, 256);
+      for (const LocalFft& fft : {shape.column, shape.row}) {
+        EXPECT_LE(fft.local_bytes(), limits.local_bytes);
+        EXPECT_LE(fft.threads, 256);
       }
       EXPECT_TRUE(previous < kMiB || shape.words() <= previous * 5 / 4) << shape.name();
       previous = shape.words();

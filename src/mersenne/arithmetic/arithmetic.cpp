@@ -17,7 +17,7 @@ class ExactArithmetic final : public Arithmetic {
   void write(Register to, const Residue& residue) override { at(to) = residue; }
   std::optional<Residue> read(Register from) override { return at(from); }
 
-  u64 glance(Register from) override { return low_64_bits(at(from)); }
+  u64 res64(Register from) override { return low_64_bits(at(from)); }
 
   void square(Register x, Affine then) override {
     at(x) = reduce(at(x) * at(x) * then.times + then.plus, exponent_);

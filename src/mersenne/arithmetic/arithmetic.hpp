@@ -49,7 +49,7 @@ class Arithmetic : public Interface {
   [[nodiscard]] virtual bool has_checksums() const { return false; }
 
   /// The low 64 bits for a log line, far cheaper than `read`.
-  [[nodiscard]] virtual u64 glance(Register from) = 0;
+  [[nodiscard]] virtual u64 res64(Register from) = 0;
 
   /// x = then.times * x^2 + then.plus.
   virtual void square(Register x, Affine then) = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Exact checksums, which follow every register through the transform's arithmetic.
+// Exact checksums, which follow every register through the transform's arithmetic. They are a
+// residue code ("casting out" a prime), carried over to the IBDWT by a derivation of our own.
 //
 // Take a prime m and a root r of r^words = 2 modulo m, and give the digit of phase e the weight
 // r^e. That mirrors the weighted transform, so before carrying, the checksum of a product is the

@@ -28,30 +28,30 @@ constexpr std::array<double, kMaxRadix + 1> kExtraOperations{
 double cost(const Shape& shape) {
   double per_point = shape.pieces > 1 ? 1.7 + 0.001 * shape.pieces : 1.0;
   if (shape.pieces > kMaxRadix) per_point += 0.01 * shape.pieces;
-  for (const Line& line : {shape.column, shape.row}) {
-    per_point += 0.008 * kExtraOperations.at(line.outer);
+  for (const LocalFft& fft : {shape.column, shape.row}) {
+    per_point += 0.008 * kExtraOperations.at(fft.outer);
     // Four passes wait on memory, which more and smaller groups hide best: at 18M words on an
     // H100, lines of 1024 take 488 us and the longest 540.
-    if (shape.pieces > 1) per_point += 0.12 * std::max(0.0, std::log2(line.points() / 1024.0));
+    if (shape.pieces > 1) per_point += 0.12 * std::max(0.0, std::log2(fft.points() / 1024.0));
     // Short lines leave threads idle, and a short second stage costs two more barriers.
-    per_point += 4.0 / line.inner_items() + (line.second < kMaxRadix ? 0.03 : 0);
-    if (line.halved) per_point += 0.1 * line.threads / line.inner_items();
+    per_point += 4.0 / fft.inner_items() + (fft.second < kMaxRadix ? 0.03 : 0);
+    if (fft.halved) per_point += 0.1 * fft.threads / fft.inner_items();
   }
   if (shape.column.points() < shape.row.points()) per_point += 0.001;
   return per_point * static_cast<double>(shape.points());
 }
 
-std::vector<Line> fitting_lines(const compute::Limits& limits) {
-  std::vector<Line> lines;
+std::vector<LocalFft> fitting_local_ffts(const compute::Limits& limits) {
+  std::vector<LocalFft> ffts;
   for (u32 second = 2; second <= kMaxRadix; second *= 2) {
     for (u32 outer = 2; outer <= kMaxRadix; ++outer) {
-      Line line = make_line(outer, second, limits);
-      if (line.local_bytes() > limits.local_bytes) line = make_halved_line(outer, second);
-      if (line.local_bytes() <= limits.local_bytes && line.threads <= limits.group_size)
-        lines.push_back(line);
+      LocalFft fft = make_local_fft(outer, second, limits);
+      if (fft.local_bytes() > limits.local_bytes) fft = make_halved_local_fft(outer, second);
+      if (fft.local_bytes() <= limits.local_bytes && fft.threads <= limits.group_size)
+        ffts.push_back(fft);
     }
   }
-  return lines;
+  return ffts;
 }
 
 }  // namespace
@@ -72,21 +72,21 @@ std::string Shape::name() const {
                      pieces > 1 ? fmt::format("{} x ", pieces) : "", row.points());
 }
 
-Line make_line(u32 outer, u32 second, const compute::Limits& limits) {
+LocalFft make_local_fft(u32 outer, u32 second, const compute::Limits& limits) {
   const u32 threads = std::min(static_cast<u32>(round_up(16 * outer, 32)), limits.group_size);
   return {outer, second, threads, kResidentThreads / threads};
 }
 
-Line make_halved_line(u32 outer, u32 second) {
+LocalFft make_halved_local_fft(u32 outer, u32 second) {
   const auto threads = static_cast<u32>(round_up(16 * u64{std::max(outer, second)}, 32));
   return {outer, second, threads, kResidentThreads / threads, true};
 }
 
 std::vector<Shape> useful_shapes(const compute::Limits& limits) {
-  const std::vector<Line> lines = fitting_lines(limits);
+  const std::vector<LocalFft> ffts = fitting_local_ffts(limits);
   std::vector<std::pair<double, Shape>> by_cost;
-  for (const Line& column : lines) {
-    for (const Line& row : lines) {
+  for (const LocalFft& column : ffts) {
+    for (const LocalFft& row : ffts) {
       for (const u32 pieces : kPieces) {
         const Shape shape{column, row, pieces};
         by_cost.emplace_back(cost(shape), shape);

@@ -9,8 +9,9 @@
 
 namespace surewarp::mersenne {
 
-/// A transform that one group does in local memory, on two lines of outer * second * 8 points.
-struct Line {
+/// A three-stage FFT that one group does in local memory, on two lines (rows or columns) at once.
+/// Its radices are `outer`, `second` and 8.
+struct LocalFft {
   u32 outer;   ///< 2 to 16
   u32 second;  ///< 2, 4, 8 or 16
   u32 threads;
@@ -24,11 +25,11 @@ struct Line {
   }
 };
 
-/// The residue as a matrix of complex points. A row is `pieces` lines long; with one piece a
+/// The residue as a matrix of complex points. A row is `pieces` local FFTs long; with one piece a
 /// squaring takes two passes over memory, and otherwise four.
 struct Shape {
-  Line column;
-  Line row;
+  LocalFft column;
+  LocalFft row;
   u32 pieces = 1;
 
   [[nodiscard]] u64 height() const { return column.points(); }
@@ -47,11 +48,11 @@ struct Shape {
   [[nodiscard]] std::string name() const;
 };
 
-/// A line with the group size that suits it.
-[[nodiscard]] Line make_line(u32 outer, u32 second, const compute::Limits& limits);
+/// A local FFT with the group size that suits it.
+[[nodiscard]] LocalFft make_local_fft(u32 outer, u32 second, const compute::Limits& limits);
 
 /// The same, in about half the local memory and with three times the barriers.
-[[nodiscard]] Line make_halved_line(u32 outer, u32 second);
+[[nodiscard]] LocalFft make_halved_local_fft(u32 outer, u32 second);
 
 /// The shapes worth using on such a device, shortest first: each is faster than all longer ones.
 [[nodiscard]] std::vector<Shape> useful_shapes(const compute::Limits& limits);

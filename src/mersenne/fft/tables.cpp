@@ -1,25 +1,28 @@
 #include "mersenne/fft/tables.hpp"
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace surewarp::mersenne {
 namespace {
 
-using Wide = long double;
+using Extended = long double;
+static_assert(std::numeric_limits<Extended>::digits >= 64,
+              "the limits in Shape::max_exponent need tables from more than double precision");
 
 /// exp(-2 pi i k / order) - offset.
-Table::value_type root(u64 k, u64 order, Wide offset = 0) {
+Table::value_type root(u64 k, u64 order, Extended offset = 0) {
   k %= order;
   // The angle nearest to zero, where sine and cosine are fastest and most accurate.
-  const Wide turns = (2 * k > order ? -Wide(order - k) : Wide(k)) / order;
-  const Wide angle = -2 * std::numbers::pi_v<Wide> * turns;
+  const Extended turns = (2 * k > order ? -Extended(order - k) : Extended(k)) / order;
+  const Extended angle = -2 * std::numbers::pi_v<Extended> * turns;
   return {static_cast<double>(std::cos(angle) - offset), static_cast<double>(std::sin(angle))};
 }
 
 /// The first of an inner item's outputs.
-u64 first_output(const Line& line, u64 item) {
-  return item / line.second + line.outer * (item % line.second);
+u64 first_output(const LocalFft& fft, u64 item) {
+  return item / fft.second + fft.outer * (item % fft.second);
 }
 
 }  // namespace
@@ -39,14 +42,14 @@ std::vector<u64> height_phases(const Shape& shape, u64 bits) {
   return phases;
 }
 
-Table line_roots(const Line& line) {
+Table local_fft_roots(const LocalFft& fft) {
   Table table;
-  for (u64 item = 0; item < line.inner_items(); ++item) {
-    table.push_back(root(item / line.second * (item % line.second), line.inner_items()));
+  for (u64 item = 0; item < fft.inner_items(); ++item) {
+    table.push_back(root(item / fft.second * (item % fft.second), fft.inner_items()));
   }
   for (u64 t = 1; t < 8; ++t) {
-    for (u64 item = 0; item < line.inner_items(); ++item) {
-      table.push_back(root(t * first_output(line, item), line.points()));
+    for (u64 item = 0; item < fft.inner_items(); ++item) {
+      table.push_back(root(t * first_output(fft, item), fft.points()));
     }
   }
   return table;
@@ -54,7 +57,7 @@ Table line_roots(const Line& line) {
 
 Table row_twists(const Shape& shape) {
   const u64 n = shape.points();
-  const Line& row = shape.row;
+  const LocalFft& row = shape.row;
   Table table;
   for (u64 piece = 0; piece < shape.pieces; ++piece) {
     for (u64 slot = 0; slot < shape.slots(); ++slot) {
@@ -80,7 +83,8 @@ std::vector<double> weight_factors(const Shape& shape, u64 bits) {
   std::vector<double> table;
   const auto append = [&](const std::vector<u64>& phases, int sign, u64 divisor) {
     for (const u64 phase : phases) {
-      table.push_back(static_cast<double>(std::exp2(sign * Wide(phase) / shape.words()) / divisor));
+      table.push_back(
+          static_cast<double>(std::exp2(sign * Extended(phase) / shape.words()) / divisor));
     }
   };
   const std::vector<u64> heights = height_phases(shape, bits);

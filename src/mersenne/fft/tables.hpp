@@ -11,7 +11,7 @@ namespace surewarp::mersenne {
 
 using Table = std::vector<std::array<double, 2>>;
 
-[[nodiscard]] Table line_roots(const Line& line);
+[[nodiscard]] Table local_fft_roots(const LocalFft& fft);
 [[nodiscard]] Table row_twists(const Shape& shape);
 [[nodiscard]] Table split_twiddles(const Shape& shape);
 

@@ -42,10 +42,10 @@ u64 working_exponent(const Shape& shape, u64 exponent) {
   return exponent * std::max<u64>(1, shape.max_exponent() * 9 / 10 / exponent);
 }
 
-class TransformArithmetic final : public Arithmetic {
+class IbdwtArithmetic final : public Arithmetic {
  public:
-  TransformArithmetic(compute::Device& device, const Shape& shape, u64 exponent,
-                      const TransformOptions& options)
+  IbdwtArithmetic(compute::Device& device, const Shape& shape, u64 exponent,
+                  const TransformOptions& options)
       : device_(device),
         threads_(options.threads),
         max_registers_(registers_within(device.limits().memory_bytes, shape)),
@@ -58,8 +58,8 @@ class TransformArithmetic final : public Arithmetic {
         mailboxes_(device.upload(std::vector(shape.points() / 2, std::numeric_limits<i32>::min()))),
         next_turn_(device.upload(std::array{0})),
         round_off_(device.upload(std::vector(shape.column.inner_items(), 0))),
-        column_roots_(device.upload(line_roots(shape.column))),
-        row_roots_(device.upload(line_roots(shape.row))),
+        column_roots_(device.upload(local_fft_roots(shape.column))),
+        row_roots_(device.upload(local_fft_roots(shape.row))),
         row_twists_(device.upload(row_twists(shape))),
         split_twiddles_(device.upload(split_twiddles(shape))),
         weight_factors_(device.upload(weight_factors(shape, bits_))),
@@ -92,7 +92,7 @@ class TransformArithmetic final : public Arithmetic {
 
   [[nodiscard]] bool has_checksums() const override { return checksums_ != nullptr; }
 
-  u64 glance(Register from) override {
+  u64 res64(Register from) override {
     flush();
     convert("to_digits", from);
     std::array<i32, 8> low{};
@@ -216,8 +216,8 @@ class TransformArithmetic final : public Arithmetic {
     carry(product, {});
   }
 
-  static compute::Grid grid(const Line& line, u64 groups) {
-    return {static_cast<u32>(groups), line.threads, line.local_bytes()};
+  static compute::Grid grid(const LocalFft& fft, u64 groups) {
+    return {static_cast<u32>(groups), fft.threads, fft.local_bytes()};
   }
 
   void convert(const char* kernel, Register which) {
@@ -278,19 +278,19 @@ compute::Source program(const Shape& shape, std::initializer_list<std::string_vi
   return {text, defines};
 }
 
-std::map<std::string, i64> line_defines(const Line& line) {
-  return {{"OUTER", line.outer},
-          {"SECOND", line.second},
-          {"HALVED", line.halved},
-          {"THREADS", line.threads},
-          {"RESIDENT_GROUPS", line.resident_groups}};
+std::map<std::string, i64> local_fft_defines(const LocalFft& fft) {
+  return {{"OUTER", fft.outer},
+          {"SECOND", fft.second},
+          {"HALVED", fft.halved},
+          {"THREADS", fft.threads},
+          {"RESIDENT_GROUPS", fft.resident_groups}};
 }
 
 }  // namespace
 
 std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const Shape& shape,
                                                  u64 exponent, const TransformOptions& options) {
-  return std::make_unique<TransformArithmetic>(device, shape, exponent, options);
+  return std::make_unique<IbdwtArithmetic>(device, shape, exponent, options);
 }
 
 u64 transform_bytes(const Shape& shape, u64 registers) {
@@ -307,8 +307,8 @@ std::vector<compute::Source> transform_sources(const Shape& shape, u64 exponent,
   std::vector sources{
       program(shape,
               {embedded::kLocalFft, embedded::kCarrySums, embedded::kWords, embedded::kColumns},
-              line_defines(shape.column)),
-      program(shape, {embedded::kLocalFft, embedded::kRows}, line_defines(shape.row))};
+              local_fft_defines(shape.column)),
+      program(shape, {embedded::kLocalFft, embedded::kRows}, local_fft_defines(shape.row))};
   sources[0].defines["SMALL_BITS"] =
       static_cast<i64>(working_exponent(shape, exponent) / shape.words());
   sources[0].defines.insert(

@@ -1,5 +1,16 @@
 #pragma once
 
+// Products modulo 2^p - 1 by the irrational-base discrete weighted transform (IBDWT) of Crandall
+// and Fagin, "Discrete weighted transforms and large-integer arithmetic" (1994), in fp64.
+//
+// A residue is N balanced digits ("words"). Word j starts at bit b = ceil(p j / N), and has the
+// "phase" e = N b - p j and the weight 2^(e / N). The cyclic convolution of weighted words is the
+// product modulo 2^p - 1, with no zero padding. Two words make one complex point.
+//
+// The FFT is Bailey's four-step, on a matrix of points. As in gpuOwL, each kernel fuses the end of
+// one transform with the start of the next. Unlike there, a whole row or column fits local memory,
+// so a squaring is two passes over memory, not four: kernels/rows.cl and kernels/columns.cl.
+
 #include <memory>
 #include <vector>
 
@@ -14,7 +25,7 @@ struct TransformOptions {
   bool checksums = false;  ///< where they are sound, which is for all but small exponents
 };
 
-/// Arithmetic by a weighted fp64 transform on `device`, which must outlive it.
+/// IBDWT arithmetic on `device`, which must outlive it.
 [[nodiscard]] std::unique_ptr<Arithmetic> transform_arithmetic(
     compute::Device& device, const Shape& shape, u64 exponent,
     const TransformOptions& options = {});

@@ -102,8 +102,8 @@ Residue CheckedRun::square_to(State state, u64 target) {
       static_cast<u64>(std::min(kLongestBlock, std::sqrt(target - state.iteration + 1)));
   for (const u64 step : {block, u64{1}}) {
     state.product = 1;
-    state = advance(Squarings(state.value, step), state, target - (target - state.iteration) % step,
-                    [](const State&) {});
+    state = advance(GerbiczSquarings(state.value, step), state,
+                    target - (target - state.iteration) % step, [](const State&) {});
   }
   return state.value;
 }
@@ -118,7 +118,7 @@ void CheckedRun::visit(u64 iteration) {
     stage_.on_waypoint(iteration, arithmetic_->read(Register::value).value_or(0));
   }
   if (stage_.report_step > 0 && iteration % stage_.report_step == 0) {
-    report(Report::Status::unchecked, iteration, arithmetic_->glance(Register::value), 0);
+    report(Report::Status::unchecked, iteration, arithmetic_->res64(Register::value), 0);
   }
   cancelled_ |= !job_.keep_going(stage_.name, iteration, stage_.last_iteration);
 }
@@ -157,9 +157,9 @@ std::optional<Residue> CheckedRun::read(Register from) {
 }
 
 bool CheckedRun::verify(const Recurrence& recurrence, const State& from, const State& to) {
-  if (recurrence.holds(*arithmetic_, from, to)) return true;
+  if (recurrence.passes_check(*arithmetic_, from, to)) return true;
   // The fault may lie in the check itself, and a second try costs far less than the span.
-  if (!recurrence.holds(*arithmetic_, from, to)) return false;
+  if (!recurrence.passes_check(*arithmetic_, from, to)) return false;
   ++errors_;
   job_.notice(
       fmt::format("the check at iteration {} failed, then passed: the fault was in the check, and "

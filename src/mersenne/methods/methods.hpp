@@ -19,7 +19,8 @@ void conclude_prp(u64 exponent, const Residue& last, const std::vector<std::stri
 
 /// The product of the factors. Refuses what is not a number, and a product that does not divide
 /// 2^exponent - 1 or is all of it.
-[[nodiscard]] mpz_class known_part(u64 exponent, const std::vector<std::string>& factors);
+[[nodiscard]] mpz_class product_of_known_factors(u64 exponent,
+                                                 const std::vector<std::string>& factors);
 
 [[nodiscard]] bool divides_mersenne_number(const mpz_class& factor, u64 exponent);
 

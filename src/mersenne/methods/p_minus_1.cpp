@@ -40,8 +40,8 @@ std::string shared_factor(const Residue& multiple, u64 exponent, const mpz_class
 
 Result run_p_minus_1(CheckedRun& run, const Options& options, const SaveFolder* folder) {
   const u64 exponent = run.exponent();
-  const mpz_class known = known_part(exponent, options.known_factors);
-  const PowerOfThree stage_one(exponent, stage_one_power(exponent, options.b1));
+  const mpz_class known = product_of_known_factors(exponent, options.known_factors);
+  const GerbiczLiPowering stage_one(exponent, stage_one_power(exponent, options.b1));
   const u64 last = stage_one.iterations();
   History history(run, folder);
   const auto saved = history.resume([&](const Savefile& savefile) {

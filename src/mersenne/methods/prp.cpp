@@ -28,7 +28,7 @@ bool divides_mersenne_number(const mpz_class& factor, u64 exponent) {
   return power == 1;
 }
 
-mpz_class known_part(u64 exponent, const std::vector<std::string>& factors) {
+mpz_class product_of_known_factors(u64 exponent, const std::vector<std::string>& factors) {
   mpz_class product = 1;
   for (const std::string& text : factors) {
     mpz_class factor;
@@ -49,7 +49,7 @@ mpz_class known_part(u64 exponent, const std::vector<std::string>& factors) {
 void conclude_prp(u64 exponent, const Residue& last, const std::vector<std::string>& known_factors,
                   Result& result) {
   const Residue residue = divide_by_3(divide_by_3(last, exponent), exponent);
-  const mpz_class known = known_part(exponent, known_factors);
+  const mpz_class known = product_of_known_factors(exponent, known_factors);
   const Residue expected =
       known == 1 ? 1 : power_times(*exact_arithmetic(exponent), kBase, known - 1, 1);
   result.finished = true;
@@ -65,7 +65,8 @@ Result run_prp(CheckedRun& run, const Options& options, const SaveFolder* folder
   State state{.value = kBase};
   const auto saved = history.resume([&](const Savefile& savefile) {
     for (int attempt = 0; attempt < 2; ++attempt) {
-      Residue value = Squarings(kBase, savefile.block).value_for(run.arithmetic(), savefile.body);
+      Residue value =
+          GerbiczSquarings(kBase, savefile.block).value_for(run.arithmetic(), savefile.body);
       if (value == 0 || low_64_bits(value) != savefile.res64) continue;
       state = {savefile.iteration, std::move(value), savefile.body};
       return true;
@@ -82,7 +83,7 @@ Result run_prp(CheckedRun& run, const Options& options, const SaveFolder* folder
   run.begin({fmt::format("testing M{}", exponent), exponent, options.on_report, options.report_step,
              [&](u64 after) { return prover.next_wanted(after); },
              [&](u64 iteration, Residue value) { prover.store(iteration, std::move(value)); }});
-  state = run.advance(Squarings(kBase, block), state, target / block * block,
+  state = run.advance(GerbiczSquarings(kBase, block), state, target / block * block,
                       [&](const State& verified) {
                         prover.flush();
                         history.save(verified, verified.product, block);

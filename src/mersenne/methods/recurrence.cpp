@@ -17,12 +17,12 @@ Affine tripled_if_set(const mpz_class& number, u64 bit) {
 
 }  // namespace
 
-void Squarings::start_span(Arithmetic& arithmetic, const State& from) const {
+void GerbiczSquarings::start_span(Arithmetic& arithmetic, const State& from) const {
   arithmetic.write(value, from.value);
   arithmetic.write(product, from.product);
 }
 
-void Squarings::step(Arithmetic& arithmetic, const State& /*from*/, u64 done) const {
+void GerbiczSquarings::step(Arithmetic& arithmetic, const State& /*from*/, u64 done) const {
   if (done % block_ == 0) {
     arithmetic.multiply_and_square(product, value, {});
   } else {
@@ -30,7 +30,8 @@ void Squarings::step(Arithmetic& arithmetic, const State& /*from*/, u64 done) co
   }
 }
 
-bool Squarings::holds(Arithmetic& arithmetic, const State& /*from*/, const State& to) const {
+bool GerbiczSquarings::passes_check(Arithmetic& arithmetic, const State& /*from*/,
+                                    const State& to) const {
   start_span(arithmetic, to);
   arithmetic.multiply(product, value);
   arithmetic.write(value, base_);
@@ -40,7 +41,7 @@ bool Squarings::holds(Arithmetic& arithmetic, const State& /*from*/, const State
   return equal_and_not_zero(arithmetic, scratch, product);
 }
 
-Residue Squarings::value_for(Arithmetic& arithmetic, const Residue& d) const {
+Residue GerbiczSquarings::value_for(Arithmetic& arithmetic, const Residue& d) const {
   return power_times(arithmetic, d, mersenne_number(block_), base_);
 }
 
@@ -57,7 +58,7 @@ void LucasLehmer::step(Arithmetic& arithmetic, const State& /*from*/, u64 /*done
   }
 }
 
-bool LucasLehmer::holds(Arithmetic& arithmetic, const State& from, const State& to) const {
+bool LucasLehmer::passes_check(Arithmetic& arithmetic, const State& from, const State& to) const {
   if (arithmetic.has_checksums()) return to.product != 0;
   arithmetic.write(scratch, from.value);
   arithmetic.square(scratch, {.plus = -4});
@@ -69,7 +70,7 @@ bool LucasLehmer::holds(Arithmetic& arithmetic, const State& from, const State& 
   return equal_and_not_zero(arithmetic, value, product);
 }
 
-void PowerOfThree::step(Arithmetic& arithmetic, const State& from, u64 done) const {
+void GerbiczLiPowering::step(Arithmetic& arithmetic, const State& from, u64 done) const {
   const Affine then = tripled_if_set(power_, iterations() - 1 - from.iteration - done);
   if (done % kBlock == 0) {
     arithmetic.multiply_and_square(product, value, then);
@@ -78,7 +79,8 @@ void PowerOfThree::step(Arithmetic& arithmetic, const State& from, u64 done) con
   }
 }
 
-bool PowerOfThree::holds(Arithmetic& arithmetic, const State& from, const State& to) const {
+bool GerbiczLiPowering::passes_check(Arithmetic& arithmetic, const State& from,
+                                     const State& to) const {
   const mpz_class mask = mersenne_number(kBlock);
   mpz_class bits =
       (power_ >> (iterations() - to.iteration)) & mersenne_number(to.iteration - from.iteration);

@@ -28,21 +28,21 @@ class Recurrence : public Interface {
 
   /// Whether `to` follows from `from`. It works from the host's copies, so that it covers the
   /// transfers too, and overwrites every register.
-  [[nodiscard]] virtual bool holds(Arithmetic& arithmetic, const State& from,
-                                   const State& to) const = 0;
+  [[nodiscard]] virtual bool passes_check(Arithmetic& arithmetic, const State& from,
+                                          const State& to) const = 0;
 };
 
 /// x becomes x^2. With d the product of every `block`th x since x was `base`, Gerbicz's invariant
 /// is base * d^(2^block) = d * x.
-class Squarings final : public Recurrence {
+class GerbiczSquarings final : public Recurrence {
  public:
-  Squarings(Residue base, u64 block) : base_(std::move(base)), block_(block) {}
+  GerbiczSquarings(Residue base, u64 block) : base_(std::move(base)), block_(block) {}
 
   [[nodiscard]] u64 block() const override { return block_; }
   void start_span(Arithmetic& arithmetic, const State& from) const override;
   void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
-  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
-                           const State& to) const override;
+  [[nodiscard]] bool passes_check(Arithmetic& arithmetic, const State& from,
+                                  const State& to) const override;
 
   /// The x that goes with a d, which is all that a savefile holds.
   [[nodiscard]] Residue value_for(Arithmetic& arithmetic, const Residue& d) const;
@@ -58,16 +58,17 @@ class LucasLehmer final : public Recurrence {
  public:
   [[nodiscard]] u64 block() const override { return 1; }
   void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
-  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
-                           const State& to) const override;
+  [[nodiscard]] bool passes_check(Arithmetic& arithmetic, const State& from,
+                                  const State& to) const override;
 };
 
 /// 3 to a long power, from its top bit down. Gerbicz and Li: with c_i the power's blocks of bits
 /// and d the product of the u that they start from, d * last = first * d^(2^block) * 3^(sum of
 /// c_i).
-class PowerOfThree final : public Recurrence {
+class GerbiczLiPowering final : public Recurrence {
  public:
-  PowerOfThree(u64 exponent, mpz_class power) : exponent_(exponent), power_(std::move(power)) {}
+  GerbiczLiPowering(u64 exponent, mpz_class power)
+      : exponent_(exponent), power_(std::move(power)) {}
 
   /// From the value 1, with zeros in front to fill the first block.
   [[nodiscard]] u64 iterations() const {
@@ -76,8 +77,8 @@ class PowerOfThree final : public Recurrence {
 
   [[nodiscard]] u64 block() const override { return kBlock; }
   void step(Arithmetic& arithmetic, const State& from, u64 done) const override;
-  [[nodiscard]] bool holds(Arithmetic& arithmetic, const State& from,
-                           const State& to) const override;
+  [[nodiscard]] bool passes_check(Arithmetic& arithmetic, const State& from,
+                                  const State& to) const override;
 
  private:
   static constexpr u64 kBlock = 500;  // savefiles count iterations, so this cannot change

@@ -17,9 +17,9 @@ constexpr std::string_view kHeaderStart = "PRP PROOF\nVERSION=2\nHASHSIZE=64\n";
 u64 span_at(u64 exponent, u64 level) { return divide_up(exponent, u64{1} << level); }
 
 /// The chain of hashes from which each level's random power comes.
-class Challenges {
+class FiatShamirChallenges {
  public:
-  explicit Challenges(const Proof& proof)
+  explicit FiatShamirChallenges(const Proof& proof)
       : exponent_(proof.exponent), hash_(sha3_256(to_bytes(proof.last, exponent_))) {}
 
   u64 after(const Residue& middle) {
@@ -61,15 +61,15 @@ void add_middles(CheckedRun& run, Proof& proof, unsigned power,
     const Residue right = fold(level + 1, iteration + span_at(proof.exponent, level + 1));
     return power_times(run.arithmetic(), left, powers[level], right);
   };
-  Challenges challenges(proof);
+  FiatShamirChallenges challenges(proof);
   for (u64 level = 1; level <= power; ++level) {
     proof.middles.push_back(fold(0, span_at(proof.exponent, level)));
     powers.push_back(challenges.after(proof.middles.back()));
   }
 }
 
-bool proof_holds(CheckedRun& run, const Proof& proof) {
-  Challenges challenges(proof);
+bool is_valid_proof(CheckedRun& run, const Proof& proof) {
+  FiatShamirChallenges challenges(proof);
   Residue first = 3;
   Residue last = proof.last;
   for (u64 level = 0; const Residue& middle : proof.middles) {

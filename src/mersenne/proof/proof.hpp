@@ -25,7 +25,7 @@ struct Proof {
 void add_middles(CheckedRun& run, Proof& proof, unsigned power,
                  const std::function<Residue(u64 iteration)>& value_at);
 
-[[nodiscard]] bool proof_holds(CheckedRun& run, const Proof& proof);
+[[nodiscard]] bool is_valid_proof(CheckedRun& run, const Proof& proof);
 
 [[nodiscard]] std::string encode(const Proof& proof);
 [[nodiscard]] Proof read_proof(const std::filesystem::path& path);

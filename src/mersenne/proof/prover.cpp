@@ -109,7 +109,7 @@ std::optional<ProofFile> Prover::prove(const Residue& last) {
   const auto build = [&] {
     proof.middles.clear();
     add_middles(run_, proof, power_, [&](u64 iteration) { return load_or_recompute(iteration); });
-    return proof_holds(run_, proof);
+    return is_valid_proof(run_, proof);
   };
   // A second try gets past a fault of the device's, and a lower power past a wrong residue.
   if (power_ > 0 && !build()) lower_until(build, "a higher one does not verify");

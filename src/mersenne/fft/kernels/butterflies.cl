@@ -1,4 +1,5 @@
-// Complex arithmetic, and discrete Fourier transforms of up to 48 points in registers.
+// Complex arithmetic, and discrete Fourier transforms of up to 48 points in registers: radix-2
+// Cooley-Tukey for powers of two, direct sums for odd radices, and Good-Thomas for their products.
 // All are forward transforms, by exp(-2 pi i / radix); `swap_parts` before and after inverts one.
 
 typedef double2 Complex;
@@ -32,8 +33,8 @@ FUNCTION void swap_parts(Complex* v, const int count) {
 
 // Sets v[k] and v[k + half] to even +- odd * exp(-2 pi i sixteenths / 16). The root is applied
 // as cos * (1 - i tan), so that the cosine rides on the additions.
-FUNCTION void combine(Complex* v, const int k, const int half_size, Complex even, Complex odd,
-                      const int sixteenths) {
+FUNCTION void butterfly(Complex* v, const int k, const int half_size, Complex even, Complex odd,
+                        const int sixteenths) {
   const int rest = sixteenths % 4;
   if (sixteenths >= 4) odd = times_minus_i(odd);
   if (rest == 0) {
@@ -50,9 +51,9 @@ FUNCTION void combine(Complex* v, const int k, const int half_size, Complex even
   v[k + half_size] = scale_add(-cosine, odd, even);
 }
 
-FUNCTION void dft_2(Complex* v) { combine(v, 0, 1, v[0], v[1], 0); }
+FUNCTION void dft_2(Complex* v) { butterfly(v, 0, 1, v[0], v[1], 0); }
 
-#define DEFINE_DOUBLED_DFT(name, half_name, half_size)                  \
+#define DEFINE_RADIX_2_DFT(name, half_name, half_size)                  \
   FUNCTION void name(Complex* v) {                                      \
     Complex even[half_size], odd[half_size];                            \
     UNROLLED for (int i = 0; i < half_size; ++i) even[i] = v[2 * i];    \
@@ -60,12 +61,12 @@ FUNCTION void dft_2(Complex* v) { combine(v, 0, 1, v[0], v[1], 0); }
     half_name(even);                                                    \
     half_name(odd);                                                     \
     UNROLLED for (int k = 0; k < half_size; ++k) {                      \
-      combine(v, k, half_size, even[k], odd[k], k * 8 / half_size);     \
+      butterfly(v, k, half_size, even[k], odd[k], k * 8 / half_size);   \
     }                                                                   \
   }
-DEFINE_DOUBLED_DFT(dft_4, dft_2, 2)
-DEFINE_DOUBLED_DFT(dft_8, dft_4, 4)
-DEFINE_DOUBLED_DFT(dft_16, dft_8, 8)
+DEFINE_RADIX_2_DFT(dft_4, dft_2, 2)
+DEFINE_RADIX_2_DFT(dft_8, dft_4, 4)
+DEFINE_RADIX_2_DFT(dft_16, dft_8, 8)
 
 // The cosine and sine of 2 pi k / radix, for k up to radix / 2.
 FUNCTION Complex upper_root(const int radix, const int k) {
@@ -147,8 +148,8 @@ DEFINE_ODD_DFT(dft_9, 9)
 DEFINE_ODD_DFT(dft_11, 11)
 DEFINE_ODD_DFT(dft_13, 13)
 
-// Good and Thomas: for coprime a and b, reordering takes the place of twiddles.
-#define DEFINE_COPRIME_DFT(name, a, b)                                               \
+// The prime-factor algorithm: for coprime a and b, reordering takes the place of twiddles.
+#define DEFINE_GOOD_THOMAS_DFT(name, a, b)                                           \
   FUNCTION void name(Complex* v) {                                                   \
     Complex rows[a][b];                                                              \
     UNROLLED for (int j = 0; j < b; ++j) {                                           \
@@ -160,17 +161,17 @@ DEFINE_ODD_DFT(dft_13, 13)
     UNROLLED for (int i = 0; i < a; ++i) dft_##b(rows[i]);                           \
     UNROLLED for (int k = 0; k < a * b; ++k) v[k] = rows[k % a][k % b];              \
   }
-DEFINE_COPRIME_DFT(dft_6, 2, 3)
-DEFINE_COPRIME_DFT(dft_10, 2, 5)
-DEFINE_COPRIME_DFT(dft_12, 4, 3)
-DEFINE_COPRIME_DFT(dft_14, 2, 7)
-DEFINE_COPRIME_DFT(dft_15, 3, 5)
-DEFINE_COPRIME_DFT(dft_20, 4, 5)
-DEFINE_COPRIME_DFT(dft_24, 8, 3)
-DEFINE_COPRIME_DFT(dft_28, 4, 7)
-DEFINE_COPRIME_DFT(dft_36, 4, 9)
-DEFINE_COPRIME_DFT(dft_40, 8, 5)
-DEFINE_COPRIME_DFT(dft_48, 16, 3)
+DEFINE_GOOD_THOMAS_DFT(dft_6, 2, 3)
+DEFINE_GOOD_THOMAS_DFT(dft_10, 2, 5)
+DEFINE_GOOD_THOMAS_DFT(dft_12, 4, 3)
+DEFINE_GOOD_THOMAS_DFT(dft_14, 2, 7)
+DEFINE_GOOD_THOMAS_DFT(dft_15, 3, 5)
+DEFINE_GOOD_THOMAS_DFT(dft_20, 4, 5)
+DEFINE_GOOD_THOMAS_DFT(dft_24, 8, 3)
+DEFINE_GOOD_THOMAS_DFT(dft_28, 4, 7)
+DEFINE_GOOD_THOMAS_DFT(dft_36, 4, 9)
+DEFINE_GOOD_THOMAS_DFT(dft_40, 8, 5)
+DEFINE_GOOD_THOMAS_DFT(dft_48, 16, 3)
 
 #define DFT_NAMED(radix) dft_##radix
 #define DFT(radix, v) DFT_NAMED(radix)(v)

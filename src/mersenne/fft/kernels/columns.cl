@@ -1,4 +1,5 @@
 // The pass along a pair of columns: back to words, round, carry, weight, and transform again.
+// gpuOwL calls this the fused carry; here no flag or fence goes with the carries.
 // At each height the pair holds four consecutive words, so a thread carries through those and
 // hands what is left to the same thread of the next pair's group.
 
@@ -16,11 +17,11 @@ FUNCTION u32 outer_cell(u32 stored_pair, u32 item, const int t) {
                            : cell(stored_pair, index, 0, item % 2);
 }
 
-FUNCTION void load_second_twiddles(Lines* lines, GLOBAL const Complex* roots) {
-  FOR_ITEMS(item, INNER_ITEMS) lines->memory[SECOND_TWIDDLES + item] = roots[item];
+FUNCTION void load_second_twiddles(LocalFft* fft, GLOBAL const Complex* roots) {
+  FOR_ITEMS(item, INNER_ITEMS) fft->memory[SECOND_TWIDDLES + item] = roots[item];
 }
 
-FUNCTION void load_columns(Lines* lines, GLOBAL const Complex* data, u32 stored_pair) {
+FUNCTION void load_columns(LocalFft* fft, GLOBAL const Complex* data, u32 stored_pair) {
   Complex v[ROUNDS(OUTER_ITEMS)][OUTER];
   FOR_ROUNDS(round, item, OUTER_ITEMS) {
     UNROLLED for (int t = 0; t < OUTER; ++t) {
@@ -32,15 +33,15 @@ FUNCTION void load_columns(Lines* lines, GLOBAL const Complex* data, u32 stored_
       if (is_upper(item, t)) v[round][t] = conjugate(v[round][t]);
     }
     DFT(OUTER, v[round]);
-    put_outer(lines, item, v[round]);
+    put_outer(fft, item, v[round]);
   }
 }
 
-FUNCTION void store_columns(Lines* lines, GLOBAL Complex* data, u32 stored_pair) {
-  inner_to_outer(lines);
+FUNCTION void store_columns(LocalFft* fft, GLOBAL Complex* data, u32 stored_pair) {
+  inner_to_outer(fft);
   FOR_ITEMS(item, OUTER_ITEMS) {
     Complex v[OUTER];
-    get_outer(lines, item, v);
+    get_outer(fft, item, v);
     INVERSE_DFT(OUTER, v);
     UNROLLED for (int t = 0; t < OUTER; ++t) {
       store_point(data + outer_cell(stored_pair, item, t),
@@ -98,43 +99,44 @@ KERNEL(THREADS, RESIDENT_GROUPS)
 carry(GLOBAL Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
       GLOBAL const u32* flags, GLOBAL i32* mailboxes, GLOBAL u32* next_turn, GLOBAL i32* round_off,
       i32 addend, GLOBAL const i64* checksum_factors) {
-  DECLARE_LINES(lines);
-  LOCAL u32* drawn = (LOCAL u32*)padding(lines, 0);
+  DECLARE_LOCAL_FFT(fft);
+  LOCAL u32* drawn = (LOCAL u32*)padding(fft, 0);
   if (LOCAL_ID == THREADS - 1) {
     *drawn = atomic_add(next_turn, 1u);
     if (turn_of(*drawn) == PAIRS) atomic_xchg(next_turn, CHECKSUMS ? (*drawn | 0xffff) + 1 : 0u);
   }
 #if CHECKSUMS
-  clear_group_tally(lines);
+  clear_group_sum(fft);
 #endif
-  load_second_twiddles(lines, roots);
+  load_second_twiddles(fft, roots);
   BARRIER();
   const u32 turn = turn_of(*drawn);
   Weights weights[ROUNDS(INNER_ITEMS)];
   FOR_ROUNDS(round, item, INNER_ITEMS) {
     weights[round] = weights_of(factors, flags, turn < PAIRS ? turn : 0, item);
   }
-  load_columns(lines, data, turn);
-  outer_to_inner(lines);
+  load_columns(fft, data, turn);
+  outer_to_inner(fft);
   FOR_ROUNDS(round, item, INNER_ITEMS) {
     i32 digits[8][4];
     i32 carries[8];
-    Tally tally = new_tally(checksum_factors, turn < PAIRS ? turn : 0, item);
-    const i32 worst = round_and_carry(lines, item, roots, weights[round], digits, carries, &tally);
+    CarrySum carry_sum = new_carry_sum(checksum_factors, turn < PAIRS ? turn : 0, item);
+    const i32 worst =
+        round_and_carry(fft, item, roots, weights[round], digits, carries, &carry_sum);
     if (turn < PAIRS) send_carries(mailboxes, turn, item, carries);
     atomic_max(round_off + item, worst);
     if (turn > 0) receive_carries(mailboxes, turn, item, carries);
     if (turn == PAIRS && item == 0) carries[0] += addend;
-    absorb_carries(weights[round], digits, carries, &tally);
+    absorb_carries(weights[round], digits, carries, &carry_sum);
 #if CHECKSUMS
-    add_to_group_tally(lines, &tally);
+    add_to_group_sum(fft, &carry_sum);
 #endif
-    put_digits(lines, item, roots, weights[round], digits);
+    put_digits(fft, item, roots, weights[round], digits);
   }
-  store_columns(lines, data, turn);
+  store_columns(fft, data, turn);
 #if CHECKSUMS
   const u32 entry = min(1 + (*drawn >> 16), (u32)LOGGED_PASSES);
-  if (turn > 0) log_group_tally(lines, (GLOBAL i32*)next_turn + 2 * PIECE_COUNT * entry);
+  if (turn > 0) log_group_sum(fft, (GLOBAL i32*)next_turn + 2 * PIECE_COUNT * entry);
 #endif
 }
 
@@ -146,36 +148,36 @@ FUNCTION u32 first_word(u32 item, const int u) {
 KERNEL(THREADS, 1)
 from_digits(GLOBAL Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
             GLOBAL const u32* flags, GLOBAL const i32* all_digits) {
-  DECLARE_LINES(lines);
-  load_second_twiddles(lines, roots);
+  DECLARE_LOCAL_FFT(fft);
+  load_second_twiddles(fft, roots);
   FOR_ITEMS(item, INNER_ITEMS) {
     i32 digits[8][4];
     UNROLLED for (int u = 0; u < 8; ++u) {
       UNROLLED for (int i = 0; i < 4; ++i) digits[u][i] = all_digits[first_word(item, u) + i];
     }
-    put_digits(lines, item, roots, weights_of(factors, flags, GROUP_ID, item), digits);
+    put_digits(fft, item, roots, weights_of(factors, flags, GROUP_ID, item), digits);
   }
-  store_columns(lines, data, GROUP_ID > 0 ? GROUP_ID : PAIRS);
+  store_columns(fft, data, GROUP_ID > 0 ? GROUP_ID : PAIRS);
 }
 
 // What is not near a small whole number becomes EMPTY, which the host refuses.
 KERNEL(THREADS, 1)
 to_digits(GLOBAL const Complex* data, GLOBAL const Complex* roots, GLOBAL const double* factors,
           GLOBAL const u32* flags, GLOBAL i32* all_digits) {
-  DECLARE_LINES(lines);
-  load_second_twiddles(lines, roots);
-  load_columns(lines, data, GROUP_ID > 0 ? GROUP_ID : PAIRS);
-  outer_to_inner(lines);
+  DECLARE_LOCAL_FFT(fft);
+  load_second_twiddles(fft, roots);
+  load_columns(fft, data, GROUP_ID > 0 ? GROUP_ID : PAIRS);
+  outer_to_inner(fft);
   FOR_ITEMS(item, INNER_ITEMS) {
     const Weights weights = weights_of(factors, flags, GROUP_ID, item);
     Complex w[8], v[2][8];
     load_inner_twiddles(roots, item, w);
-    UNROLLED for (int line = 0; line < 2; ++line) forward_inner(lines, item, line, w, v[line]);
+    UNROLLED for (int line = 0; line < 2; ++line) forward_inner(fft, item, line, w, v[line]);
     UNROLLED for (int u = 0; u < 8; ++u) {
       UNROLLED for (int i = 0; i < 4; ++i) {
         const double word = i % 2 == 0 ? v[i / 2][u].x : v[i / 2][u].y;
         const double exact = word * (WIDTH * inverse_weight(weights, u, i));
-        const i32 digit = low_word(exact + ROUNDER);
+        const i32 digit = low_word(exact + ROUNDING_BIAS);
         all_digits[first_word(item, u) + i] = fabs(exact - digit) < 0.01 ? digit : EMPTY;
       }
     }

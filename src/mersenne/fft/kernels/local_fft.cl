@@ -1,5 +1,6 @@
-// A group transforms two lines of OUTER * SECOND * 8 points in place in local memory, in three
-// stages. The outer stage faces device memory. The inner one leaves a thread with the same eight
+// A mixed-radix Cooley-Tukey FFT in local memory. A group transforms two lines (rows or columns) of
+// OUTER * SECOND * 8 points in place, in three stages; an "item" is one thread's DFT in a stage.
+// The outer stage faces device memory. The inner one leaves a thread with the same eight
 // outputs of both lines, to work on and send back up through the inverse stages.
 //
 // With HALVED, local memory has room for only one part of each point. A thread then has one item
@@ -12,8 +13,8 @@
 #define INNER_ITEMS (OUTER * SECOND)
 
 // An inner item's 16 points and one of padding, which keeps every stage free of bank conflicts.
-#define RUN 17
-#define SECOND_TWIDDLES (RUN * INNER_ITEMS / (HALVED ? 2 : 1))
+#define PADDED_POINTS 17
+#define SECOND_TWIDDLES (PADDED_POINTS * INNER_ITEMS / (HALVED ? 2 : 1))
 #define TWISTS (SECOND_TWIDDLES + INNER_ITEMS)
 #define TWIST_COUNT (OUTER + SECOND + 8)
 #define LOCAL_POINTS (TWISTS + TWIST_COUNT)
@@ -36,11 +37,11 @@
 typedef struct {
   LOCAL Complex* memory;
   double held[16];  // with HALVED, the parts of this thread's points that are not in memory
-} Lines;
+} LocalFft;
 
-#define DECLARE_LINES(name)                   \
+#define DECLARE_LOCAL_FFT(name)               \
   LOCAL_ARRAY(Complex, memory, LOCAL_POINTS); \
-  Lines name[1] = {{memory, {0}}}
+  LocalFft name[1] = {{memory, {0}}}
 
 enum Stage { OUTER_STAGE, SECOND_STAGE, INNER_STAGE };
 
@@ -52,11 +53,12 @@ FUNCTION int points_of_item(const enum Stage stage) {
 // of both lines in turn.
 FUNCTION u32 first_cell(const enum Stage stage, u32 item) {
   if (stage == OUTER_STAGE) return item + item / 16;
-  return stage == SECOND_STAGE ? item / 16 * RUN * SECOND + item % 16 : item * RUN;
+  return stage == SECOND_STAGE ? item / 16 * PADDED_POINTS * SECOND + item % 16
+                               : item * PADDED_POINTS;
 }
 
 FUNCTION int cell_step(const enum Stage stage) {
-  return stage == OUTER_STAGE ? RUN * SECOND : stage == SECOND_STAGE ? RUN : 1;
+  return stage == OUTER_STAGE ? PADDED_POINTS * SECOND : stage == SECOND_STAGE ? PADDED_POINTS : 1;
 }
 
 #if HALVED
@@ -65,16 +67,16 @@ typedef double Cell;
 typedef Complex Cell;
 #endif
 
-FUNCTION LOCAL Cell* cell_of(const Lines* lines, const enum Stage stage, u32 item, const int t) {
-  return (LOCAL Cell*)lines->memory + first_cell(stage, item) + t * cell_step(stage);
+FUNCTION LOCAL Cell* cell_of(const LocalFft* fft, const enum Stage stage, u32 item, const int t) {
+  return (LOCAL Cell*)fft->memory + first_cell(stage, item) + t * cell_step(stage);
 }
 
 // Two free words for each inner item.
-FUNCTION LOCAL i32* padding(const Lines* lines, u32 item) {
-  return (LOCAL i32*)cell_of(lines, INNER_STAGE, item, 16);
+FUNCTION LOCAL i32* padding(const LocalFft* fft, u32 item) {
+  return (LOCAL i32*)cell_of(fft, INNER_STAGE, item, 16);
 }
 
-#define HAND_OVER_BARRIER(from, to)                   \
+#define EXCHANGE_BARRIER(from, to)                    \
   if ((from) == OUTER_STAGE || (to) == OUTER_STAGE) { \
     BARRIER();                                        \
   } else {                                            \
@@ -82,81 +84,81 @@ FUNCTION LOCAL i32* padding(const Lines* lines, u32 item) {
   }
 
 #if HALVED
-FUNCTION void put(Lines* lines, const enum Stage stage, u32 item, const int t, Complex v) {
-  *cell_of(lines, stage, item, t) = v.x;
-  lines->held[t] = v.y;
+FUNCTION void put(LocalFft* fft, const enum Stage stage, u32 item, const int t, Complex v) {
+  *cell_of(fft, stage, item, t) = v.x;
+  fft->held[t] = v.y;
 }
 
-FUNCTION Complex get(const Lines* lines, const enum Stage stage, u32 item, const int t) {
-  return complex_of(lines->held[t], *cell_of(lines, stage, item, t));
+FUNCTION Complex get(const LocalFft* fft, const enum Stage stage, u32 item, const int t) {
+  return complex_of(fft->held[t], *cell_of(fft, stage, item, t));
 }
 
 FUNCTION bool has_item(const enum Stage stage) {
   return LOCAL_ID < 16 * INNER_ITEMS / points_of_item(stage);
 }
 
-FUNCTION void hand_over(Lines* lines, const enum Stage from, const enum Stage to) {
+FUNCTION void exchange(LocalFft* fft, const enum Stage from, const enum Stage to) {
   double taken[16] = {0};
-  HAND_OVER_BARRIER(from, to)
+  EXCHANGE_BARRIER(from, to)
   if (has_item(to)) {
     UNROLLED for (int t = 0; t < points_of_item(to); ++t) {
-      taken[t] = *cell_of(lines, to, LOCAL_ID, t);
+      taken[t] = *cell_of(fft, to, LOCAL_ID, t);
     }
   }
-  HAND_OVER_BARRIER(from, to)
+  EXCHANGE_BARRIER(from, to)
   if (has_item(from)) {
     UNROLLED for (int t = 0; t < points_of_item(from); ++t) {
-      *cell_of(lines, from, LOCAL_ID, t) = lines->held[t];
+      *cell_of(fft, from, LOCAL_ID, t) = fft->held[t];
     }
   }
-  UNROLLED for (int t = 0; t < 16; ++t) lines->held[t] = taken[t];
-  HAND_OVER_BARRIER(from, to)
+  UNROLLED for (int t = 0; t < 16; ++t) fft->held[t] = taken[t];
+  EXCHANGE_BARRIER(from, to)
 }
 #else
-FUNCTION void put(Lines* lines, const enum Stage stage, u32 item, const int t, Complex v) {
-  *cell_of(lines, stage, item, t) = v;
+FUNCTION void put(LocalFft* fft, const enum Stage stage, u32 item, const int t, Complex v) {
+  *cell_of(fft, stage, item, t) = v;
 }
 
-FUNCTION Complex get(const Lines* lines, const enum Stage stage, u32 item, const int t) {
-  return *cell_of(lines, stage, item, t);
+FUNCTION Complex get(const LocalFft* fft, const enum Stage stage, u32 item, const int t) {
+  return *cell_of(fft, stage, item, t);
 }
 
-FUNCTION void hand_over(Lines* lines, const enum Stage from,
-                        const enum Stage to){HAND_OVER_BARRIER(from, to)}
+FUNCTION void exchange(LocalFft* fft, const enum Stage from,
+                       const enum Stage to){EXCHANGE_BARRIER(from, to)}
 #endif
 
-FUNCTION void put_outer(Lines* lines, u32 item, const Complex* v) {
-  UNROLLED for (int t = 0; t < OUTER; ++t) put(lines, OUTER_STAGE, item, t, v[t]);
+FUNCTION void put_outer(LocalFft* fft, u32 item, const Complex* v) {
+  UNROLLED for (int t = 0; t < OUTER; ++t) put(fft, OUTER_STAGE, item, t, v[t]);
 }
 
-FUNCTION void get_outer(const Lines* lines, u32 item, Complex* v) {
-  UNROLLED for (int t = 0; t < OUTER; ++t) v[t] = get(lines, OUTER_STAGE, item, t);
+FUNCTION void get_outer(const LocalFft* fft, u32 item, Complex* v) {
+  UNROLLED for (int t = 0; t < OUTER; ++t) v[t] = get(fft, OUTER_STAGE, item, t);
 }
 
-FUNCTION void second_stage(Lines* lines, const bool forward) {
+FUNCTION void second_stage(LocalFft* fft, const bool forward) {
   FOR_ITEMS(item, SECOND_ITEMS) {
-    LOCAL const Complex* twiddles = lines->memory + SECOND_TWIDDLES + item / 16 * SECOND;
+    LOCAL const Complex* twiddles = fft->memory + SECOND_TWIDDLES + item / 16 * SECOND;
     Complex v[SECOND];
-    UNROLLED for (int t = 0; t < SECOND; ++t) v[t] = get(lines, SECOND_STAGE, item, t);
+    UNROLLED for (int t = 0; t < SECOND; ++t) v[t] = get(fft, SECOND_STAGE, item, t);
     if (forward) {
       FORWARD_STAGE(SECOND, v, twiddles);
     } else {
       INVERSE_STAGE(SECOND, v, twiddles);
     }
-    UNROLLED for (int t = 0; t < SECOND; ++t) put(lines, SECOND_STAGE, item, t, v[t]);
+    UNROLLED for (int t = 0; t < SECOND; ++t) put(fft, SECOND_STAGE, item, t, v[t]);
   }
 }
 
-FUNCTION void outer_to_inner(Lines* lines) {
-  hand_over(lines, OUTER_STAGE, SECOND_STAGE);
-  second_stage(lines, true);
-  hand_over(lines, SECOND_STAGE, INNER_STAGE);
+FUNCTION void outer_to_inner(LocalFft* fft) {
+  exchange(fft, OUTER_STAGE, SECOND_STAGE);
+  second_stage(fft, true);
+  exchange(fft, SECOND_STAGE, INNER_STAGE);
 }
 
-FUNCTION void inner_to_outer(Lines* lines) {
-  hand_over(lines, INNER_STAGE, SECOND_STAGE);
-  second_stage(lines, false);
-  hand_over(lines, SECOND_STAGE, OUTER_STAGE);
+FUNCTION void inner_to_outer(LocalFft* fft) {
+  exchange(fft, INNER_STAGE, SECOND_STAGE);
+  second_stage(fft, false);
+  exchange(fft, SECOND_STAGE, OUTER_STAGE);
 }
 
 // The table `roots` has the second stage's twiddles, then those of each inner point after the
@@ -165,12 +167,12 @@ FUNCTION void load_inner_twiddles(GLOBAL const Complex* roots, u32 item, Complex
   UNROLLED for (int t = 1; t < 8; ++t) w[t] = roots[t * INNER_ITEMS + item];
 }
 
-FUNCTION void forward_inner(const Lines* lines, u32 item, u32 line, const Complex* w, Complex* v) {
-  UNROLLED for (int t = 0; t < 8; ++t) v[t] = get(lines, INNER_STAGE, item, 2 * t + line);
+FUNCTION void forward_inner(const LocalFft* fft, u32 item, u32 line, const Complex* w, Complex* v) {
+  UNROLLED for (int t = 0; t < 8; ++t) v[t] = get(fft, INNER_STAGE, item, 2 * t + line);
   FORWARD_STAGE(8, v, w);
 }
 
-FUNCTION void inverse_inner(Lines* lines, u32 item, u32 line, const Complex* w, Complex* v) {
+FUNCTION void inverse_inner(LocalFft* fft, u32 item, u32 line, const Complex* w, Complex* v) {
   INVERSE_STAGE(8, v, w);
-  UNROLLED for (int t = 0; t < 8; ++t) put(lines, INNER_STAGE, item, 2 * t + line, v[t]);
+  UNROLLED for (int t = 0; t < 8; ++t) put(fft, INNER_STAGE, item, 2 * t + line, v[t]);
 }

@@ -1,4 +1,6 @@
 // The pass along rows: transform both sides of a slot, square or multiply, and transform back.
+// gpuOwL calls this the tail square. A slot pairs frequencies k and -k, which a real-input FFT
+// packed into half as many complex points needs together.
 //
 // The twiddles between the two dimensions are folded into the stages' own. A group's `twists`
 // hold what that takes: the outer stage's twiddles, then the factors for the second and the inner
@@ -39,14 +41,13 @@ FUNCTION Complex pair_factor(Complex root, const int u) {
 
 enum Operation { SQUARE, SQUARE_AND_KEEP_SPECTRUM, MULTIPLY_BY_SPECTRUM };
 
-FUNCTION void pointwise(Lines* lines, u32 item, GLOBAL Complex* spectrum,
+FUNCTION void pointwise(LocalFft* fft, u32 item, GLOBAL Complex* spectrum,
                         GLOBAL const Complex* roots, const enum Operation operation) {
   Complex w[8], a[8], b[8];
   load_inner_twiddles(roots, item, w);
-  UNROLLED for (int t = 1; t < 8; ++t) w[t] =
-      twist(w[t], lines->memory[TWISTS + OUTER + SECOND + t]);
-  forward_inner(lines, item, 0, w, a);
-  forward_inner(lines, item, 1, w, b);
+  UNROLLED for (int t = 1; t < 8; ++t) w[t] = twist(w[t], fft->memory[TWISTS + OUTER + SECOND + t]);
+  forward_inner(fft, item, 0, w, a);
+  forward_inner(fft, item, 1, w, b);
   UNROLLED for (int u = 0; u < 8; ++u) {
     GLOBAL Complex* kept = spectrum + (GROUP_ID * 16 + 2 * u) * INNER_ITEMS + item;
     if (operation == SQUARE_AND_KEEP_SPECTRUM) {
@@ -60,11 +61,11 @@ FUNCTION void pointwise(Lines* lines, u32 item, GLOBAL Complex* spectrum,
       square_pair(a + u, b + u, pair_factor(w[1], u));
     }
   }
-  inverse_inner(lines, item, 0, w, a);
-  inverse_inner(lines, item, 1, w, b);
+  inverse_inner(fft, item, 0, w, a);
+  inverse_inner(fft, item, 1, w, b);
 }
 
-FUNCTION void row_pass(Lines* lines, GLOBAL Complex* data, GLOBAL Complex* spectrum,
+FUNCTION void row_pass(LocalFft* fft, GLOBAL Complex* data, GLOBAL Complex* spectrum,
                        GLOBAL const Complex* roots, GLOBAL const Complex* twists,
                        const enum Operation operation) {
   const u32 slot = WIDTH > LENGTH ? GROUP_ID % SLOTS : GROUP_ID;
@@ -75,20 +76,20 @@ FUNCTION void row_pass(Lines* lines, GLOBAL Complex* data, GLOBAL Complex* spect
     LOAD_ALONG_ROW(OUTER, loaded[round], data, slot, item % 2, first_column + item / 2, 8 * SECOND);
   }
   FOR_ITEMS(item, INNER_ITEMS) {
-    lines->memory[SECOND_TWIDDLES + item] = twist(roots[item], twists[OUTER + item % SECOND]);
+    fft->memory[SECOND_TWIDDLES + item] = twist(roots[item], twists[OUTER + item % SECOND]);
   }
-  FOR_ITEMS(item, TWIST_COUNT) lines->memory[TWISTS + item] = twists[item];
+  FOR_ITEMS(item, TWIST_COUNT) fft->memory[TWISTS + item] = twists[item];
   FOR_ROUNDS(round, item, OUTER_ITEMS) {
     FORWARD_STAGE(OUTER, loaded[round], twists);
-    put_outer(lines, item, loaded[round]);
+    put_outer(fft, item, loaded[round]);
   }
-  outer_to_inner(lines);
-  FOR_ITEMS(item, INNER_ITEMS) pointwise(lines, item, spectrum, roots, operation);
-  inner_to_outer(lines);
+  outer_to_inner(fft);
+  FOR_ITEMS(item, INNER_ITEMS) pointwise(fft, item, spectrum, roots, operation);
+  inner_to_outer(fft);
   FOR_ITEMS(item, OUTER_ITEMS) {
     Complex v[OUTER];
-    get_outer(lines, item, v);
-    INVERSE_STAGE(OUTER, v, lines->memory + TWISTS);
+    get_outer(fft, item, v);
+    INVERSE_STAGE(OUTER, v, fft->memory + TWISTS);
     STORE_ALONG_ROW(OUTER, v, data, slot, item % 2, first_column + item / 2, 8 * SECOND);
   }
 }
@@ -97,8 +98,8 @@ FUNCTION void row_pass(Lines* lines, GLOBAL Complex* data, GLOBAL Complex* spect
   KERNEL(THREADS, RESIDENT_GROUPS)                                                  \
   name(GLOBAL Complex* data, GLOBAL Complex* spectrum, GLOBAL const Complex* roots, \
        GLOBAL const Complex* twists) {                                              \
-    DECLARE_LINES(lines);                                                           \
-    row_pass(lines, data, spectrum, roots, twists, operation);                      \
+    DECLARE_LOCAL_FFT(fft);                                                         \
+    row_pass(fft, data, spectrum, roots, twists, operation);                        \
   }
 DEFINE_ROW_KERNEL(square, SQUARE)
 DEFINE_ROW_KERNEL(square_and_keep_spectrum, SQUARE_AND_KEEP_SPECTRUM)

@@ -1,4 +1,4 @@
-// For rows too long for local memory: a first stage in device memory cuts each into PIECES.
+// For rows too long for local memory: a Cooley-Tukey stage in device memory cuts each into PIECES.
 // A thread takes one point of each piece; neighbouring threads take neighbouring cells.
 
 #define LENGTH (WIDTH / PIECES)

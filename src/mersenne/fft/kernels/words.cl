@@ -1,12 +1,13 @@
-// Between weighted points and whole digits, for one inner item: 8 heights of 4 consecutive words.
+// The IBDWT's weights, rounding and carry propagation, between weighted points and balanced digits,
+// for one inner item: 8 heights of 4 consecutive words.
 //
 // Word j has the phase e = -bits * j mod words and the weight 2^(e / words). Phases add and
 // weights multiply, so a weight is a factor for the height times one for the column, halved if
 // the phases wrapped. A word has SMALL_BITS bits, or one more if it is big.
 
 // Adding this rounds a double to a whole number, which then lies in its low bits.
-#define ROUNDER 6755399441055744.0
-#define ROUNDER_HIGH_WORD 0x43380000
+#define ROUNDING_BIAS 6755399441055744.0
+#define ROUNDING_BIAS_HIGH_WORD 0x43380000
 
 typedef struct {
   GLOBAL const double* heights;  // 8 factors INNER_ITEMS apart; the inverses are HEIGHT further
@@ -49,22 +50,23 @@ FUNCTION i32 split_word(i64 value, bool big, i32* carry) {
 
 // Finishes the transform of both lines, then unweights, rounds, multiplies by MULTIPLIER and
 // carries through each height's four words. Returns the high word of the greatest rounding error.
-FUNCTION i32 round_and_carry(const Lines* lines, u32 item, GLOBAL const Complex* roots,
-                             Weights weights, i32 digits[8][4], i32* carries, Tally* tally) {
+FUNCTION i32 round_and_carry(const LocalFft* fft, u32 item, GLOBAL const Complex* roots,
+                             Weights weights, i32 digits[8][4], i32* carries, CarrySum* carry_sum) {
   float worst = 0;  // the high word of a double, read as a float, keeps its order
   Complex w[8];
   load_inner_twiddles(roots, item, w);
   UNROLLED for (int line = 0; line < 2; ++line) {
     Complex v[8];
-    forward_inner(lines, item, line, w, v);
+    forward_inner(fft, item, line, w, v);
     UNROLLED for (int u = 0; u < 8; ++u) {
       UNROLLED for (int i = 2 * line; i < 2 * line + 2; ++i) {
         const double word = i % 2 == 0 ? v[u].x : v[u].y;
         const double unweight = inverse_weight(weights, u, i);
-        const double rounded = fma(word, unweight, ROUNDER);
-        worst = fmax(worst, fabs(as_float(high_word(fma(word, unweight, ROUNDER - rounded)))));
-        const i64 whole = as_long(rounded) - ((i64)ROUNDER_HIGH_WORD << 32);
-        if (i > 0) tally_carry(tally, u, i, flag(weights.wrapped, u, i), carries[u]);
+        const double rounded = fma(word, unweight, ROUNDING_BIAS);
+        worst =
+            fmax(worst, fabs(as_float(high_word(fma(word, unweight, ROUNDING_BIAS - rounded)))));
+        const i64 whole = as_long(rounded) - ((i64)ROUNDING_BIAS_HIGH_WORD << 32);
+        if (i > 0) add_weighted_carry(carry_sum, u, i, flag(weights.wrapped, u, i), carries[u]);
         const i64 sum = MULTIPLIER * whole + (i > 0 ? carries[u] : 0);
         digits[u][i] = split_word(sum, flag(weights.big, u, i), carries + u);
       }
@@ -74,18 +76,19 @@ FUNCTION i32 round_and_carry(const Lines* lines, u32 item, GLOBAL const Complex*
 }
 
 // The second word takes what little the first cannot hold, so no chain of carries forms.
-FUNCTION void absorb_carries(Weights weights, i32 digits[8][4], const i32* carries, Tally* tally) {
+FUNCTION void absorb_carries(Weights weights, i32 digits[8][4], const i32* carries,
+                             CarrySum* carry_sum) {
   UNROLLED for (int u = 0; u < 8; ++u) {
     i32 rest;
     digits[u][0] = split_word((i64)digits[u][0] + carries[u], flag(weights.big, u, 0), &rest);
     digits[u][1] += rest;
-    tally_carry(tally, u, 0, flag(weights.wrapped, u, 0), carries[u]);
-    tally_carry(tally, u, 1, flag(weights.wrapped, u, 1), rest);
+    add_weighted_carry(carry_sum, u, 0, flag(weights.wrapped, u, 0), carries[u]);
+    add_weighted_carry(carry_sum, u, 1, flag(weights.wrapped, u, 1), rest);
   }
 }
 
 // Weights the digits, and starts both lines on their way back.
-FUNCTION void put_digits(Lines* lines, u32 item, GLOBAL const Complex* roots, Weights weights,
+FUNCTION void put_digits(LocalFft* fft, u32 item, GLOBAL const Complex* roots, Weights weights,
                          i32 digits[8][4]) {
   Complex w[8];
   load_inner_twiddles(roots, item, w);
@@ -95,6 +98,6 @@ FUNCTION void put_digits(Lines* lines, u32 item, GLOBAL const Complex* roots, We
       v[u] = complex_of(digits[u][2 * line] * weight(weights, u, 2 * line),
                         digits[u][2 * line + 1] * weight(weights, u, 2 * line + 1));
     }
-    inverse_inner(lines, item, line, w, v);
+    inverse_inner(fft, item, line, w, v);
   }
 }
