@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "surewarp/run.hpp"
@@ -17,9 +18,12 @@ inline constexpr std::uint64_t kMaxExponent = 2'000'000'000;
 
 enum class Method {
   prp,           ///< Fermat's test to base 3, under the Gerbicz check
-  lucas_lehmer,  ///< a proof of primality, under the pair invariant
+  lucas_lehmer,  ///< a proof of primality, under checksums or the pair invariant
   p_minus_1,     ///< Pollard's search for a factor
 };
+
+/// From "prp", "ll" or "pm1", in any letter case.
+[[nodiscard]] Method parse_method(std::string_view name);
 
 /// Where a test stands.
 struct Report {
@@ -49,15 +53,16 @@ struct Options {
   std::uint64_t b1 = 0;
   std::uint64_t b2 = 0;
   /// The power of a PRP proof, up to 12; 0 for none. It needs a `folder`, and is lowered, with a
-  /// notice, if the disk or the stored residues fall short.
+  /// warning, if the disk or the stored residues fall short.
   unsigned proof_power = 0;
   /// Where the proof goes; by default `folder`/proof.
   std::filesystem::path proof_folder{};
   unsigned savefiles_kept = 4;
   /// Use no transform shorter than this.
   std::uint64_t min_transform_words = 0;
-  /// On a GPU, follow every product with exact checksums. They replace the costlier invariant of
-  /// Lucas-Lehmer, and also cover stage 2 of P-1. Unset, they are used for just those two.
+  /// On a GPU, follow every product with exact checksums, as the CPU always does. Without them,
+  /// Lucas-Lehmer and stage 2 of P-1 get checks that cost twice the time or more. Unset, they are
+  /// used for just those two.
   std::optional<bool> checksums{};
   /// Hears of each check, and of each iteration that is a multiple of a non-zero `report_step`.
   std::function<void(const Report&)> on_report{};
@@ -89,8 +94,10 @@ struct Result {
   double microseconds_per_iteration = 0;  ///< of this run, without start-up and pauses to check
 };
 
-/// Tests 2^exponent - 1, for a prime exponent. When cancelled it checks and saves, then throws.
-/// If the device keeps failing the check, it throws `ErrorKind::check`.
+/// Tests 2^exponent - 1, for a prime exponent. When cancelled it saves and throws, within seconds;
+/// a gcd or a very long product may then still be finishing on a thread of its own. If the device
+/// keeps failing the check, it throws `ErrorKind::check`. Work that would take the CPU more than a
+/// month throws `ErrorKind::resource`, unless `run.device` is "cpu".
 [[nodiscard]] Result test(std::uint64_t exponent, const Options& options = {});
 
 /// Deletes a test's savefiles. `test` never does, so that its result can be stored first.
@@ -99,9 +106,12 @@ void remove_savefiles(std::uint64_t exponent, const Options& options);
 /// The power that GIMPS expects of a proof.
 [[nodiscard]] unsigned default_proof_power(std::uint64_t exponent);
 
-/// A Cert assignment: squares the value in `start_file` and gives the result's `sha3`.
+/// A Cert assignment: squares the value in `start_file` and gives the result's `sha3`. It saves,
+/// resumes and stops as `test` does.
 [[nodiscard]] Result certify(std::uint64_t exponent, const std::filesystem::path& start_file,
                              std::uint64_t squarings, const Options& options = {});
+
+void remove_certificate_savefiles(std::uint64_t exponent, const Options& options);
 
 struct ProvenResult {
   std::uint64_t exponent = 0;

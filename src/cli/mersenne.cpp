@@ -1,5 +1,6 @@
 #include "surewarp/mersenne.hpp"
 
+#include <deque>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
@@ -37,15 +38,15 @@ void run_mersenne(Command& command) {
   if (command.started_as("gpuowl") || command.started_as("prpll")) command.log_to_stdout();
   if (!settings.proof_to_verify.empty()) {
     verify(command, settings);
-  } else if (settings.named_task) {
-    make_folder(settings.options.folder);
-    gimps::Worker(command, settings, 0).run(*settings.named_task, [](const mersenne::Result&) {});
-  } else {
-    require_work(settings);
-    parallel_tasks(settings.workers, settings.workers, [&](u64 number) {
-      gimps::Worker(command, settings, static_cast<unsigned>(number)).work_through_file();
-    });
+    return;
   }
+  if (!settings.named_task) require_work(settings);
+  make_folder(settings.options.folder);
+  const unsigned count = settings.named_task ? 1 : settings.workers;
+  std::deque<gimps::Worker> workers;
+  for (unsigned number = 0; number < count; ++number)
+    workers.emplace_back(command, settings, number);
+  parallel_tasks(count, count, [&](u64 number) { workers[number].work(); });
 }
 
 }  // namespace surewarp::cli

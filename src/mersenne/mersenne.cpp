@@ -5,6 +5,9 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
+#include "core/os/memory.hpp"
+#include "core/text.hpp"
+#include "core/words.hpp"
 #include "mersenne/arithmetic/engine.hpp"
 #include "mersenne/methods/methods.hpp"
 #include "mersenne/methods/stage_two.hpp"
@@ -50,6 +53,39 @@ void check_request(u64 exponent, const Options& options) {
   }
 }
 
+/// The most products that the work can take before it ends or stops as asked.
+u64 planned_iterations(u64 exponent, const Options& options) {
+  const u64 asked = options.iterations.value_or(~u64{0});
+  if (options.method != Method::p_minus_1) return std::min(exponent, asked);
+  return asked < options.b1 ? asked
+                            : 2 * options.b1 + options.b2 / 10;  // stage 2 ignores the limit
+}
+
+/// Falling back to the CPU must not hide a broken driver, or a busy card, for years.
+void refuse_months_on_cpu(const Engine& engine, u64 exponent, u64 iterations,
+                          const RunOptions& run) {
+  constexpr double kMaxDays = 30;
+  constexpr double kGmpSeconds = 0.3e-9;  // for p log2 p of a product
+  const auto bits = static_cast<double>(exponent);
+  const double days =
+      kGmpSeconds * bits * std::log2(bits) * static_cast<double>(iterations) / 86400;
+  if (engine.name() != "cpu" || to_lower(run.device) == "cpu" || days <= kMaxDays) return;
+  throw resource_error(
+      "M{} would take the CPU about {:.0f} days, and no GPU can take it now; see `surewarp "
+      "devices`, or pass --device cpu to use the CPU all the same",
+      exponent, days);
+}
+
+/// GMP aborts when memory runs out. The engine has planned for products, but not for the exponent
+/// of stage 1, whose making takes a byte for each unit of B1, nor for a gcd beside stage 2.
+void require_memory_for_p_minus_1(const Engine& engine, u64 exponent, u64 b1) {
+  constexpr u64 kThreadAddressSpace =
+      72 * kMiB;  // a stack, and an arena where there is room for one
+  const u64 bytes = (engine.name() == "cpu" ? 48 : 32) * (exponent / 8) + b1 + b1 / 4;
+  require_host_memory(bytes + std::min(bytes, kThreadAddressSpace),
+                      fmt::format("P-1 of M{} with B1 = {}", exponent, b1));
+}
+
 Result run_method(CheckedRun& run, const Options& options, const SaveFolder* folder) {
   // Neither test applies to 3, which is the base of one and too small for the other.
   if (run.exponent() == 2) {
@@ -65,15 +101,21 @@ Result run_method(CheckedRun& run, const Options& options, const SaveFolder* fol
 
 }  // namespace
 
+Method parse_method(std::string_view name) {
+  return parse_choice<Method>(
+      name, {{"prp", Method::prp}, {"ll", Method::lucas_lehmer}, {"pm1", Method::p_minus_1}});
+}
+
 Result test(std::uint64_t exponent, const Options& options) {
   check_request(exponent, options);
   const Job job(options.run);
-  const u64 iterations =
-      options.method == Method::p_minus_1 ? 2 * options.b1 + options.b2 / 10 : exponent;
-  const Engine engine(job, exponent, std::min(iterations, options.iterations.value_or(iterations)),
-                      options);
+  const u64 iterations = planned_iterations(exponent, options);
+  const Engine engine(job, exponent, iterations, options);
+  refuse_months_on_cpu(engine, exponent, iterations, options.run);
+  if (options.method == Method::p_minus_1)
+    require_memory_for_p_minus_1(engine, exponent, options.b1);
   std::optional<SaveFolder> folder;
-  if (!options.folder.empty()) folder.emplace(exponent, options);
+  if (!options.folder.empty()) folder.emplace(test_id(exponent, options), options);
   CheckedRun run = engine.start();
   Result result = run_method(run, options, folder ? &*folder : nullptr);
   result.device = engine.name();
@@ -81,7 +123,11 @@ Result test(std::uint64_t exponent, const Options& options) {
 }
 
 void remove_savefiles(std::uint64_t exponent, const Options& options) {
-  if (!options.folder.empty()) SaveFolder(exponent, options).clear();
+  if (!options.folder.empty()) SaveFolder(test_id(exponent, options), options).clear();
+}
+
+void remove_certificate_savefiles(std::uint64_t exponent, const Options& options) {
+  if (!options.folder.empty()) SaveFolder({Work::certificate, exponent}, options).clear();
 }
 
 unsigned default_proof_power(std::uint64_t exponent) {
@@ -93,24 +139,22 @@ Result certify(std::uint64_t exponent, const std::filesystem::path& start_file,
                std::uint64_t squarings, const Options& options) {
   check_exponent(exponent, 3);
   require_range("the number of squarings", squarings, 1, kMaxExponent);
-  const std::string bytes = read_file(start_file, kMaxExponent / 8);
+  const Job job(options.run);
+  const u64 iterations = std::min(squarings, options.iterations.value_or(squarings));
+  const Engine engine(job, exponent, iterations, options);
+  refuse_months_on_cpu(engine, exponent, iterations, options.run);
+  const std::string bytes = read_file(start_file, exponent / 8 + kMiB);
   const Residue start = from_bytes(bytes, exponent);
   if (bytes.size() != divide_up(exponent, 8) || start == 0) {
     throw input_error("{} is not a start value for M{}, which has {} bytes and is not zero",
                       start_file.string(), exponent, divide_up(exponent, 8));
   }
-  const Job job(options.run);
-  const Engine engine(job, exponent, squarings, options);
+  std::optional<SaveFolder> folder;
+  if (!options.folder.empty())
+    folder.emplace(TestId{Work::certificate, exponent, 0, crc32(bytes)}, options);
   CheckedRun run = engine.start();
-  run.begin(
-      {fmt::format("certifying M{}", exponent), squarings, options.on_report, options.report_step});
-  const State end{squarings, run.square_to({0, start}, squarings)};
-  std::string hash = sha3_256(to_bytes(end.value, exponent));
-  std::ranges::reverse(hash);
-  Result result = run.result_at(end);
+  Result result = run_certificate(run, start, squarings, options, folder ? &*folder : nullptr);
   result.device = engine.name();
-  result.finished = true;
-  result.sha3 = to_hex(hash);
   return result;
 }
 
@@ -119,7 +163,9 @@ ProvenResult verify_proof(const std::filesystem::path& proof_file, const Options
   check_request(proof.exponent, {.known_factors = proof.known_factors});
   const Job job(options.run);
   const u64 power = proof.middles.size();
-  const Engine engine(job, proof.exponent, (proof.exponent >> power) + 200 * power, options);
+  const u64 iterations = (proof.exponent >> power) + 200 * power;
+  const Engine engine(job, proof.exponent, iterations, options);
+  refuse_months_on_cpu(engine, proof.exponent, iterations, options.run);
   CheckedRun run = engine.start();
   // The folding is unchecked, so one failure may be the device's.
   for (int attempt = 0; !is_valid_proof(run, proof); ++attempt) {
@@ -127,7 +173,7 @@ ProvenResult verify_proof(const std::filesystem::path& proof_file, const Options
   }
   Result result = run.result_at({proof.exponent, proof.last});
   result.device = engine.name();
-  conclude_prp(proof.exponent, proof.last, proof.known_factors, result);
+  conclude_prp(run, proof.last, proof.known_factors, result);
   return {proof.exponent, proof.known_factors, result};
 }
 

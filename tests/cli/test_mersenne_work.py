@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import random
 import re
 import shutil
@@ -10,6 +11,7 @@ import time
 
 import pytest
 from conftest import DATA, PROGRAM, device_flag, run
+from test_mersenne import held_by_its_log
 
 FILES = DATA / "mersenne"
 AID = "0123456789ABCDEF0123456789ABCDEF"
@@ -58,6 +60,94 @@ def test_a_certificate_goes_first_and_its_start_value_is_deleted(tmp_path):
     )
     assert not (tmp_path / "M1279.cert").exists()
     assert done.stderr.count("AutoPrimeNet") == 1
+
+
+def test_a_certificate_honours_iters_and_resumes_from_its_own_start_value(tmp_path):
+    line = "Cert=1,2,1279,-1,5000"
+    for start, iteration in ((5, 777), (7**400, 777), (7**400, 1554)):
+        (tmp_path / "M1279.cert").write_bytes(start.to_bytes(160, "little"))
+        stop = json.loads(work(tmp_path, [line], "-iters", 777, "--json").stdout)
+        value = pow(start, 2**iteration, 2**1279 - 1)
+        assert (stop["iteration"], int(stop["res64"], 16)) == (iteration, value % 2**64)
+    assert "resuming from" in work(tmp_path, [line]).stderr
+    end = pow(7**400, 2**5000, 2**1279 - 1).to_bytes(160, "little")
+    (result,) = results(tmp_path / "results.txt")
+    assert result["sha3-hash"] == hashlib.sha3_256(end).digest()[::-1].hex()
+    assert not list(tmp_path.glob("cert-1279/*.cert"))
+
+
+@pytest.mark.parametrize(
+    "line", ["PRP=N/A,1,2,136279879,-1,77,0", "Test=136279879", "Pfactor=136279879"]
+)
+def test_months_of_work_are_not_left_to_the_cpu_unasked(tmp_path, line):
+    (tmp_path / "worktodo.txt").write_text(line)
+    # Where there is a card, it is too small.
+    done = run("mersenne", "-maxAlloc", 1, cwd=tmp_path, status=3)
+    assert re.search(r"about \d+ days.*--device cpu", done.stderr)
+    assert "--device cpu" in (tmp_path / "gpuowl.log").read_text()
+    assert (tmp_path / "worktodo.txt").read_text() == line
+
+
+def test_a_few_iterations_of_such_work_may_go_to_the_cpu(tmp_path):
+    done = run("mersenne", "-maxAlloc", 1, "-ll", 57885161, "-iters", 2, cwd=tmp_path)
+    assert "at iteration 2: res64 00000000000000c2" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("PRP=1,2,11213,-1", f"PRP={AID},1,2,11213,-1,99,2"),
+        (f"test={AID},11213", "Test=N/A,11213,99,1"),
+        ("Pminus1=1,2,11213,-1,5000,0", f"Pminus1={AID},1,2,11213,-1,5000,0,60"),
+    ],
+)
+def test_a_line_that_autoprimenet_rewrites_meanwhile_is_struck(tmp_path, before, after):
+    (tmp_path / "worktodo.txt").write_text(f"{before}\n")
+    with held_by_its_log(["mersenne", "-log", "50"], tmp_path) as process:
+        assert any(b"using cpu" in line for line in process.stderr)
+        (tmp_path / "worktodo.txt").write_text(f"Factor=11213,1,2\n{after}\n")
+        process.communicate()
+    assert [result["aid"] for result in results(tmp_path / "results.txt")] == [AID]
+    assert (tmp_path / "worktodo.txt").read_text() == "Factor=11213,1,2\n"
+
+
+@pytest.mark.parametrize("struck", [True, False])
+def test_savefiles_that_a_kill_left_after_a_result_go_at_the_next_start(tmp_path, struck):
+    work(tmp_path, ["Test=4423"], "-noclean")
+    (tmp_path / ".finished.txt").write_text("Test=4423\n")
+    done = work(tmp_path, [] if struck else ["Test=4423"])
+    assert ("resuming from" in done.stderr) != struck
+    assert sorted(os.listdir(tmp_path)) == ["gpuowl.log", "results.txt", "worktodo.txt"]
+
+
+def test_the_work_file_keeps_its_mode_and_cannot_take_the_results(tmp_path):
+    (tmp_path / "worktodo.txt").touch()
+    (tmp_path / "worktodo.txt").chmod(0o664)
+    work(tmp_path, ["PRP=127"])
+    assert (tmp_path / "worktodo.txt").stat().st_mode & 0o777 == 0o664
+    assert (
+        "is the input" in work(tmp_path, ["PRP=127"], "-results", "./worktodo.txt", status=2).stderr
+    )
+
+
+def test_names_stay_text_in_the_log_and_exact_in_the_result(tmp_path):
+    name = "a\nb\x1b[2J"
+    done = work(tmp_path, ["PRP=127"], "-cpu", name, "-user", name)
+    for log in (done.stderr, (tmp_path / "gpuowl.log").read_text()):
+        assert all(re.match(r"[\d: -]{20}a[ -~]+$", line) for line in log.splitlines())
+    (result,) = results(tmp_path / "results.txt")
+    assert result["computer"] == result["user"] == name
+
+
+@pytest.mark.parametrize("call", [["gpuowl"], ["surewarp", "mersenne"]])
+def test_the_work_goes_on_when_nobody_reads_standard_output(tmp_path, call):
+    (tmp_path / call[0]).symlink_to(PROGRAM)
+    (tmp_path / "worktodo.txt").write_text("PRP=521\nTest=607\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run([tmp_path / call[0], *call[1:]], cwd=tmp_path, stdout=writer, check=True)
+    os.close(writer)
+    assert len(results(tmp_path / "results.txt")) == 2
 
 
 def test_a_prp_line_that_wants_p_minus_1_gets_it_first(tmp_path):
@@ -168,8 +258,10 @@ def test_a_lock_of_autoprimenet_is_waited_for(tmp_path):
 
 def test_a_result_is_not_filed_twice(tmp_path):
     work(tmp_path, ["PRP=1279"])
-    assert "already" in work(tmp_path, ["PRP=1279"]).stderr
-    assert len(results(tmp_path / "results.txt")) == 1
+    filed = tmp_path / "results.txt"
+    filed.write_text(filed.read_text().strip())
+    assert work(tmp_path, ["PRP=521", "PRP=1279", "PRP=521"]).stderr.count("already") == 2
+    assert [result["exponent"] for result in results(filed)] == [1279, 521]
 
 
 def test_killed_again_and_again_it_files_each_result_once(tmp_path):
@@ -184,6 +276,8 @@ def test_killed_again_and_again_it_files_each_result_once(tmp_path):
             break
     filed = [(r["exponent"], r["worktype"], r["status"]) for r in results(tmp_path / "results.txt")]
     assert filed == [(p, kind, "P") for p in exponents for kind in ("PRP-3", "LL")]
+    assert sorted(os.listdir(tmp_path)) == ["gpuowl.log", "proof", "results.txt", "worktodo.txt"]
+    assert len(os.listdir(tmp_path / "proof")) == len(exponents)
 
 
 def test_the_sample_work_file_gives_prplls_results_and_proof(tmp_path):

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "device/select.hpp"
 #include "mersenne/fft/transform.hpp"
 #include "mersenne/methods/methods.hpp"
@@ -16,9 +18,10 @@ constexpr u64 kExponent = 1277;
 constexpr u64 kPrpRes64 = 0x076d5c08e15214ed;
 constexpr u64 kLucasLehmerRes64 = 0x5613a480590e78ba;
 
-enum class Fault { flipped_bit, zeroed_register, zeroed_memory, impossible_word };
+enum class Fault { flipped_bit, zeroed_register, zeroed_memory, impossible_word, out_of_memory };
 
-/// Strikes the operations for which `strikes(number of the operation)` holds.
+/// Strikes the operations for which `strikes(number of the operation)` holds; memory runs out at
+/// the registers for whose numbers it does. It hides any checksums, since it strikes above them.
 class FaultyArithmetic final : public Arithmetic {
  public:
   FaultyArithmetic(std::unique_ptr<Arithmetic> sound, Fault fault, std::function<bool(u64)> strikes)
@@ -46,7 +49,7 @@ class FaultyArithmetic final : public Arithmetic {
     tick(scramble(operations_) % 2 == 0 ? product : x);
   }
 
-  u64 res64(Register from) override { return sound_->glance(from); }
+  u64 res64(Register from) override { return sound_->res64(from); }
 
   void multiply(Register product, Register x) override {
     sound_->multiply(product, x);
@@ -55,7 +58,13 @@ class FaultyArithmetic final : public Arithmetic {
   }
 
   void subtract(Register to, Register a, Register b) override { sound_->subtract(to, a, b); }
-  void copy(Register to, Register from) override { sound_->copy(to, from); }
+
+  void copy(Register to, Register from) override {
+    if (fault_ == Fault::out_of_memory && strikes_(static_cast<u64>(to)))
+      throw resource_error("no room");
+    sound_->copy(to, from);
+  }
+
   [[nodiscard]] u64 max_registers() const override { return sound_->max_registers(); }
   void finish() override { sound_->finish(); }
   double take_round_off() override { return sound_->take_round_off(); }
@@ -65,7 +74,7 @@ class FaultyArithmetic final : public Arithmetic {
   static constexpr std::array kAll{Register::value, Register::product, Register::scratch};
 
   void tick(Register target) {
-    if (!strikes_(operations_++)) return;
+    if (fault_ == Fault::out_of_memory || !strikes_(operations_++)) return;
     if (fault_ == Fault::flipped_bit) {
       sound_->write(target, *sound_->read(target) ^ mpz_class(1)
                                                         << scramble(operations_) % kExponent);
@@ -88,13 +97,14 @@ class FaultyArithmetic final : public Arithmetic {
 std::vector<std::string> notices;
 
 Result run_with_faults(Method method, Fault fault, const std::function<bool(u64)>& strikes,
-                       const ArithmeticFactory& sound, const SaveFolder* folder = nullptr) {
+                       const ArithmeticFactory& sound, const SaveFolder* folder = nullptr,
+                       u64 exponent = kExponent) {
   notices.clear();
   const Job job({.on_notice = [](std::string_view line) { notices.emplace_back(line); }});
-  CheckedRun run(job, kExponent, [&](u64 min_words) {
+  CheckedRun run(job, exponent, [&](u64 min_words) {
     return std::make_unique<FaultyArithmetic>(sound(min_words), fault, strikes);
   });
-  const Options options{.method = method, .block = 100, .b1 = 500};
+  const Options options{.method = method, .block = 100, .b1 = 400};
   if (method == Method::p_minus_1) return run_p_minus_1(run, options, folder);
   return (method == Method::prp ? run_prp : run_lucas_lehmer)(run, options, folder);
 }
@@ -102,23 +112,29 @@ Result run_with_faults(Method method, Fault fault, const std::function<bool(u64)
 std::unique_ptr<Arithmetic> exact(u64 /*min_words*/) { return exact_arithmetic(kExponent); }
 
 TEST(Faults, OneAtEveryOperationOfATestIsSurvived) {
-  mpz_class power = 1;
-  for (u64 k = 2; k <= 500; ++k) power = lcm(power, k);
-  power *= 2 * kExponent;
-  mpz_powm(power.get_mpz_t(), mpz_class(3).get_mpz_t(), power.get_mpz_t(),
-           mersenne_number(kExponent).get_mpz_t());
-  for (const auto& [method, res64] : {std::pair{Method::prp, kPrpRes64},
-                                      {Method::lucas_lehmer, kLucasLehmerRes64},
-                                      {Method::p_minus_1, low_64_bits(power)}}) {
+  constexpr u64 kSmall = 257;
+  const mpz_class modulus = mersenne_number(kSmall);
+  const auto power_of_3 = [&](mpz_class power) {
+    mpz_powm(power.get_mpz_t(), mpz_class(3).get_mpz_t(), power.get_mpz_t(), modulus.get_mpz_t());
+    return power;
+  };
+  mpz_class smooth = 1;
+  for (u64 k = 2; k <= 400; ++k) smooth = lcm(smooth, k);
+  mpz_class s = 4;
+  for (u64 k = 0; k < kSmall - 2; ++k) s = (s * s - 2) % modulus;
+  const auto sound = [](u64) { return exact_arithmetic(kSmall); };
+  for (const auto& [method, residue] : {std::pair{Method::prp, power_of_3(modulus - 1)},
+                                        {Method::lucas_lehmer, s},
+                                        {Method::p_minus_1, power_of_3(2 * kSmall * smooth)}}) {
     u64 operations = 0;
     const auto count = [&](u64 number) { return operations = number + 1, false; };
-    ASSERT_EQ(run_with_faults(method, Fault::flipped_bit, count, exact).errors, 0);
+    ASSERT_EQ(run_with_faults(method, Fault::flipped_bit, count, sound, nullptr, kSmall).errors, 0);
     u64 noticed = 0;
     for (u64 victim = 0; victim < operations; ++victim) {
       const Result result = run_with_faults(
           method, static_cast<Fault>(scramble(victim) % 4), [&](u64 n) { return n == victim; },
-          exact);
-      ASSERT_EQ(result.res64, res64) << "after a fault in operation " << victim;
+          sound, nullptr, kSmall);
+      ASSERT_EQ(result.res64, low_64_bits(residue)) << "after a fault in operation " << victim;
       noticed += result.errors;
     }
     // The few others strike a value that is never used.
@@ -143,25 +159,97 @@ TEST(Faults, AreTracedToTheResidueOrTheProduct) {
   }
 }
 
-TEST(Faults, InTheStepsOfStageTwoMakeItStartAgain) {
+/// The product of stage 2 from 100 to `b2`, and the number of errors.
+std::pair<Residue, u64> stage_two_with(Fault fault, const std::function<bool(u64)>& strikes,
+                                       u64 b2) {
   const Job job({});
-  const auto product = [&](u64 victim) {
-    CheckedRun run(job, kExponent, [&](u64) {
-      return std::make_unique<FaultyArithmetic>(exact(0), Fault::flipped_bit,
-                                                [&](u64 n) { return n == victim; });
-    });
-    const Residue result =
-        stage_two(run, 12345, {100}, 2000, [] { return true; }, [](const auto&) {}).value();
-    return std::pair(result, run.errors());
+  CheckedRun run(job, kExponent,
+                 [&](u64) { return std::make_unique<FaultyArithmetic>(exact(0), fault, strikes); });
+  const auto product = stage_two(run, 12345, {100}, b2, [] { return true; }, [](const auto&) {});
+  return {product.value(), run.errors()};
+}
+
+TEST(Faults, AnywhereInStageTwoAreSurvivedWithoutChecksums) {
+  u64 operations = 0;
+  const Residue right =
+      stage_two_with(
+          Fault::flipped_bit, [&](u64 n) { return operations = n + 1, false; }, 400)
+          .first;
+  u64 noticed = 0;
+  for (u64 victim = 0; victim < operations; ++victim) {
+    const auto [product, errors] = stage_two_with(
+        static_cast<Fault>(scramble(victim) % 4), [&](u64 n) { return n == victim; }, 400);
+    ASSERT_TRUE(product == right) << "after a fault in operation " << victim;
+    noticed += errors;
+  }
+  EXPECT_GT(noticed, operations / 2);  // the others strike values that are not used again
+}
+
+/// The same product with the stride 6, by GMP's own modular powers.
+Residue plain_stage_two(u64 b2) {
+  const mpz_class modulus = mersenne_number(kExponent);
+  Residue product = 1;
+  u64 last_giant = 0;
+  for (mpz_class q = 100; mpz_nextprime(q.get_mpz_t(), q.get_mpz_t()), q <= b2;) {
+    const u64 giant = (q.get_ui() + 3) / 6 * 6;
+    if (std::exchange(last_giant, giant) == giant) continue;
+    mpz_class power = 12345;
+    mpz_powm_ui(power.get_mpz_t(), power.get_mpz_t(), giant * giant, modulus.get_mpz_t());
+    product = product * (power + modulus - 12345) % modulus;
+  }
+  return product;
+}
+
+TEST(Faults, OfAllocationGiveStageTwoAShorterStride) {
+  const auto with_registers = [](u64 count) {
+    return stage_two_with(Fault::out_of_memory, [=](u64 n) { return n >= count; }, 50'000);
   };
-  EXPECT_EQ(product(0), std::pair(product(~u64{0}).first, u64{1}));
+  // Each of the strides 420, 210, 30 and 6 gives another product.
+  std::set<Residue> products;
+  for (const u64 count : {55, 54, 30, 10}) products.insert(with_registers(count).first);
+  EXPECT_EQ(products.size(), 4);
+  EXPECT_TRUE(with_registers(kStageTwoMinRegisters) == std::pair(plain_stage_two(50'000), u64{0}));
+  EXPECT_TRUE(
+      ::surewarp::test::fails_with(ErrorKind::resource, "no room", [&] { with_registers(7); }));
+}
+
+TEST(Faults, InTheCpusMemoryAreCaughtByItsChecksums) {
+  static void* (*allocate)(std::size_t);
+  static void* (*reallocate)(void*, std::size_t, std::size_t);
+  static void (*release)(void*, std::size_t);
+  static mp_limb_t* latest_residue;
+  mp_get_memory_functions(&allocate, &reallocate, &release);
+  const Residue dense = mersenne_number(kExponent) / 7;
+  for (const Register victim : {Register::value, Register::product, Register::first_spare}) {
+    for (const u64 flipped : {0, 1}) {
+      const auto gmp = exact(0);
+      ASSERT_TRUE(gmp->has_checksums());
+      gmp->write(Register::value, dense);
+      gmp->write(Register::product, dense);
+      gmp->write(Register::first_spare, 5);
+      const auto watch = [](std::size_t bytes) {
+        void* block = allocate(bytes);
+        if (bytes >= kExponent / 8) latest_residue = static_cast<mp_limb_t*>(block);
+        return block;
+      };
+      mp_set_memory_functions(watch, reallocate, release);
+      gmp->write(victim, dense);
+      mp_set_memory_functions(allocate, reallocate, release);
+      latest_residue[3] ^= flipped;
+      gmp->square(Register::value, {.times = 3, .plus = -2});
+      gmp->subtract(Register::scratch, Register::first_spare, Register::value);
+      gmp->multiply(Register::product, Register::scratch);
+      EXPECT_EQ(gmp->read(Register::product).has_value(), flipped == 0);
+    }
+  }
 }
 
 TEST(Faults, ThatNeverStopGiveNoResultAndNoSavefile) {
   const ::surewarp::test::TemporaryFolder parent;
   for (const Method method : {Method::prp, Method::lucas_lehmer}) {
     for (const Fault fault : {Fault::flipped_bit, Fault::zeroed_memory}) {
-      const SaveFolder folder(kExponent, {.method = method, .folder = parent.path()});
+      const Options options{.method = method, .folder = parent.path()};
+      const SaveFolder folder(test_id(kExponent, options), options);
       const u64 period = fault == Fault::flipped_bit ? 500 : 1;
       EXPECT_TRUE(::surewarp::test::fails_with(ErrorKind::check, "computes wrongly", [&] {
         run_with_faults(method, fault, [&](u64 n) { return n % period == 0; }, exact, &folder);

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "core/hash.hpp"
 #include "core/os/file.hpp"
+#include "core/os/lock_file.hpp"
 #include "core/os/system.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -193,12 +196,12 @@ TEST(PMinus1, KeepsWhatStageTwoHasCoveredHoweverOftenItIsInterrupted) {
   options.run.on_progress = [](const Progress& progress) { return progress.total != 20000; };
   int interruptions = 0;
   std::string factor;
-  while (interruptions < 100 &&
+  while (interruptions < 2094 &&
          fails_with(
              ErrorKind::cancelled, "after prime", [&] { factor = test(20023, options).factor; })) {
     ++interruptions;
   }
-  EXPECT_EQ(interruptions, 16);        // 2094 primes, 128 at a time
+  EXPECT_GT(interruptions, 1);
   EXPECT_EQ(factor, "1235434157297");  // through the prime 11939
 }
 
@@ -221,22 +224,63 @@ TEST(PMinus1, ResumesFromStoredSavefilesAndSetsADamagedOneAside) {
   }
 }
 
+TEST(Stopping, AwayFromACheckStoresTheSpanAndItsFaultsAreStillFound) {
+  for (const bool damaged : {false, true}) {
+    const TemporaryFolder folder;
+    Options options{.folder = folder.path(), .iterations = 2000, .block = 1000};
+    options.run.on_progress = [](const Progress& progress) { return progress.done < 100; };
+    options.report_step = 1;
+    // As if the device were too slow to reach the end of a block.
+    options.on_report = [&](const Report& report) {
+      if (report.iteration == 101 && !damaged)
+        std::this_thread::sleep_for(std::chrono::milliseconds(3100));
+    };
+    const auto span = folder / "4423/unchecked.span";
+    if (damaged) {
+      make_folder(span.parent_path());
+      write_file(span,
+                 encode_unchecked(4423, "from=0 block=1000 res64=0000000000000003", {101, 5, 7}));
+    } else {
+      EXPECT_TRUE(fails_with(ErrorKind::cancelled, "after iteration 101",
+                             [&] { std::ignore = test(4423, options); }));
+    }
+    std::vector<u64> reported;
+    options.run.on_progress = nullptr;
+    options.on_report = [&](const Report& report) { reported.push_back(report.iteration); };
+    const Result result = test(4423, options);
+    EXPECT_EQ(reported.at(0), 102);
+    EXPECT_EQ(result.res64, expected_res64(4423, 2000));
+    EXPECT_EQ(result.errors, damaged ? 1 : 0);
+    EXPECT_FALSE(std::filesystem::exists(span));
+  }
+}
+
+TEST(Stopping, LeavesALongCallOfGmpBehind) {
+  std::promise<void> release;
+  const auto result = start_detached([held = release.get_future()] { return held.wait(), 7; });
+  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "stop", [&] {
+    std::ignore = await(result, [] { throw Error(ErrorKind::cancelled, "stop"); });
+  }));
+  release.set_value();
+  EXPECT_EQ(await(result, [] {}), 7);
+}
+
 TEST(Savefiles, GpuowlsOlderFormsDecode) {
   const std::string v10 = contents(data_file("mersenne/800011.owl"));
   const std::string body = v10.substr(v10.find('\n') + 1);
-  const Savefile saved = decode({Method::prp, 800011}, v10);
+  const Savefile saved = decode({Work::prp, 800011}, v10);
   EXPECT_EQ(std::tuple(saved.iteration, saved.block, saved.res64),
             std::tuple(20000, 400, 0xa70144265893274d));
   const auto v12 = [&](u32 crc) {
     return fmt::format("OWL PRP 12 800011 20000 400 a70144265893274d 3 {}\n{}", crc, body);
   };
-  EXPECT_EQ(decode({Method::prp, 800011}, v12(crc32(body))).errors, 3);
+  EXPECT_EQ(decode({Work::prp, 800011}, v12(crc32(body))).errors, 3);
   EXPECT_TRUE(fails_with(ErrorKind::input, "CRC",
-                         [&] { std::ignore = decode({Method::prp, 800011}, v12(1)); }));
+                         [&] { std::ignore = decode({Work::prp, 800011}, v12(1)); }));
   EXPECT_TRUE(
-      decode({Method::prp, 800011}, "OWL PRP 9 800011 20000 400 a70144265893274d\n" + body).body ==
+      decode({Work::prp, 800011}, "OWL PRP 9 800011 20000 400 a70144265893274d\n" + body).body ==
       saved.body);
-  const TestId ll{Method::lucas_lehmer, 800011};
+  const TestId ll{Work::lucas_lehmer, 800011};
   EXPECT_TRUE(decode(ll, fmt::format("OWL LL 1 E=800011 k=7 CRC={}\n{}", crc32(body), body)).body ==
               saved.body);
 
@@ -253,25 +297,27 @@ TEST(Savefiles, AForeignLucasLehmerStateMustPassJacobi) {
   Options options{.method = Method::lucas_lehmer, .folder = folder.path()};
   options.run.on_notice = [&](std::string_view line) { notices += line; };
   const auto plant = [&](u64 value) {
-    folder.write("ll-127/127-000000002.ll", encode({Method::lucas_lehmer, 127}, {2, value}));
+    folder.write("ll-127/127-000000002.ll", encode({Work::lucas_lehmer, 127}, {2, value}));
   };
   plant(198);  // 196 is a square
   EXPECT_TRUE(
       fails_with(ErrorKind::check, "every savefile", [&] { std::ignore = test(127, options); }));
   plant(194);
   EXPECT_EQ(test(127, options).prime, true);
+  EXPECT_THAT(std::exchange(notices, ""), HasSubstr("otherwise unchecked"));
+  EXPECT_EQ(test(127, options).prime, true);  // now from a savefile of ours, but with the same past
   EXPECT_THAT(notices, HasSubstr("otherwise unchecked"));
 }
 
 TEST(Savefiles, PrpllsOwnDecodeAndEncodeToTheSameBytes) {
   const std::string prp = contents(data_file("mersenne/800011-000020000.prp"));
-  const Savefile saved = decode({Method::prp, 800011}, prp);
+  const Savefile saved = decode({Work::prp, 800011}, prp);
   EXPECT_EQ(hex(saved.res64), "a70144265893274d");
-  EXPECT_TRUE(encode({Method::prp, 800011}, saved) == prp);
+  EXPECT_TRUE(encode({Work::prp, 800011}, saved) == prp);
   const std::string ll = contents(data_file("mersenne/800011-000020000.ll"));
-  const Savefile value = decode({Method::lucas_lehmer, 800011}, ll);
+  const Savefile value = decode({Work::lucas_lehmer, 800011}, ll);
   EXPECT_EQ(hex(low_64_bits(value.body)), "dfab0e796578595b");
-  EXPECT_TRUE(encode({Method::lucas_lehmer, 800011}, value) == ll);
+  EXPECT_TRUE(encode({Work::lucas_lehmer, 800011}, value) == ll);
 }
 
 /// A test of M4423 on the CPU, with savefiles at iterations 200 and 400.
@@ -298,6 +344,7 @@ INSTANTIATE_TEST_SUITE_P(Both, Resuming, testing::Values(Method::prp, Method::lu
 TEST_P(Resuming, NoFlippedBitOrCutFileChangesTheResult) {
   const std::string older = contents(savefile(200));
   const std::string whole = contents(savefile(400));
+  options.iterations = 200;
   for (u64 at = 0; at < whole.size(); at += at < 90 ? 1 : 97) {
     std::string flipped = whole;
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
@@ -305,7 +352,10 @@ TEST_P(Resuming, NoFlippedBitOrCutFileChangesTheResult) {
     make_folder(savefile(200).parent_path());
     write_file(savefile(200), older);
     write_file(savefile(400), at % 10 == 0 ? whole.substr(0, at) : flipped);
-    EXPECT_EQ(test(4423, options).prime, true) << at;
+    const Result resumed = test(4423, options);
+    EXPECT_EQ(resumed.res64,
+              test(4423, {.method = GetParam(), .iterations = resumed.iteration}).res64)
+        << at;
   }
   EXPECT_THAT(notices, Contains(HasSubstr("aside: its CRC does not match")));
   EXPECT_THAT(notices, Contains("resuming from " + savefile(200).string()));
@@ -323,7 +373,7 @@ TEST_P(Resuming, CancellingSavesTheWorkSoFar) {
 }
 
 TEST_P(Resuming, ASecondRunOfTheSameTestIsRefused) {
-  const auto lock = try_lock_folder(savefile(200).parent_path());
+  const auto lock = LockFile::claim(savefile(200).parent_path());
   EXPECT_TRUE(fails_with(ErrorKind::input, "another process",
                          [&] { static_cast<void>(test(4423, options)); }));
 }

@@ -31,7 +31,14 @@ Log::Log(const Settings& settings, unsigned worker)
       path_(settings.options.folder /
             (settings.prpll_layout ? fmt::format("gpuowl-{}.log", worker) : "gpuowl.log")) {}
 
-void Log::line(std::string_view text) {
+void Log::line(std::string_view text) { settings_.options.run.on_notice(record(text)); }
+
+void Log::warn(std::string_view text) {
+  record(fmt::format("warning: {}", text));
+  settings_.options.run.on_warning(text);
+}
+
+std::string Log::record(std::string_view text) {
   const std::tm now = fmt::localtime(std::time(nullptr));
   std::string line =
       settings_.prpll_layout
@@ -40,14 +47,13 @@ void Log::line(std::string_view text) {
                         settings_.computer.empty() ? "surewarp" : settings_.computer);
   if (exponent_ > 0) line += fmt::format("{} ", exponent_);
   line += text;
-  const auto& show = settings_.options.run.on_notice;
-  show(line);
   try {
-    if (!path_.empty()) append_to_file(path_, line + '\n');
+    if (!path_.empty()) append_to_file(path_, escape_controls(line) + '\n');
   } catch (const Error& error) {
-    show(fmt::format("going on without a log file: {}", error.what()));
     path_.clear();
+    warn(fmt::format("going on without a log file: {}", error.what()));
   }
+  return line;
 }
 
 void Log::report(Task::Kind kind, const Report& report) {

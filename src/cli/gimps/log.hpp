@@ -15,7 +15,14 @@ class Log {
   /// Lines start with the exponent from now on; 0 for none.
   void set_exponent(u64 exponent) { exponent_ = exponent; }
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
   void line(std::string_view text);
+  void warn(std::string_view text);
+
+  /// A line for the file alone, which it also returns.
+  std::string record(std::string_view text);
+
   void report(Task::Kind kind, const mersenne::Report& report);
 
  private:

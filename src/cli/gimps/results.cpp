@@ -2,8 +2,6 @@
 
 #include <fmt/chrono.h>
 
-#include <algorithm>
-#include <array>
 #include <ctime>
 #include <nlohmann/json.hpp>
 
@@ -50,14 +48,18 @@ Json own_fields(const Task& task, const mersenne::Result& result) {
   return object;
 }
 
-bool same_result(const Json& a, const Json& b) {
-  constexpr std::array kDeciding{"exponent",      "worktype", "status", "res64",
-                                 "known-factors", "B1",       "B2",     "factors",
-                                 "sha3-hash",     "aid",      "proof"};
-  const auto agree = [&](const char* key) {
-    return a.contains(key) == b.contains(key) && (!a.contains(key) || a.at(key) == b.at(key));
-  };
-  return a.is_object() && std::ranges::all_of(kDeciding, agree);
+std::string one_line(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// The fields in which two results of the same work agree.
+std::string identity_of_result(const Json& result) {
+  std::string identity;
+  for (const char* key : {"exponent", "worktype", "status", "res64", "known-factors", "B1", "B2",
+                          "factors", "sha3-hash", "aid", "proof"}) {
+    identity += (result.contains(key) ? one_line(result.at(key)) : "") + ' ';
+  }
+  return identity;
 }
 
 }  // namespace
@@ -98,16 +100,22 @@ std::string result_sentence(const Task& task, const mersenne::Result& result) {
                      result.prime == true ? prime : "composite", result.res64);
 }
 
-void file_result(const Job& job, const std::filesystem::path& path, const Json& object) {
-  SharedFile file(job, path);
-  const auto is_this = [&](const std::string& line) {
-    return same_result(Json::parse(line, nullptr, false), object);
-  };
-  if (std::ranges::any_of(file.lines(), is_this)) {
-    job.notice(fmt::format("{} has this result already", path.string()));
-  } else {
-    file.append(object.dump(-1, ' ', false, Json::error_handler_t::replace));
+void ResultsFile::add(const Job& job, const Json& object) {
+  const SharedFile file(job, path_);
+  if (file.version() != known_version_) {
+    known_results_.clear();
+    for (const std::string& line : file.lines()) {
+      known_results_.insert(identity_of_result(Json::parse(line, nullptr, false)));
+    }
   }
+  const std::string identity = identity_of_result(object);
+  if (known_results_.contains(identity)) {
+    job.notice(fmt::format("{} has this result already", path_.string()));
+  } else {
+    file.append(one_line(object));
+    known_results_.insert(identity);
+  }
+  known_version_ = file.version();
 }
 
 }  // namespace surewarp::cli::gimps

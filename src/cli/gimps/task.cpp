@@ -146,4 +146,25 @@ std::optional<Task> parse_work_line(std::string_view line) {
   return task;
 }
 
+bool fulfils(const Task& done, const Task& wanted) {
+  if (done.exponent != wanted.exponent ||
+      !std::ranges::is_permutation(done.known_factors, wanted.known_factors)) {
+    return false;
+  }
+  // A PRP line may have come to want P-1 first, for which it is too late.
+  if (done.kind == Task::Kind::prp) return wanted.kind == done.kind || !wanted.line_after.empty();
+  return done.kind == wanted.kind && done.squarings == wanted.squarings &&
+         done.line_after.empty() == wanted.line_after.empty() &&
+         (!wanted.b1 || wanted.b1 == done.b1) && (!wanted.b2 || wanted.b2 == done.b2);
+}
+
+std::string short_work_line(const Task& task) {
+  using enum Task::Kind;
+  if (task.kind == p_minus_1)
+    return fmt::format("B1={};Pfactor={}", task.b1.value(), task.exponent);
+  if (task.kind == certificate)
+    return fmt::format("Cert=1,2,{},-1,{}", task.exponent, task.squarings);
+  return fmt::format("{}={}", task.kind == prp ? "PRP" : "Test", task.exponent);
+}
+
 }  // namespace surewarp::cli::gimps

@@ -27,4 +27,10 @@ struct Task {
 /// Nothing for a blank line or a comment. Throws an input error that says what is wrong.
 [[nodiscard]] std::optional<Task> parse_work_line(std::string_view line);
 
+/// Whether finishing `done` leaves nothing to do for `wanted`, whatever their assignment ids.
+[[nodiscard]] bool fulfils(const Task& done, const Task& wanted);
+
+/// A line with what names the task's savefiles. A P-1 task must have its bounds.
+[[nodiscard]] std::string short_work_line(const Task& task);
+
 }  // namespace surewarp::cli::gimps

@@ -10,29 +10,40 @@ namespace {
 
 static_assert(sizeof(mp_limb_t) == sizeof(u64));
 
-class ExactArithmetic final : public Arithmetic {
+/// Each register carries what it must be modulo a prime. A product's checksum follows from its
+/// factors' and from the multiple of 2^p - 1 that is folded away, which serves only as a witness:
+/// a wrong one makes a mismatch too. Later products only multiply a mismatch.
+class GmpArithmetic final : public Arithmetic {
  public:
-  explicit ExactArithmetic(u64 exponent) : exponent_(exponent) {}
+  explicit GmpArithmetic(u64 exponent)
+      : exponent_(exponent), modulus_checksum_(checksum_of(mersenne_number(exponent))) {}
 
-  void write(Register to, const Residue& residue) override { at(to) = residue; }
-  std::optional<Residue> read(Register from) override { return at(from); }
-
-  u64 res64(Register from) override { return low_64_bits(at(from)); }
-
-  void square(Register x, Affine then) override {
-    at(x) = reduce(at(x) * at(x) * then.times + then.plus, exponent_);
+  void write(Register to, const Residue& residue) override {
+    at(to) = {residue, checksum_of(residue)};
   }
+
+  std::optional<Residue> read(Register from) override {
+    if (checksum_of(at(from).number) != checksum_of(at(from).checksum)) return std::nullopt;
+    return reduce(at(from).number, exponent_);
+  }
+
+  [[nodiscard]] bool has_checksums() const override { return true; }
+
+  u64 res64(Register from) override { return low_64_bits(reduce(at(from).number, exponent_)); }
+
+  void square(Register x, Affine then) override { multiply(at(x), at(x), then); }
 
   void multiply_and_square(Register product, Register x, Affine then) override {
     multiply(product, x);
     square(x, then);
   }
 
-  void multiply(Register product, Register x) override {
-    at(product) = reduce(at(product) * at(x), exponent_);
+  void multiply(Register product, Register x) override { multiply(at(product), at(x), {}); }
+
+  void subtract(Register to, Register a, Register b) override {
+    at(to) = {at(a).number - at(b).number, at(a).checksum - at(b).checksum};
   }
 
-  void subtract(Register to, Register a, Register b) override { at(to) = at(a) - at(b); }
   void copy(Register to, Register from) override { at(to) = at(from); }
 
   [[nodiscard]] u64 max_registers() const override {
@@ -44,13 +55,58 @@ class ExactArithmetic final : public Arithmetic {
   [[nodiscard]] u64 transform_words() const override { return 0; }
 
  private:
-  Residue& at(Register which) { return registers_[which]; }
+  struct Value {
+    mpz_class number;
+    mpz_class checksum;
+  };
+
+  static u64 checksum_of(const mpz_class& number) {
+    constexpr u64 kPrime = (u64{1} << 62) - 57;  // GMP divides fastest by up to 62 bits
+    return mpz_fdiv_ui(number.get_mpz_t(), kPrime);
+  }
+
+  Value& at(Register which) { return registers_[which]; }
+
+  void multiply(Value& x, const Value& y, Affine then) {
+    constexpr u64 kBitsOfLongProduct = u64{1} << 28;  // some three seconds
+    if (exponent_ < kBitsOfLongProduct) {
+      wide_ = x.number * y.number;
+    } else {
+      const auto product = [a = x.number, b = y.number] { return mpz_class(a * (a == b ? a : b)); };
+      wide_ = await(start_detached(product), poll());
+    }
+    if (then.times != 1) wide_ *= then.times;
+    wide_ += then.plus;
+    x.checksum = x.checksum * y.checksum * then.times + then.plus;
+    while (wide_ < 0 || mpz_sizeinbase(wide_.get_mpz_t(), 2) > exponent_) {
+      high_ = wide_ >> exponent_;
+      mpz_fdiv_r_2exp(wide_.get_mpz_t(), wide_.get_mpz_t(), exponent_);
+      wide_ += high_;
+      mpz_submul_ui(x.checksum.get_mpz_t(), modulus_checksum_.get_mpz_t(), checksum_of(high_));
+    }
+    x.number = wide_;
+    x.checksum = checksum_of(x.checksum);
+  }
 
   u64 exponent_;
-  std::map<Register, Residue> registers_;
+  mpz_class modulus_checksum_;
+  mpz_class wide_, high_;  // kept to spare allocations
+  std::map<Register, Value> registers_;
 };
 
 }  // namespace
+
+bool Arithmetic::batch_ends() {
+  constexpr double kBatchSeconds = 0.1;
+  // The count bounds a device's queue. The clock bounds GMP, whose first products are of tiny
+  // values.
+  if (++turns_ < batch_length_ && batch_clock_.seconds() < kBatchSeconds) return false;
+  finish();
+  if (batch_clock_.seconds() < kBatchSeconds / 2) batch_length_ *= 2;
+  turns_ = 0;
+  batch_clock_ = {};
+  return true;
+}
 
 Residue mersenne_number(u64 exponent) { return (mpz_class(1) << exponent) - 1; }
 
@@ -96,6 +152,7 @@ Residue power_times(Arithmetic& arithmetic, const Residue& base, const mpz_class
     } else {
       arithmetic.square(Register::value, {});
     }
+    arithmetic.allow_stop();
   }
   return arithmetic.read(Register::product).value_or(0);
 }
@@ -114,7 +171,7 @@ bool passes_self_test(Arithmetic& arithmetic, u64 exponent) {
 }
 
 std::unique_ptr<Arithmetic> exact_arithmetic(u64 exponent) {
-  return std::make_unique<ExactArithmetic>(exponent);
+  return std::make_unique<GmpArithmetic>(exponent);
 }
 
 }  // namespace surewarp::mersenne

@@ -8,6 +8,8 @@
 
 #include "core/integers.hpp"
 #include "core/interface.hpp"
+#include "core/stopwatch.hpp"
+#include "mersenne/arithmetic/detached.hpp"
 
 namespace surewarp::mersenne {
 
@@ -76,6 +78,25 @@ class Arithmetic : public Interface {
 
   /// The transform's length in words; 0 for exact arithmetic.
   [[nodiscard]] virtual u64 transform_words() const = 0;
+
+  /// Counts a turn of a long loop. About ten times a second it waits for the device and says so.
+  [[nodiscard]] bool batch_ends();
+
+  /// For each turn of a long loop that has nothing of its own to do at the end of a batch.
+  void allow_stop() {
+    if (batch_ends()) poll_();
+  }
+
+  void set_poll(Poll poll) { poll_ = std::move(poll); }
+
+ protected:
+  [[nodiscard]] const Poll& poll() const { return poll_; }
+
+ private:
+  Poll poll_ = [] {};
+  u64 batch_length_ = 1;
+  u64 turns_ = 0;
+  Stopwatch batch_clock_;
 };
 
 /// base^power * factor, through the first two registers; zero if the device returns garbage.
@@ -85,7 +106,7 @@ class Arithmetic : public Interface {
 /// Squares and multiplies dense values whose answers the host can confirm in linear time.
 [[nodiscard]] bool passes_self_test(Arithmetic& arithmetic, u64 exponent);
 
-/// GMP, on one core.
+/// GMP, on one core, with checksums.
 [[nodiscard]] std::unique_ptr<Arithmetic> exact_arithmetic(u64 exponent);
 
 }  // namespace surewarp::mersenne

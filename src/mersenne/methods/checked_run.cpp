@@ -1,6 +1,7 @@
 #include "mersenne/methods/checked_run.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -16,34 +17,67 @@ constexpr u64 kFirstSpan = 2000;
 constexpr u64 kSpanGrowth = 50;
 constexpr u64 kLongestSpan = 1'000'000;
 constexpr double kLongestSpanSeconds = 600;
-constexpr double kSecondsBetweenLooks = 0.1;
+constexpr double kSecondsToSaveAtStop = 3;
 
 constexpr int kMaxFailuresRunning = 3;
 constexpr int kMaxLengthenings = 2;
 constexpr double kHighRoundOff = 0.45;
 
-}  // namespace
-
-Error device_at_fault(u64 exponent, std::string_view where) {
-  return check_error(
-      "M{} keeps failing its check {}, so the device computes wrongly; look at its clocks, cooling "
-      "and memory, or resume on another",
-      exponent, where);
+Error interrupted_after(u64 iteration) {
+  return {ErrorKind::cancelled, fmt::format("interrupted after iteration {}", iteration)};
 }
+
+/// What an unchecked span must have started from, to be taken up again.
+std::string origin_of(const Recurrence& recurrence, const State& from) {
+  return fmt::format("from={} block={} res64={:016x}", from.iteration, recurrence.block(),
+                     low_64_bits(from.value));
+}
+
+}  // namespace
 
 CheckedRun::CheckedRun(const Job& job, u64 exponent, ArithmeticFactory factory)
     : job_(job),
       exponent_(exponent),
       factory_(std::move(factory)),
-      arithmetic_(factory_(0)),
+      stage_{fmt::format("preparing M{}", exponent)},
       span_length_(kFirstSpan),
       max_span_length_(kLongestSpan) {
+  if (!replace_arithmetic(0)) throw resource_error("the device has no room for M{}", exponent);
   if (arithmetic_->transform_words() == 0) return;
   while (!passes_self_test(*arithmetic_, exponent)) {
-    job_.notice("the self-test failed");
+    job_.warn("the self-test failed");
     recover("at the start", arithmetic_->take_round_off());
   }
-  failures_running_ = 0;
+  note_success();
+}
+
+bool CheckedRun::replace_arithmetic(u64 min_words) {
+  arithmetic_.reset();  // the device need not hold both
+  arithmetic_ = factory_(min_words);
+  if (arithmetic_) arithmetic_->set_poll(poll());
+  return arithmetic_ != nullptr;
+}
+
+void CheckedRun::begin(Stage stage) {
+  stage_ = std::move(stage);
+  done_ = 0;
+}
+
+bool CheckedRun::stop_wanted(u64 done) {
+  done_ = done;
+  if (!since_stop_ && !job_.keep_going(stage_.name, done, stage_.last_iteration))
+    since_stop_.emplace();
+  return since_stop_.has_value();
+}
+
+bool CheckedRun::out_of_time() const {
+  return since_stop_ && (stage_.folder == nullptr || since_stop_->seconds() > kSecondsToSaveAtStop);
+}
+
+Poll CheckedRun::poll() {
+  return [this] {
+    if (stop_wanted(done_) && out_of_time()) throw Error(ErrorKind::cancelled, "interrupted");
+  };
 }
 
 double CheckedRun::microseconds_per_iteration() const {
@@ -65,52 +99,64 @@ void CheckedRun::report(Report::Status status, u64 iteration, u64 res64, double 
 }
 
 State CheckedRun::advance(const Recurrence& recurrence, State state, u64 target,
-                          const std::function<void(const State&)>& on_verified) {
+                          const OnVerified& on_verified) {
   std::optional<State> failed;
-  while (state.iteration < target) {
+  for (bool first = true; state.iteration < target; first = false) {
+    const u64 at = start_span(recurrence, state, target, first);
+    const u64 length = round_up(std::max(span_length_, at - state.iteration), recurrence.block());
     // A failed span is redone to the same end, so that the two can be compared.
-    const u64 end =
-        failed ? failed->iteration
-               : std::min(target, state.iteration + round_up(span_length_, recurrence.block()));
-    State next = run_span(recurrence, state, end);
+    const u64 end = failed ? failed->iteration : std::min(target, state.iteration + length);
+    State next = run_span(recurrence, state, at, end);
     const double round_off = arithmetic_->take_round_off();
     if (verify(recurrence, state, next)) {
       state = std::move(next);
       if (failed) explain(*std::exchange(failed, std::nullopt), state);
-      failures_running_ = 0;
+      note_success();
       span_length_ = std::min(span_length_ * kSpanGrowth, max_span_length_);
-      on_verified(state);
+      if (on_verified) on_verified(state);
       report(Report::Status::verified, state.iteration, low_64_bits(state.value), round_off);
     } else {
       report(Report::Status::failed, next.iteration, low_64_bits(next.value), round_off);
-      job_.notice(fmt::format("the check failed; back to iteration {}", state.iteration));
+      job_.warn(fmt::format("the check failed; back to iteration {}", state.iteration));
       recover(fmt::format("after iteration {}", state.iteration), round_off);
       failed = std::move(next);
     }
-    if (cancelled_) {
-      throw Error(ErrorKind::cancelled,
-                  fmt::format("interrupted after iteration {}", state.iteration));
-    }
+    if (since_stop_) throw interrupted_after(state.iteration);
   }
   return state;
 }
 
-Residue CheckedRun::square_to(State state, u64 target) {
+Residue CheckedRun::square_to(State state, u64 target, const OnVerified& on_verified) {
   // A block costs one product, and a check as many squarings as it is long.
-  constexpr double kLongestBlock = 1000;
-  const auto block =
-      static_cast<u64>(std::min(kLongestBlock, std::sqrt(target - state.iteration + 1)));
-  for (const u64 step : {block, u64{1}}) {
-    state.product = 1;
-    state = advance(GerbiczSquarings(state.value, step), state,
-                    target - (target - state.iteration) % step, [](const State&) {});
+  constexpr u64 kLongestBlock = 1000;
+  // A power of two seldom changes on the way, so an unchecked span still fits after a restart.
+  const u64 root = std::bit_floor(static_cast<u64>(std::sqrt(target - state.iteration + 1)));
+  for (const u64 block : {std::min(kLongestBlock, root), u64{1}}) {
+    state = advance(GerbiczSquarings(block), state, target - (target - state.iteration) % block,
+                    on_verified);
   }
   return state.value;
 }
 
-u64 CheckedRun::next_stop(u64 after) const {
-  return std::min({after + pace_, stage_.next_waypoint ? stage_.next_waypoint(after) : ~u64{0},
-                   stage_.report_step > 0 ? round_up(after + 1, stage_.report_step) : ~u64{0}});
+u64 CheckedRun::start_span(const Recurrence& recurrence, const State& from, u64 target,
+                           bool may_resume) {
+  recurrence.start_span(*arithmetic_, from);
+  // Blocks of one may rest on checksums, which would believe whatever they were given.
+  if (!may_resume || stage_.folder == nullptr || recurrence.block() == 1) return from.iteration;
+  const auto reached = stage_.folder->load_unchecked(origin_of(recurrence, from));
+  if (!reached || reached->iteration <= from.iteration || reached->iteration > target) {
+    return from.iteration;
+  }
+  job_.notice(
+      fmt::format("resuming from iteration {}, which the next check covers", reached->iteration));
+  arithmetic_->write(Register::value, reached->value);
+  arithmetic_->write(Register::product, reached->product);
+  return reached->iteration;
+}
+
+u64 CheckedRun::next_visit(u64 after) const {
+  return std::min(stage_.next_waypoint ? stage_.next_waypoint(after) : ~u64{0},
+                  stage_.report_step > 0 ? round_up(after + 1, stage_.report_step) : ~u64{0});
 }
 
 void CheckedRun::visit(u64 iteration) {
@@ -120,24 +166,23 @@ void CheckedRun::visit(u64 iteration) {
   if (stage_.report_step > 0 && iteration % stage_.report_step == 0) {
     report(Report::Status::unchecked, iteration, arithmetic_->res64(Register::value), 0);
   }
-  cancelled_ |= !job_.keep_going(stage_.name, iteration, stage_.last_iteration);
 }
 
-State CheckedRun::run_span(const Recurrence& recurrence, const State& from, u64 end) {
-  recurrence.start_span(*arithmetic_, from);
+State CheckedRun::run_span(const Recurrence& recurrence, const State& from, u64 at, u64 end) {
   arithmetic_->finish();
   const Stopwatch clock;
-  for (u64 at = from.iteration; at < end;) {
+  for (done_ = at; at < end;) {
     const Stopwatch batch;
-    const u64 count = std::min(end, next_stop(at)) - at;
-    for (u64 i = 0; i < count; ++i) recurrence.step(*arithmetic_, from, at++ - from.iteration);
+    const u64 limit = std::min(end, next_visit(at));
+    do {
+      recurrence.step(*arithmetic_, from, at++ - from.iteration);
+      ++iterations_timed_;
+    } while (at < limit && !arithmetic_->batch_ends());
     arithmetic_->finish();
     seconds_iterating_ += batch.seconds();
-    iterations_timed_ += count;
-    if (count == pace_ && batch.seconds() < kSecondsBetweenLooks / 2) pace_ *= 2;
     visit(at);
-    if (cancelled_ || clock.seconds() > kLongestSpanSeconds) {
-      end = from.iteration + round_up(at - from.iteration, recurrence.block());
+    if (stop_wanted(at) || clock.seconds() > kLongestSpanSeconds) {
+      end = out_of_time() ? at : from.iteration + round_up(at - from.iteration, recurrence.block());
     }
   }
   auto value = read(Register::value);
@@ -151,21 +196,28 @@ std::optional<Residue> CheckedRun::read(Register from) {
   auto residue = arithmetic_->read(from);
   if (residue) {
     ++errors_;
-    job_.notice("a residue was damaged on its way from the device, and no work is lost");
+    job_.warn("a residue was damaged on its way from the device, and no work is lost");
   }
   return residue;
 }
 
-bool CheckedRun::verify(const Recurrence& recurrence, const State& from, const State& to) {
+bool CheckedRun::verify(const Recurrence& recurrence, const State& from, const State& to) try {
+  if ((to.iteration - from.iteration) % recurrence.block() != 0)
+    throw interrupted_after(to.iteration);
   if (recurrence.passes_check(*arithmetic_, from, to)) return true;
   // The fault may lie in the check itself, and a second try costs far less than the span.
   if (!recurrence.passes_check(*arithmetic_, from, to)) return false;
   ++errors_;
-  job_.notice(
+  job_.warn(
       fmt::format("the check at iteration {} failed, then passed: the fault was in the check, and "
                   "no work is lost",
                   to.iteration));
   return true;
+} catch (const Error& error) {
+  if (error.kind() == ErrorKind::cancelled && stage_.folder != nullptr) {
+    stage_.folder->save_unchecked(origin_of(recurrence, from), to);
+  }
+  throw;
 }
 
 void CheckedRun::explain(const State& wrong, const State& right) const {
@@ -184,14 +236,15 @@ void CheckedRun::recover(std::string_view where, double round_off) {
   if (failures_running_ > 1 && round_off > kHighRoundOff && lengthenings_ < kMaxLengthenings) {
     job_.notice(
         fmt::format("the round-off was {:.2f}, so a longer transform takes over", round_off));
-    const u64 words = arithmetic_->transform_words();
-    arithmetic_.reset();  // the device need not hold both
-    arithmetic_ = factory_(words + 1);
     ++lengthenings_;
-    failures_running_ = 0;
+    failures_running_ =
+        replace_arithmetic(arithmetic_->transform_words() + 1) ? 0 : kMaxFailuresRunning;
   }
-  if (!arithmetic_ || failures_running_ >= kMaxFailuresRunning)
-    throw device_at_fault(exponent_, where);
+  if (failures_running_ < kMaxFailuresRunning) return;
+  throw check_error(
+      "M{} keeps failing its check {}, so the device computes wrongly; look at its clocks, cooling "
+      "and memory, or resume on another",
+      exponent_, where);
 }
 
 }  // namespace surewarp::mersenne

@@ -12,10 +12,12 @@ namespace surewarp::mersenne {
                                       const SaveFolder* folder);
 [[nodiscard]] Result run_p_minus_1(CheckedRun& run, const Options& options,
                                    const SaveFolder* folder);
+[[nodiscard]] Result run_certificate(CheckedRun& run, const Residue& start, u64 squarings,
+                                     const Options& options, const SaveFolder* folder);
 
 /// Completes `result` from the last value of a PRP test.
-void conclude_prp(u64 exponent, const Residue& last, const std::vector<std::string>& known_factors,
-                  Result& result);
+void conclude_prp(CheckedRun& run, const Residue& last,
+                  const std::vector<std::string>& known_factors, Result& result);
 
 /// The product of the factors. Refuses what is not a number, and a product that does not divide
 /// 2^exponent - 1 or is all of it.

@@ -19,7 +19,7 @@ Affine tripled_if_set(const mpz_class& number, u64 bit) {
 
 void GerbiczSquarings::start_span(Arithmetic& arithmetic, const State& from) const {
   arithmetic.write(value, from.value);
-  arithmetic.write(product, from.product);
+  arithmetic.write(product, base_ ? from.product : 1);
 }
 
 void GerbiczSquarings::step(Arithmetic& arithmetic, const State& /*from*/, u64 done) const {
@@ -30,19 +30,19 @@ void GerbiczSquarings::step(Arithmetic& arithmetic, const State& /*from*/, u64 d
   }
 }
 
-bool GerbiczSquarings::passes_check(Arithmetic& arithmetic, const State& /*from*/,
+bool GerbiczSquarings::passes_check(Arithmetic& arithmetic, const State& from,
                                     const State& to) const {
-  start_span(arithmetic, to);
+  arithmetic.write(value, to.value);
+  arithmetic.write(product, to.product);
   arithmetic.multiply(product, value);
-  arithmetic.write(value, base_);
+  arithmetic.write(value, base_.value_or(from.value));
   arithmetic.write(scratch, to.product);
-  for (u64 i = 0; i < block_; ++i) arithmetic.square(scratch, {});
+  for (u64 i = 0; i < block_; ++i) {
+    arithmetic.square(scratch, {});
+    arithmetic.allow_stop();
+  }
   arithmetic.multiply(scratch, value);
   return equal_and_not_zero(arithmetic, scratch, product);
-}
-
-Residue GerbiczSquarings::value_for(Arithmetic& arithmetic, const Residue& d) const {
-  return power_times(arithmetic, d, mersenne_number(block_), base_);
 }
 
 void Recurrence::start_span(Arithmetic& arithmetic, const State& from) const {
@@ -89,7 +89,10 @@ bool GerbiczLiPowering::passes_check(Arithmetic& arithmetic, const State& from,
   mpz_class head;
   mpz_ui_pow_ui(head.get_mpz_t(), 3, low_64_bits(sum >> kBlock));
   arithmetic.write(scratch, reduce(to.product * head, exponent_));
-  for (u64 bit = kBlock; bit-- > 0;) arithmetic.square(scratch, tripled_if_set(sum, bit));
+  for (u64 bit = kBlock; bit-- > 0;) {
+    arithmetic.square(scratch, tripled_if_set(sum, bit));
+    arithmetic.allow_stop();
+  }
   arithmetic.write(value, from.value);
   arithmetic.multiply(scratch, value);
   arithmetic.write(product, to.product);

@@ -1,5 +1,8 @@
 #pragma once
 
+// The iterations of the tests, each with the identity that checks a span of it.
+
+#include <optional>
 #include <utility>
 
 #include "core/interface.hpp"
@@ -32,11 +35,13 @@ class Recurrence : public Interface {
                                           const State& to) const = 0;
 };
 
-/// x becomes x^2. With d the product of every `block`th x since x was `base`, Gerbicz's invariant
-/// is base * d^(2^block) = d * x.
+/// x becomes x^2, under the Gerbicz check (Robert Gerbicz, mersenneforum.org, 2017). With d the
+/// product of every `block`th x since x was `base`, base * d^(2^block) = d * x.
 class GerbiczSquarings final : public Recurrence {
  public:
-  GerbiczSquarings(Residue base, u64 block) : base_(std::move(base)), block_(block) {}
+  /// Without a `base`, d starts afresh in each span, from that span's first x.
+  explicit GerbiczSquarings(u64 block, std::optional<Residue> base = {})
+      : block_(block), base_(std::move(base)) {}
 
   [[nodiscard]] u64 block() const override { return block_; }
   void start_span(Arithmetic& arithmetic, const State& from) const override;
@@ -44,12 +49,9 @@ class GerbiczSquarings final : public Recurrence {
   [[nodiscard]] bool passes_check(Arithmetic& arithmetic, const State& from,
                                   const State& to) const override;
 
-  /// The x that goes with a d, which is all that a savefile holds.
-  [[nodiscard]] Residue value_for(Arithmetic& arithmetic, const Residue& d) const;
-
  private:
-  Residue base_;
   u64 block_;
+  std::optional<Residue> base_;
 };
 
 /// s becomes s^2 - 2. With u the product of a span's s but the last, the pair invariant is
@@ -62,9 +64,9 @@ class LucasLehmer final : public Recurrence {
                                   const State& to) const override;
 };
 
-/// 3 to a long power, from its top bit down. Gerbicz and Li: with c_i the power's blocks of bits
-/// and d the product of the u that they start from, d * last = first * d^(2^block) * 3^(sum of
-/// c_i).
+/// 3 to a long power, from its top bit down, under the Gerbicz-Li check (Li and Gallot, "An
+/// Efficient Modular Exponentiation Proof Scheme"). With c_i the power's blocks of bits and d the
+/// product of the values that they start from, d * last = first * d^(2^block) * 3^(sum of c_i).
 class GerbiczLiPowering final : public Recurrence {
  public:
   GerbiczLiPowering(u64 exponent, mpz_class power)

@@ -1,12 +1,14 @@
-// With q = m D +- j, y^((m D)^2) - y^(j^2) is a multiple of y^q - 1 for both signs, so one
-// multiplication may cover two primes.
+// Stage 2 of P-1 by baby steps and giant steps, with Montgomery's prime pairing ("Speeding the
+// Pollard and elliptic curve methods of factorization", 1987). With the stride D and q = m D +- j,
+// y^((m D)^2) - y^(j^2) is a multiple of y^q - 1 for both signs, so one multiplication may cover
+// two primes. No identity checks the running product. Checksums do, or else a second computation.
 
 #include "mersenne/methods/stage_two.hpp"
 
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
-#include <vector>
 
 #include "core/errors.hpp"
 #include "core/stopwatch.hpp"
@@ -16,44 +18,44 @@ namespace {
 
 using enum Register;
 
+constexpr u64 kShortestStride = 6;
+
 Register spare(u64 index) { return static_cast<Register>(static_cast<u64>(first_spare) + index); }
 
 /// y^(n^2) for n = first, first + stride, ..., by second differences in three spare registers.
 class SquareExponents {
  public:
   SquareExponents(Arithmetic& arithmetic, const Residue& y, u64 first, u64 stride)
-      : arithmetic_(arithmetic), y_(y), n_(first), stride_(stride) {
-    arithmetic.write(current(), power(n_ * n_));
-    arithmetic.write(spare(1), power((2 * n_ + stride) * stride));
-    arithmetic.write(spare(2), power(mpz_class(2) * stride * stride));
+      : arithmetic_(arithmetic), n_(first), stride_(stride) {
+    const mpz_class n = first;
+    const std::array<mpz_class, 3> exponents{n * n, (2 * n + stride) * stride, 2 * stride * stride};
+    for (u64 order = 0; order < exponents.size(); ++order) {
+      const Residue power = power_times(arithmetic, y, exponents.at(order), 1);
+      started_well_ &= power != 0;
+      arithmetic.write(spare(order), power);
+    }
   }
 
   static Register current() { return spare(0); }
+
+  /// False if a first value could not be read back, which checksums would not show later.
+  [[nodiscard]] bool started_well() const { return started_well_; }
 
   void advance_to(u64 n) {
     for (; n_ < n; n_ += stride_) {
       for (u64 order = 0; order < 2; ++order) {
         arithmetic_.copy(scratch, spare(order + 1));
         arithmetic_.multiply(spare(order), scratch);
+        arithmetic_.allow_stop();
       }
     }
   }
 
-  /// A fault anywhere along the way would have stayed in the current value.
-  [[nodiscard]] bool is_right() const {
-    const Residue expected = power(n_ * n_);
-    return expected != 0 && arithmetic_.read(current()) == expected;
-  }
-
  private:
-  [[nodiscard]] Residue power(const mpz_class& e) const {
-    return power_times(arithmetic_, y_, e, 1);
-  }
-
   Arithmetic& arithmetic_;
-  const Residue& y_;
-  mpz_class n_;
+  u64 n_;
   u64 stride_;
+  bool started_well_ = true;
 };
 
 /// A register for each j below half the stride that is coprime to it.
@@ -65,111 +67,112 @@ std::map<u64, Register> baby_steps(u64 stride) {
   return steps;
 }
 
-/// The longest stride that the memory holds and the range repays. Its prime factors are below
-/// kMinB1.
-u64 choose_stride(const Arithmetic& arithmetic, u64 range) {
+/// The longest stride, up to `longest`, that the memory holds and the range repays. Its prime
+/// factors are below kMinB1.
+u64 choose_stride(const Arithmetic& arithmetic, u64 range, u64 longest) {
   for (const u64 stride : {1050, 420, 210, 30}) {
     const u64 registers = kStageTwoMinRegisters - 1 + baby_steps(stride).size();
-    if (registers <= arithmetic.max_registers() && stride * stride <= 4 * range) return stride;
+    if (stride <= longest && stride * stride <= 4 * range &&
+        registers <= arithmetic.max_registers()) {
+      return stride;
+    }
   }
-  return 6;
+  return kShortestStride;
 }
 
-/// Covers primes until it is time to check and save. The small steps are made anew each time, so
-/// that one damaged in memory spoils no later stretch.
-class Stretch {
- public:
-  Stretch(CheckedRun& run, const Residue& y, u64 range)
-      : run_(run),
-        arithmetic_(run.arithmetic()),
-        y_(y),
-        stride_(choose_stride(arithmetic_, range)),
-        babies_(baby_steps(stride_)) {}
-
-  /// It ends sooner if `goes_on(prime)` says no. Nothing if a check fails.
-  std::optional<StageTwoState> run(const StageTwoState& from, u64 b2,
-                                   const std::function<bool(u64)>& goes_on) {
-    constexpr double kMaxRoundOff = 0.45;
-    constexpr u64 kPrimesBetweenLooks = 128;
-    const Register accumulator = spare(3);
-    if (!fill_babies()) return std::nullopt;
-    u64 giant = nearest_giant(from.covered_to);
-    SquareExponents giants(arithmetic_, y_, giant, stride_);
-    arithmetic_.write(accumulator, from.product);
-    std::set<u64> covered;
-    mpz_class prime = from.covered_to;
-    u64 end = b2;
-    for (u64 count = 1; mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t()), prime <= end;
-         ++count) {
-      const u64 q = prime.get_ui();
-      if (nearest_giant(q) != giant) covered.clear();
-      giant = nearest_giant(q);
-      giants.advance_to(giant);
-      const u64 j = std::max(q, giant) - std::min(q, giant);
-      if (covered.insert(j).second) {
-        arithmetic_.subtract(scratch, SquareExponents::current(), babies_.at(j));
-        arithmetic_.multiply(accumulator, scratch);
-      }
-      if (count % kPrimesBetweenLooks != 0) continue;
-      arithmetic_.finish();
-      if (!goes_on(q)) end = q;
-    }
-    const auto result = run_.read(accumulator);
-    const bool steps_are_right = giants.is_right();
-    if (arithmetic_.take_round_off() > kMaxRoundOff || !result || !steps_are_right) {
-      return std::nullopt;
-    }
-    return StageTwoState{end, *result};
+bool fill_baby_steps(Arithmetic& arithmetic, const Residue& y,
+                     const std::map<u64, Register>& babies) {
+  SquareExponents squares(arithmetic, y, 1, 2);
+  for (const auto& [j, home] : babies) {
+    squares.advance_to(j);
+    arithmetic.copy(home, SquareExponents::current());
   }
+  return squares.started_well();
+}
 
- private:
-  [[nodiscard]] u64 nearest_giant(u64 q) const { return (q + stride_ / 2) / stride_ * stride_; }
-
-  bool fill_babies() {
-    SquareExponents squares(arithmetic_, y_, 1, 2);
-    for (const auto& [j, home] : babies_) {
-      squares.advance_to(j);
-      arithmetic_.copy(home, SquareExponents::current());
-    }
-    return squares.is_right();
+/// Covers the primes up to `end`, or until `goes_on(prime)` says no. Nothing if a checksum fails.
+/// The baby steps are made anew each time, so that one damaged in memory spoils no later call.
+std::optional<StageTwoState> cover_primes(CheckedRun& run, const Residue& y, u64 stride,
+                                          const StageTwoState& from, u64 end,
+                                          const std::function<bool(u64)>& goes_on) {
+  Arithmetic& arithmetic = run.arithmetic();
+  const auto nearest_giant = [&](u64 q) { return (q + stride / 2) / stride * stride; };
+  const Register accumulator = spare(3);
+  const std::map<u64, Register> babies = baby_steps(stride);
+  if (!fill_baby_steps(arithmetic, y, babies)) return std::nullopt;
+  u64 giant = nearest_giant(from.covered_to);
+  SquareExponents giants(arithmetic, y, giant, stride);
+  if (!giants.started_well()) return std::nullopt;
+  arithmetic.write(accumulator, from.product);
+  std::set<u64> covered;
+  for (mpz_class prime = from.covered_to;
+       mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t()), prime <= end;) {
+    const u64 q = prime.get_ui();
+    if (nearest_giant(q) != giant) covered.clear();
+    giant = nearest_giant(q);
+    giants.advance_to(giant);
+    const u64 j = std::max(q, giant) - std::min(q, giant);
+    if (!covered.insert(j).second) continue;
+    arithmetic.subtract(scratch, SquareExponents::current(), babies.at(j));
+    arithmetic.multiply(accumulator, scratch);
+    if (arithmetic.batch_ends() && !goes_on(q)) end = q;
   }
+  const auto result = run.read(accumulator);
+  return result ? std::optional(StageTwoState{end, *result}) : std::nullopt;
+}
 
-  CheckedRun& run_;
-  Arithmetic& arithmetic_;
-  const Residue& y_;
-  u64 stride_;
-  std::map<u64, Register> babies_;
-};
+/// Covers primes until it is time to save. Nothing if the check fails.
+std::optional<StageTwoState> checked_span(CheckedRun& run, const Residue& y, u64 stride,
+                                          const StageTwoState& from, u64 b2,
+                                          const std::function<bool()>& still_wanted) {
+  const bool twice = !run.arithmetic().has_checksums();
+  const double seconds = twice ? 120 : 600;  // a stop has no time for a second computation
+  const Stopwatch clock;
+  auto next = cover_primes(run, y, stride, from, b2, [&](u64 prime) {
+    return !run.stop_wanted(prime) && still_wanted() && clock.seconds() < seconds;
+  });
+  if (!next || !twice) return next;
+  const auto again = cover_primes(run, y, stride, from, next->covered_to,
+                                  [&](u64 /*prime*/) { return run.poll()(), still_wanted(); });
+  return again && again->product == next->product ? next : std::nullopt;
+}
 
 }  // namespace
 
 std::optional<Residue> stage_two(CheckedRun& run, const Residue& y, StageTwoState state, u64 b2,
                                  const std::function<bool()>& still_wanted,
                                  const std::function<void(const StageTwoState&)>& on_checked) {
-  constexpr double kStretchSeconds = 600;
-  constexpr int kMaxFailuresRunning = 3;
-  const std::string stage = fmt::format("P-1 stage 2 of M{}", run.exponent());
-  bool cancelled = false;
+  constexpr double kMaxRoundOff = 0.45;
+  u64 longest_stride = ~u64{0};
   bool was_zero = false;
-  for (int failures = 0; state.covered_to < b2;) {
-    const Stopwatch clock;
-    auto next = Stretch(run, y, b2 - state.covered_to).run(state, b2, [&](u64 prime) {
-      cancelled |= !run.job().keep_going(stage, prime, b2);
-      return !cancelled && still_wanted() && clock.seconds() < kStretchSeconds;
-    });
+  while (state.covered_to < b2) {
+    const u64 stride = choose_stride(run.arithmetic(), b2 - state.covered_to, longest_stride);
+    std::optional<StageTwoState> next;
+    try {
+      next = checked_span(run, y, stride, state, b2, still_wanted);
+    } catch (const Error& error) {
+      // Not all of the memory that a driver reports can be had.
+      if (error.kind() != ErrorKind::resource || stride == kShortestStride ||
+          !run.replace_arithmetic(run.arithmetic().transform_words())) {
+        throw;
+      }
+      run.job().notice(fmt::format("stage 2 goes on in less memory: {}", error.what()));
+      longest_stride = stride - 1;
+      continue;
+    }
     if (!still_wanted()) return std::nullopt;
+    const double round_off = run.arithmetic().take_round_off();
     // Zero is wiped memory, unless it comes again: then it holds every factor, as the modulus does.
     const bool zero = next && next->product == 0;
     if (std::exchange(was_zero, zero) && zero) return mersenne_number(run.exponent());
-    if (next && !zero) {
+    if (next && !zero && round_off <= kMaxRoundOff) {
       on_checked(state = *std::move(next));
-      failures = 0;
+      run.note_success();
     } else {
-      run.count_errors(1);
-      run.job().notice(fmt::format("stage 2 failed its check; back to {}", state.covered_to));
-      if (++failures == kMaxFailuresRunning) throw device_at_fault(run.exponent(), "in stage 2");
+      run.job().warn(fmt::format("stage 2 failed its check; back to {}", state.covered_to));
+      run.recover("in stage 2", round_off);
     }
-    if (cancelled) {
+    if (run.stop_wanted(state.covered_to)) {
       throw Error(ErrorKind::cancelled,
                   fmt::format("interrupted after prime {}", state.covered_to));
     }

@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "core/os/file.hpp"
+#include "core/os/memory.hpp"
 #include "core/text.hpp"
 #include "io/input.hpp"
 
@@ -54,8 +55,10 @@ void add_middles(CheckedRun& run, Proof& proof, unsigned power,
   u64 values_used = 0;
   const std::function<Residue(u64, u64)> fold = [&](u64 level, u64 iteration) {
     if (level == powers.size()) {
-      run.job().progress(stage, values_used++, u64{1} << power);
-      return value_at(iteration);
+      Residue value = value_at(iteration);
+      run.begin({stage, u64{1} << power});  // anew, since a recomputation is a stage too
+      if (run.stop_wanted(++values_used)) run.poll()();
+      return value;
     }
     const Residue left = fold(level + 1, iteration);
     const Residue right = fold(level + 1, iteration + span_at(proof.exponent, level + 1));
@@ -69,6 +72,8 @@ void add_middles(CheckedRun& run, Proof& proof, unsigned power,
 }
 
 bool is_valid_proof(CheckedRun& run, const Proof& proof) {
+  const u64 squarings = span_at(proof.exponent, proof.middles.size());
+  run.begin({fmt::format("verifying the proof of M{}", proof.exponent), squarings});
   FiatShamirChallenges challenges(proof);
   Residue first = 3;
   Residue last = proof.last;
@@ -80,8 +85,6 @@ bool is_valid_proof(CheckedRun& run, const Proof& proof) {
     first = power_times(run.arithmetic(), first, power, middle);
   }
   if (first == 0 || last == 0) return false;
-  const u64 squarings = span_at(proof.exponent, proof.middles.size());
-  run.begin({fmt::format("verifying the proof of M{}", proof.exponent), squarings});
   return run.square_to({0, first}, squarings) == last;
 }
 
@@ -115,6 +118,7 @@ Proof read_proof(const std::filesystem::path& path) {
   const u64 exponent = parts.empty() ? 0 : parse_number<u64>(parts[0]).value_or(0);
   if (exponent < 3 || exponent > kMaxExponent) throw malformed("an exponent");
 
+  require_host_memory((power + 4) * (exponent / 8), "reading " + input.name());
   Proof proof{exponent, {parts.begin() + 1, parts.end()}};
   std::string bytes(divide_up(exponent, 8), '\0');
   for (unsigned i = 0; i <= power; ++i) {

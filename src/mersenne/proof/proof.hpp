@@ -1,12 +1,17 @@
 #pragma once
 
+// A proof that a PRP test's last value is right, by Pietrzak's "Simple Verifiable Delay Functions"
+// (2018), made non-interactive by the Fiat-Shamir heuristic. Each level gives the value in the
+// middle of the squarings still to be vouched for, and a hash folds the two halves into one. As in
+// gpuOwL, whose file this is, the challenges have 64 bits, and the halving stops after "power"
+// levels.
+
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "mersenne/methods/checked_run.hpp"
 
-// Pietrzak's proof that a PRP test's last value is right, in the file format that GIMPS takes.
 namespace surewarp::mersenne {
 
 inline constexpr unsigned kMaxProofPower = 12;

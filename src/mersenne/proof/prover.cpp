@@ -37,8 +37,8 @@ void Prover::lower_until(const std::function<bool()>& suffices, std::string_view
   const unsigned before = power_;
   while (power_ > 0 && !suffices()) points_ = proof_points(run_.exponent(), --power_);
   if (power_ == before) return;
-  run_.job().notice(power_ > 0 ? fmt::format("the proof's power falls to {}: {}", power_, reason)
-                               : fmt::format("there will be no proof: {}", reason));
+  run_.job().warn(power_ > 0 ? fmt::format("the proof's power falls to {}: {}", power_, reason)
+                             : fmt::format("there will be no proof: {}", reason));
 }
 
 bool Prover::can_fill_gaps(u64 until, const std::function<bool(u64)>& is_there) const {
@@ -69,7 +69,8 @@ void Prover::flush() {
   try {
     if (writing_.valid()) writing_.get();
   } catch (const Error& error) {
-    run_.job().notice(fmt::format("a residue for the proof is lost: {}", error.what()));
+    if (std::exchange(lost_a_residue_, true)) return;
+    run_.job().warn(fmt::format("a residue for the proof is lost: {}", error.what()));
   }
 }
 
@@ -113,15 +114,31 @@ std::optional<ProofFile> Prover::prove(const Residue& last) {
   };
   // A second try gets past a fault of the device's, and a lower power past a wrong residue.
   if (power_ > 0 && !build()) lower_until(build, "a higher one does not verify");
-  if (power_ == 0) return std::nullopt;
+  return power_ > 0 ? write(encode(proof)) : std::nullopt;
+}
 
-  const fs::path folder =
+std::optional<ProofFile> Prover::write(const std::string& bytes) const {
+  const std::string name = fmt::format("{}-{}.proof", run_.exponent(), power_);
+  const fs::path proper =
       options_.proof_folder.empty() ? options_.folder / "proof" : options_.proof_folder;
-  const std::string bytes = encode(proof);
-  ProofFile file{folder / fmt::format("{}-{}.proof", run_.exponent(), power_), power_, md5(bytes)};
-  make_folder(folder);
-  write_file(file.path, bytes);
-  return file;
+  std::string fault;
+  for (const fs::path& folder : {proper, options_.folder}) {
+    try {
+      make_folder(folder);
+      write_file(folder / name, bytes);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      fault = error.what();
+      continue;
+    }
+    if (!fault.empty()) {
+      run_.job().warn(fmt::format("{}; the proof is {} instead, so move it there to have it sent",
+                                  fault, (folder / name).string()));
+    }
+    return ProofFile{folder / name, power_, md5(bytes)};
+  }
+  run_.job().warn("there will be no proof: " + fault);
+  return std::nullopt;
 }
 
 }  // namespace surewarp::mersenne

@@ -40,11 +40,15 @@ class Prover {
   [[nodiscard]] std::optional<Residue> load(u64 iteration) const;
   [[nodiscard]] Residue load_or_recompute(u64 iteration);
 
+  /// In the folder of proofs, or failing that in the working folder.
+  [[nodiscard]] std::optional<ProofFile> write(const std::string& bytes) const;
+
   CheckedRun& run_;
   const Options& options_;
   std::filesystem::path folder_;
   unsigned power_ = 0;
   std::vector<u64> points_;
+  bool lost_a_residue_ = false;
   std::future<void> writing_;
 };
 

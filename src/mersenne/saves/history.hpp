@@ -29,12 +29,12 @@ class History {
                    low_64_bits(state.value), run_.errors()});
   }
 
-  [[nodiscard]] std::optional<u64> recall(SaveFolder::Note note) const {
-    return folder_ != nullptr ? folder_->read_note(note) : std::nullopt;
+  [[nodiscard]] std::vector<u64> recall(SaveFolder::Note note) const {
+    return folder_ != nullptr ? folder_->read_note(note) : std::vector<u64>();
   }
 
-  void note(SaveFolder::Note note, u64 value) const {
-    if (folder_ != nullptr) folder_->write_note(note, value);
+  void note(SaveFolder::Note note, const std::vector<u64>& values) const {
+    if (folder_ != nullptr) folder_->write_note(note, values);
   }
 
  private:

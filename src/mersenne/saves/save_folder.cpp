@@ -1,5 +1,7 @@
 #include "mersenne/saves/save_folder.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <system_error>
 
@@ -11,22 +13,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string folder_name(const TestId& test) {
-  if (test.method == Method::p_minus_1) return fmt::format("pm1-{}-{}", test.exponent, test.b1);
-  return fmt::format("{}{}", test.method == Method::prp ? "" : "ll-", test.exponent);
+const char* extension(Work work) {
+  switch (work) {
+    case Work::prp:
+      return "prp";
+    case Work::lucas_lehmer:
+      return "ll";
+    case Work::p_minus_1:
+      return "pm1";
+    case Work::certificate:
+      break;
+  }
+  return "cert";
 }
 
-const char* extension(Method method) {
-  if (method == Method::p_minus_1) return "pm1";
-  return method == Method::prp ? "prp" : "ll";
+std::string folder_name(const TestId& test) {
+  if (test.work == Work::prp) return std::to_string(test.exponent);
+  const std::string name = fmt::format("{}-{}", extension(test.work), test.exponent);
+  return test.work == Work::p_minus_1 ? fmt::format("{}-{}", name, test.b1) : name;
 }
 
 constexpr const char* kStageTwoName = "stage-2.pm1";
+constexpr const char* kUncheckedName = "unchecked.span";
 
-std::string read_savefile(const fs::path& path) { return read_file(path, kMaxExponent / 8 + kKiB); }
+std::string read_savefile(const fs::path& path) { return read_file(path, kMaxExponent / 4 + kKiB); }
 
 void set_aside(const Job& job, const fs::path& path, const Error& damage) {
-  job.notice(fmt::format("setting {} aside: {}", path.string(), damage.what()));
+  job.warn(fmt::format("setting {} aside: {}", path.string(), damage.what()));
   fs::rename(path, fs::path(path) += ".bad");
 }
 
@@ -37,21 +50,25 @@ void discard(const fs::path& path) {
   fs::remove(path, ignored);
 }
 
-SaveFolder::SaveFolder(u64 exponent, const Options& options)
-    : test_{options.method, exponent, options.b1},
+TestId test_id(u64 exponent, const Options& options) {
+  if (options.method == Method::p_minus_1) return {Work::p_minus_1, exponent, options.b1};
+  return {options.method == Method::prp ? Work::prp : Work::lucas_lehmer, exponent};
+}
+
+SaveFolder::SaveFolder(const TestId& test, const Options& options)
+    : test_(test),
       kept_(std::max(options.savefiles_kept, 2U)),
       folder_(options.folder / folder_name(test_)) {
+  make_folder(options.folder);
+  lock_ = LockFile::claim(folder_);
   make_folder(folder_);
-  auto lock = try_lock_folder(folder_);
-  if (!lock) throw input_error("another process is running this test in {}", folder_.string());
-  lock_ = *std::move(lock);
   for (const fs::path& each : {folder_, folder_ / "proof"}) remove_unfinished_outputs(each);
 }
 
 SaveFolder::~SaveFolder() { discard(folder_); }  // only if it is empty
 
 fs::path SaveFolder::path_of(u64 iteration) const {
-  return folder_ / fmt::format("{}-{:09}.{}", test_.exponent, iteration, extension(test_.method));
+  return folder_ / fmt::format("{}-{:09}.{}", test_.exponent, iteration, extension(test_.work));
 }
 
 fs::path SaveFolder::path_of(Note note) const {
@@ -67,11 +84,11 @@ std::vector<SaveFolder::Entry> SaveFolder::list() const {
       files.push_back({entry.path(), iteration});
   }
   std::ranges::sort(files, std::greater(), &Entry::iteration);
-  if (test_.method == Method::p_minus_1) return files;
+  if (test_.work != Work::prp && test_.work != Work::lucas_lehmer) return files;
   for (const char* age : {"", "-old"}) {
     const fs::path owl =
-        folder_.parent_path() / fmt::format("{0}/{0}{1}{2}.owl", test_.exponent, age,
-                                            test_.method == Method::prp ? "" : ".ll");
+        folder_.parent_path() /
+        fmt::format("{0}/{0}{1}{2}.owl", test_.exponent, age, test_.work == Work::prp ? "" : ".ll");
     if (fs::exists(owl)) files.push_back({owl});
   }
   return files;
@@ -79,27 +96,28 @@ std::vector<SaveFolder::Entry> SaveFolder::list() const {
 
 std::optional<Savefile> SaveFolder::load(
     const Job& job, const std::function<bool(const Savefile&)>& confirm) const {
-  std::vector<std::pair<Savefile, fs::path>> whole;
+  std::vector<Entry> whole;  // without their residues, which would fill memory
   for (const auto& [path, iteration] : list()) {
     const std::string bytes = read_savefile(path);
     try {
-      Savefile savefile = decode(test_, bytes);
+      const Savefile savefile = decode(test_, bytes);
       // The CRC does not cover the header, but the name repeats the part that matters.
       if (iteration && savefile.iteration != iteration) {
         throw input_error("its iteration is not its name's");
       }
-      whole.emplace_back(std::move(savefile), path);
+      whole.push_back({path, savefile.iteration});
     } catch (const Error& damage) {
       set_aside(job, path, damage);
     }
   }
-  std::ranges::stable_sort(whole, std::greater(),
-                           [](const auto& each) { return each.first.iteration; });
-  for (auto& [savefile, path] : whole) {
-    const bool sound = confirm(savefile);
-    job.notice(sound ? "resuming from " + path.string()
-                     : fmt::format("passing over {}: it fails its check", path.string()));
-    if (sound) return std::move(savefile);
+  std::ranges::stable_sort(whole, std::greater(), &Entry::iteration);
+  for (const Entry& entry : whole) {
+    Savefile savefile = decode(test_, read_savefile(entry.path));
+    if (confirm(savefile)) {
+      job.notice("resuming from " + entry.path.string());
+      return savefile;
+    }
+    job.warn(fmt::format("passing over {}: it fails its check", entry.path.string()));
   }
   if (whole.empty()) return std::nullopt;
   throw check_error(
@@ -109,6 +127,7 @@ std::optional<Savefile> SaveFolder::load(
 
 void SaveFolder::save(const Savefile& savefile) const {
   write_file(path_of(savefile.iteration), encode(test_, savefile));
+  discard_unchecked();
   for (unsigned kept = 0; const auto& [path, iteration] : list()) {
     if (iteration && iteration <= savefile.iteration && ++kept > kept_) discard(path);
   }
@@ -132,16 +151,38 @@ void SaveFolder::save_stage_two(const StageTwoState& state) const {
   write_file(folder_ / kStageTwoName, encode_stage_two(test_, state));
 }
 
-std::optional<u64> SaveFolder::read_note(Note note) const {
-  if (!fs::exists(path_of(note))) return std::nullopt;
-  return parse_number<u64>(trim(read_file(path_of(note), kKiB)));
+std::optional<State> SaveFolder::load_unchecked(const std::string& origin) const try {
+  return decode_unchecked(test_.exponent, origin, read_savefile(folder_ / kUncheckedName));
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::input) throw;
+  return std::nullopt;
 }
 
-void SaveFolder::write_note(Note note, u64 value) const {
-  write_file(path_of(note), fmt::format("{}\n", value));
+void SaveFolder::save_unchecked(const std::string& origin, const State& state) const {
+  write_file(folder_ / kUncheckedName, encode_unchecked(test_.exponent, origin, state));
+}
+
+void SaveFolder::discard_unchecked() const {
+  discard(folder_ / kUncheckedName);
+  // PRPLL would prefer this one of its own to any later savefile.
+  discard(folder_ / fmt::format("{}-unverified.{}", test_.exponent, extension(test_.work)));
+}
+
+std::vector<u64> SaveFolder::read_note(Note note) const {
+  const std::string text = fs::exists(path_of(note)) ? read_file(path_of(note), kKiB) : "";
+  std::vector<u64> values;
+  for (const std::string_view word : split(text)) {
+    if (const auto value = parse_number<u64>(word)) values.push_back(*value);
+  }
+  return values;
+}
+
+void SaveFolder::write_note(Note note, const std::vector<u64>& values) const {
+  write_file(path_of(note), fmt::format("{}\n", fmt::join(values, "\n")));
 }
 
 void SaveFolder::clear() const {
+  discard_unchecked();
   for (const Entry& entry : list()) {
     discard(entry.path);
     if (entry.path.parent_path() != folder_) discard(entry.path.parent_path());

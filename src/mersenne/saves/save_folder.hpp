@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/job.hpp"
-#include "core/os/file.hpp"
+#include "core/os/lock_file.hpp"
 #include "mersenne/saves/savefile.hpp"
 
 namespace surewarp::mersenne {
@@ -15,10 +15,12 @@ namespace surewarp::mersenne {
 /// What cannot be deleted only takes room, so this reports nothing.
 void discard(const std::filesystem::path& path);
 
+[[nodiscard]] TestId test_id(u64 exponent, const Options& options);
+
 /// One test's folder of savefiles, locked against other processes while this object lives.
 class SaveFolder {
  public:
-  SaveFolder(u64 exponent, const Options& options);
+  SaveFolder(const TestId& test, const Options& options);
   SaveFolder(const SaveFolder&) = delete;
   SaveFolder& operator=(const SaveFolder&) = delete;
   ~SaveFolder();
@@ -37,10 +39,14 @@ class SaveFolder {
   [[nodiscard]] std::optional<StageTwoState> load_stage_two(const Job& job) const;
   void save_stage_two(const StageTwoState& state) const;
 
-  /// A number kept beside the savefiles, whose format has no room for it. Losing it is harmless.
+  /// Nothing if there is none from this `origin`, or it is damaged. A savefile replaces it.
+  [[nodiscard]] std::optional<State> load_unchecked(const std::string& origin) const;
+  void save_unchecked(const std::string& origin, const State& state) const;
+
+  /// Numbers kept beside the savefiles, whose format has no room for them. Losing them is harmless.
   enum class Note { stopped_at, checked_res64 };
-  [[nodiscard]] std::optional<u64> read_note(Note note) const;
-  void write_note(Note note, u64 value) const;
+  [[nodiscard]] std::vector<u64> read_note(Note note) const;
+  void write_note(Note note, const std::vector<u64>& values) const;
 
   /// Deletes the savefiles, notes and proof residues.
   void clear() const;
@@ -57,10 +63,12 @@ class SaveFolder {
   /// The numbered savefiles, newest first, then gpuOwL's.
   [[nodiscard]] std::vector<Entry> list() const;
 
+  void discard_unchecked() const;
+
   TestId test_;
   unsigned kept_;
   std::filesystem::path folder_;
-  Descriptor lock_;
+  std::unique_ptr<LockFile> lock_;
 };
 
 }  // namespace surewarp::mersenne

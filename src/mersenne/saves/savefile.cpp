@@ -19,10 +19,14 @@ constexpr u64 kWordBytes = 4;
 /// The headers that a test's savefiles may have, ours first. Names stand in angle brackets.
 std::vector<std::string> header_forms(const TestId& test) {
   const u64 p = test.exponent;
-  if (test.method == Method::p_minus_1) {
+  if (test.work == Work::p_minus_1) {
     return {fmt::format("SUREWARP P1 1 N=1*2^{}-1 B1={} k=<k> time=<time>", p, test.b1)};
   }
-  if (test.method == Method::lucas_lehmer) {
+  if (test.work == Work::certificate) {
+    return {fmt::format("SUREWARP CERT 1 N=1*2^{}-1 start={:08x} k=<k> time=<time>", p,
+                        test.start_crc)};
+  }
+  if (test.work == Work::lucas_lehmer) {
     return {fmt::format("OWL LL 13 N=1*2^{}-1 k=<k> time=<time>", p),
             fmt::format("OWL LL 1 E={} k=<k> CRC=<crc>", p),
             fmt::format("OWL LL 1 {} <k> 0 <hash>", p)};
@@ -143,12 +147,12 @@ Savefile decode(const TestId& test, std::string_view bytes) {
   }
   if (savefile.body == 0) throw input_error("it holds only zeros");
   // An LL state at the very end would be believed with no check at all.
-  const u64 last = test.method == Method::prp ? test.exponent : test.exponent - 3;
-  if (test.method != Method::p_minus_1 && savefile.iteration > last) {
+  if ((test.work == Work::lucas_lehmer && savefile.iteration > test.exponent - 3) ||
+      (test.work == Work::prp && savefile.iteration > test.exponent)) {
     throw input_error("it lies beyond the end of the test");
   }
-  if (test.method == Method::prp && (savefile.block == 0 || savefile.block > kMaxBlock ||
-                                     savefile.iteration % savefile.block != 0)) {
+  if (test.work == Work::prp && (savefile.block == 0 || savefile.block > kMaxBlock ||
+                                 savefile.iteration % savefile.block != 0)) {
     throw input_error("its block does not divide its iteration");
   }
   return savefile;
@@ -167,6 +171,17 @@ StageTwoState decode_stage_two(const TestId& test, std::string_view bytes) {
     throw input_error("its bound is damaged");
   }
   return state;
+}
+
+std::string encode_unchecked(u64 exponent, const std::string& origin, const State& state) {
+  return fmt::format("SUREWARP SPAN 1 {} k={}\n", origin, state.iteration) +
+         encode_with_crc(state.value, exponent) + encode_with_crc(state.product, exponent);
+}
+
+State decode_unchecked(u64 exponent, const std::string& origin, std::string_view bytes) {
+  const Fields fields({fmt::format("SUREWARP SPAN 1 {} k=<k>", origin)}, bytes);
+  return {fields.get<u64>("k"), decode_with_crc(bytes.substr(0, bytes.size() / 2), exponent),
+          decode_with_crc(bytes.substr(bytes.size() / 2), exponent)};
 }
 
 }  // namespace surewarp::mersenne

@@ -1,20 +1,26 @@
 #pragma once
 
+// A savefile is a line of text, then a residue in 32-bit words, lowest first. Those of PRP and
+// Lucas-Lehmer are gpuOwL's and PRPLL's; the others are ours, in the same manner.
+
 #include <string>
 #include <string_view>
 
-#include "mersenne/arithmetic/arithmetic.hpp"
+#include "mersenne/methods/recurrence.hpp"
 #include "surewarp/mersenne.hpp"
 
 namespace surewarp::mersenne {
 
 inline constexpr u64 kMaxBlock = 100'000;
 
+enum class Work { prp, lucas_lehmer, p_minus_1, certificate };
+
 /// Which test a savefile belongs to.
 struct TestId {
-  Method method;
+  Work work;
   u64 exponent;
   u64 b1 = 0;
+  u32 start_crc = 0;  ///< of a certificate's start value
 };
 
 struct Savefile {
@@ -32,7 +38,7 @@ struct StageTwoState {
   Residue product = 1;
 };
 
-/// PRP and LL in PRPLL's format, version 13; P-1 in one like it.
+/// PRP and LL in PRPLL's format, version 13, and the others in one like it.
 [[nodiscard]] std::string encode(const TestId& test, const Savefile& savefile);
 
 /// Reads those, and gpuOwL's from version 9 on. Throws an input error that names the damage.
@@ -40,6 +46,12 @@ struct StageTwoState {
 
 [[nodiscard]] std::string encode_stage_two(const TestId& test, const StageTwoState& state);
 [[nodiscard]] StageTwoState decode_stage_two(const TestId& test, std::string_view bytes);
+
+/// A span that a stop left unchecked. `origin` is words that name the state at its start.
+[[nodiscard]] std::string encode_unchecked(u64 exponent, const std::string& origin,
+                                           const State& state);
+[[nodiscard]] State decode_unchecked(u64 exponent, const std::string& origin,
+                                     std::string_view bytes);
 
 /// A CRC-32, then the residue in 32-bit words: a savefile's body, or a stored proof residue.
 [[nodiscard]] std::string encode_with_crc(const Residue& residue, u64 exponent);
