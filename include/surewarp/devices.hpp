@@ -18,6 +18,7 @@ struct DeviceInfo {
   std::string uuid;            ///< empty if the API does not say
   std::string pci;             ///< likewise
   int compute_capability = 0;  ///< CUDA only: 90 for 9.0; 0 if not known
+  bool integrated = false;     ///< OpenCL only: it has no memory but the host's
 };
 
 struct OpenclPlatform {

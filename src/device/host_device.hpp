@@ -2,6 +2,7 @@
 
 // Per-item logic is written once, then compiled by g++ for the CPU and by nvcc for the GPU.
 
+#include <atomic>
 #include <bit>
 
 #include "core/integers.hpp"
@@ -26,7 +27,8 @@ HOST_DEVICE inline u32 load_relaxed(const u32* word) {
 #ifdef __CUDA_ARCH__
   return __ldca(word);
 #else
-  return __atomic_load_n(word, __ATOMIC_RELAXED);
+  // NOLINTNEXTLINE(*-const-cast): C++20 has no atomic_ref to a constant
+  return std::atomic_ref(*const_cast<u32*>(word)).load(std::memory_order_relaxed);
 #endif
 }
 
@@ -34,7 +36,7 @@ HOST_DEVICE inline void store_relaxed(u32* word, u32 value) {
 #ifdef __CUDA_ARCH__
   __stwb(word, value);
 #else
-  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+  std::atomic_ref(*word).store(value, std::memory_order_relaxed);
 #endif
 }
 
@@ -43,7 +45,7 @@ HOST_DEVICE inline u32 compare_and_swap(u32* word, u32 expected, u32 desired) {
 #ifdef __CUDA_ARCH__
   return atomicCAS(word, expected, desired);
 #else
-  __atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  std::atomic_ref(*word).compare_exchange_strong(expected, desired, std::memory_order_relaxed);
   return expected;
 #endif
 }
@@ -53,7 +55,7 @@ HOST_DEVICE inline u32 fetch_or(u32* word, u32 bits) {
 #ifdef __CUDA_ARCH__
   return atomicOr(word, bits);
 #else
-  return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+  return std::atomic_ref(*word).fetch_or(bits, std::memory_order_relaxed);
 #endif
 }
 
