@@ -1,21 +1,20 @@
-#include "device/choice.hpp"
-
 #include <nlohmann/json.hpp>
 
 #include "boinc/init_data.hpp"
 #include "cli/command.hpp"
 #include "cli/inventory_json.hpp"
+#include "device/select.hpp"
 
 namespace surewarp::cli {
 namespace {
 
 std::string describe(const DeviceInfo& info) {
-  return fmt::format("{}, {}, {}", info.name, format_bytes(info.memory_bytes),
-                     info.fp64 ? "fp64" : "no fp64");
+  return fmt::format("{}, {}, {}{}", info.name, format_bytes(info.memory_bytes),
+                     info.fp64 ? "fp64" : "no fp64", info.integrated ? ", integrated" : "");
 }
 
-std::string verdict(const Card& card, const DeviceNeeds& needs) {
-  const auto fault = why_unusable(card, needs);
+std::string verdict(const Card& card, KernelKind kernels) {
+  const auto fault = why_unusable(card, needs_of(kernels));
   return fault ? "unusable: " + *fault : "usable";
 }
 
@@ -25,7 +24,7 @@ std::string listing(const Inventory& inventory) {
     text += fmt::format("{:<12}{}; as", number++, describe(card.info));
     for (const Route& route : card.routes) text += ' ' + to_string(route);
     text += fmt::format("\n{:<12}index, components, scan: {}\n{:<12}mersenne, separation: {}\n", "",
-                        verdict(card, cuda_job_needs()), "", verdict(card, portable_job_needs()));
+                        verdict(card, KernelKind::cuda), "", verdict(card, KernelKind::portable));
   }
   if (text.empty()) text = "No GPU was found.\n";
   for (int platform = 0; platform < std::ssize(inventory.opencl); ++platform) {
@@ -73,11 +72,10 @@ void run_devices(Command& command) {
     return;
   }
   try {
-    const auto assignment = init_data.empty()
-                                ? std::nullopt
-                                : std::optional(boinc::read_init_data(init_data).assignment);
-    const DeviceChoice choice =
-        choose_device(inventory, request.empty() ? "auto" : request, assignment, needs);
+    RunOptions options;
+    if (!request.empty()) options.device = request;
+    if (!init_data.empty()) options.assignment = boinc::read_init_data(init_data).assignment;
+    const DeviceChoice choice = choose_device(inventory, DeviceRequest(options), needs);
     command.report(choice.name, {{"chosen", to_json(choice.route)}, {"reason", choice.reason}},
                    fmt::format("{}: {}\n", choice.name, choice.reason));
   } catch (const DeviceError& error) {

@@ -18,6 +18,7 @@ Json devices_to_json(const std::vector<DeviceInfo>& devices) {
     if (!info.uuid.empty()) entry["uuid"] = info.uuid;
     if (!info.pci.empty()) entry["pci"] = info.pci;
     if (info.compute_capability > 0) entry["compute_capability"] = info.compute_capability;
+    if (info.integrated) entry["integrated"] = true;
     list.push_back(std::move(entry));
   }
   return list;
@@ -33,7 +34,8 @@ std::vector<DeviceInfo> devices_from_json(const Json& list, const char* default_
                        .memory_bytes = entry.value("memory_bytes", u64{0}),
                        .uuid = to_lower(entry.value("uuid", "")),
                        .pci = to_lower(entry.value("pci", "")),
-                       .compute_capability = entry.value("compute_capability", 0)});
+                       .compute_capability = entry.value("compute_capability", 0),
+                       .integrated = entry.value("integrated", false)});
   }
   return devices;
 }

@@ -3,27 +3,21 @@
 #include "components/solve/solve.hpp"
 #include "components/weak/gpu_forest.hpp"
 #include "core/text.hpp"
-#include "device/cuda/card_in_use.hpp"
+#include "device/cuda/caller_arrays.hpp"
 #include "device/cuda/runtime.hpp"
 
 namespace surewarp::components {
 namespace {
 
-namespace runtime = cuda::runtime;
-
 struct NamedArray {
-  std::string_view name;
+  const char* name;
   Indices indices;
 
-  /// From the first element through the last.
-  [[nodiscard]] u64 bytes() const {
-    return indices.count == 0
-               ? 0
-               : ((indices.count - 1) * indices.stride + 1) * IndexView::bytes_of(indices.type);
+  [[nodiscard]] cuda::CallerArray extent() const {
+    return {indices.data, indices.count == 0 ? 0 : (indices.count - 1) * indices.stride + 1,
+            IndexView::bytes_of(indices.type), name};
   }
-  [[nodiscard]] std::uintptr_t begin() const {
-    return reinterpret_cast<std::uintptr_t>(indices.data);
-  }
+  [[nodiscard]] u64 bytes() const { return extent().bytes(); }
 };
 
 using GraphArrays = std::array<NamedArray, 2>;  // the sources or the offsets, and the targets
@@ -31,34 +25,27 @@ using GraphArrays = std::array<NamedArray, 2>;  // the sources or the offsets, a
 /// A copy comes after all that is queued on its stream, and waits.
 void wait_for(Stream stream, const u32* word_on_card) {
   u32 word = 0;
-  runtime::download_on(stream, &word, word_on_card, sizeof word);
+  cuda::runtime::download_on(stream, &word, word_on_card, sizeof word);
 }
 
-int card_of(const NamedArray& array) {
-  const auto card = runtime::card_of(array.indices.data);
-  if (!card)
-    throw input_error("the {} are not on a card; of_edges and of_csr take host memory", array.name);
-  return *card;
+Error not_on_card(std::string_view name) {
+  return input_error("the {} are not on a card; of_edges and of_csr take host memory", name);
 }
 
-int common_card(const Job& job, const GraphArrays& arrays, const NamedArray& labels) {
-  const int card = card_of(labels);
+cuda::Context common_context(const Job& job, const GraphArrays& arrays,
+                             const cuda::CallerArray& labels) {
+  cuda::Context context =
+      *cuda::context_for({labels, arrays[0].extent(), arrays[1].extent()}, not_on_card);
   for (const NamedArray& array : arrays) {
-    if (array.bytes() == 0) continue;
-    if (card_of(array) != card)
-      throw input_error("the {} and the labels are on different cards", array.name);
-    if (array.begin() < labels.begin() + labels.bytes() &&
-        labels.begin() < array.begin() + array.bytes()) {
-      throw input_error("the labels overlap the {}", array.name);
-    }
+    if (overlap(array.extent(), labels)) throw input_error("the labels overlap the {}", array.name);
   }
-  const std::string request = to_lower(job.options().device);
-  const bool any_card = !job.options().assignment && (request == "auto" || request == "gpu");
-  if (!any_card && choose_engine(job).route != Route{Api::cuda, 0, card}) {
-    throw input_error("the device {} was asked for, but the arrays are on cuda:{}", quote(request),
-                      card);
+  const DeviceRequest request(job.options());
+  const Route route{Api::cuda, 0, context.card()};
+  if (!request.takes_any_card() && choose_engine(job).route != route) {
+    throw input_error("the device {} was asked for, but the arrays are on {}", quote(request.name),
+                      to_string(route));
   }
-  return card;
+  return context;
 }
 
 /// For the check, and to name a bad index.
@@ -83,13 +70,14 @@ u64 of_device_arcs(const Arcs& arcs, const GraphArrays& arrays, bool symmetric, 
                    Stream stream, const Options& options) {
   const Job job(options.run);
   if (arcs.vertices == 0) return 0;
-  const int card = common_card(job, arrays, {"labels", {labels, arcs.vertices}});
-  const cuda::CardInUse in_use(card);
-  cuda::Gpu gpu(card, options.run.device_memory);
+  cuda::Gpu gpu(common_context(job, arrays, {labels, arcs.vertices, sizeof(u32), "labels"}),
+                options.run.device_memory);
+  const cuda::CardInUse in_use(gpu.context());
   const bool strong = options.strong && !symmetric;
   if (const u64 needed = GpuForest::bytes_needed(arcs, strong); needed > gpu.available_bytes()) {
     throw resource_error("the job needs {} more on cuda:{}, where {} is available",
-                         format_bytes(needed), card, format_bytes(gpu.available_bytes()));
+                         format_bytes(needed), gpu.context().card(),
+                         format_bytes(gpu.available_bytes()));
   }
   // The host steers between kernels, so the call would have to wait for the stream in any case.
   wait_for(stream, labels);

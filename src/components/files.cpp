@@ -54,7 +54,7 @@ Labelling finish_weak(const Job& job, Sinks& sinks, const Census& census) {
 Result of_file(const std::filesystem::path& path, const Options& options, const FileOptions& file) {
   const Job job(options.run);
   Outputs outputs(path, file);
-  const DeviceChoice device = choose_engine(job);
+  DeviceChoice device = choose_engine(job);
   const Source source = open_graph(job, path, file);
   tell_direction(job, source.direction, options, file.bipartite);
   const bool undirected = source.direction == Direction::undirected;

@@ -5,7 +5,7 @@
 namespace surewarp::components {
 namespace {
 
-Labelling label_weak(const Job& job, const DeviceChoice& device, const Arcs& arcs) {
+Labelling label_weak(const Job& job, DeviceChoice& device, const Arcs& arcs) {
   const auto engine = Engine::create(job, device, arcs.count);
   engine->reserve(arcs.vertices);
   send_arcs(job, arcs, *engine);
@@ -14,7 +14,7 @@ Labelling label_weak(const Job& job, const DeviceChoice& device, const Arcs& arc
 
 Result of_arcs(const Arcs& arcs, bool symmetric, const Options& options) {
   const Job job(options.run);
-  const DeviceChoice device = choose_engine(job);
+  DeviceChoice device = choose_engine(job);
   const bool strong = options.strong && !symmetric;
   const bool skips_arcs = symmetric && device.route.api == Api::cpu;
   require_room(arcs.vertices, options.verify);

@@ -1,5 +1,6 @@
 surewarp_layer(device USES core
-  BACKEND cuda/inventory.cpp
+  BACKEND cuda/load_driver.cpp
   WITH_CUDA cuda/primitives.cu cuda/runtime.cpp)
+list(JOIN CMAKE_CUDA_ARCHITECTURES , architectures)
 set_property(SOURCE cuda/runtime.cpp
-  PROPERTY COMPILE_DEFINITIONS SUREWARP_OLDEST_ARCHITECTURE=${SUREWARP_OLDEST_ARCHITECTURE})
+  PROPERTY COMPILE_DEFINITIONS SUREWARP_CUDA_ARCHITECTURES="${architectures}")

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/cards.hpp"
+#include "surewarp/devices.hpp"
 
 namespace surewarp {
 namespace {
@@ -41,36 +41,6 @@ std::string to_string(const Route& route) {
   if (route.api == Api::cpu) return "cpu";
   if (route.api == Api::cuda) return fmt::format("cuda:{}", route.device);
   return fmt::format("opencl:{}:{}", route.platform, route.device);
-}
-
-std::string why_route_is_closed(const Card& card, const Route& route, const DeviceNeeds& needs) {
-  if (route.api == Api::opencl) return needs.no_opencl;
-  const int has = card.info.compute_capability;
-  const int wanted = needs.min_compute_capability;
-  if (needs.no_cuda.empty() && has > 0 && has < wanted) {
-    return fmt::format("its compute capability is {}.{}, and this CUDA version needs {}.{}",
-                       has / 10, has % 10, wanted / 10, wanted % 10);
-  }
-  return needs.no_cuda;
-}
-
-std::optional<std::string> why_unusable(const Card& card, const DeviceNeeds& needs) {
-  if (needs.fp64 && !card.info.fp64) return "it has no double precision";
-  const auto is_open = [&](const Route& route) {
-    return why_route_is_closed(card, route, needs).empty();
-  };
-  if (std::ranges::any_of(card.routes, is_open)) return std::nullopt;
-  return why_route_is_closed(card, card.routes.at(0), needs);
-}
-
-std::string describe_cards(const Inventory& inventory, const DeviceNeeds& needs) {
-  std::string text;
-  for (int number = 0; const Card& card : list_cards(inventory)) {
-    text += fmt::format("\n  --device {}: {}: {}", number++, card.info.name,
-                        why_unusable(card, needs).value_or("usable"));
-  }
-  for (const std::string& note : inventory.notes) text += "\n  " + note;
-  return text + "\n  --device cpu: usable";
 }
 
 }  // namespace surewarp

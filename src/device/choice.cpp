@@ -1,181 +1,167 @@
-#include <fmt/core.h>
+#include "device/choice.hpp"
 
 #include <algorithm>
-#include <set>
+#include <climits>
+#include <numeric>
 #include <utility>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "device/cards.hpp"
-#include "device/choice.hpp"
+#include "device/assignment.hpp"
 
 namespace surewarp {
 namespace {
 
-/// The vendor as BOINC's `gpu_type` names it.
-std::string boinc_vendor(const std::string& vendor) {
-  // With case, since "Corporation" holds "ati".
-  for (const char* mark : {"AMD", "ATI", "Advanced Micro Devices"}) {
-    if (vendor.find(mark) != std::string::npos) return "ATI";
-  }
-  const std::string lower = to_lower(vendor);
-  if (lower.find("nvidia") != std::string::npos) return "NVIDIA";
-  if (lower.find("intel") != std::string::npos) return "intel_gpu";
-  if (lower.find("apple") != std::string::npos) return "apple_gpu";
-  return vendor;
+std::string why_closed(const Card& card, const Route& route, const DeviceNeeds& needs) {
+  return route.api == Api::cuda ? needs.no_cuda(card.info.compute_capability) : needs.no_opencl;
 }
 
-/// An OpenCL GPU with the two numbers by which a BOINC client knows it.
-struct NumberedGpu {
-  Route route;
-  int index_on_platform;
-  int number_in_vendor;
-};
-
-std::vector<NumberedGpu> gpus_of_vendor(const Inventory& inventory, const std::string& vendor) {
-  std::vector<NumberedGpu> gpus;
-  for (int platform = 0; platform < std::ssize(inventory.opencl); ++platform) {
-    int index = 0;
-    for (int position = 0; const DeviceInfo& info : inventory.opencl[platform].devices) {
-      const Route route{Api::opencl, platform, position++};
-      if (!info.is_gpu) continue;
-      if (boinc_vendor(info.vendor) == vendor) {
-        gpus.push_back({route, index, static_cast<int>(gpus.size())});
-      }
-      ++index;
-    }
+std::optional<Route> open_route(const Card& card, const DeviceNeeds& needs) {
+  for (const Route& route : card.routes) {
+    if (why_closed(card, route, needs).empty()) return route;
   }
-  return gpus;
-}
-
-std::optional<Route> find_assigned(const Inventory& inventory, const Assignment& assignment) {
-  const int number = assignment.gpu_device_num;
-  if (assignment.gpu_type == "NVIDIA" && !inventory.cuda.empty()) {
-    if (number < 0 || number >= std::ssize(inventory.cuda)) return std::nullopt;
-    return Route{Api::cuda, 0, number};
-  }
-  auto gpus = gpus_of_vendor(inventory, assignment.gpu_type);
-  if (const int index = assignment.gpu_opencl_dev_index; index >= 0) {
-    std::erase_if(gpus, [&](const NumberedGpu& gpu) { return gpu.index_on_platform != index; });
-    if (gpus.size() == 1) return gpus[0].route;
-  }
-  const auto found = std::ranges::find(gpus, number, &NumberedGpu::number_in_vendor);
-  return found != gpus.end() ? std::optional(found->route) : std::nullopt;
+  return std::nullopt;
 }
 
 DeviceChoice cpu_because(std::string reason) { return {{}, "cpu", std::move(reason)}; }
 
-class Chooser {
- public:
-  Chooser(const Inventory& inventory, const DeviceNeeds& needs)
-      : inventory_(inventory), needs_(needs), cards_(list_cards(inventory)) {}
+struct Chooser {
+  const Inventory& inventory;
+  const DeviceNeeds& needs;
+  std::vector<Card> cards = list_cards(inventory);
 
-  [[nodiscard]] DeviceChoice assigned(Assignment assignment, const std::string& request) const {
-    const auto flag = parse_number<int>(request);
-    if (!assignment.client_assigns && flag) {
-      assignment.gpu_type = vendor_for_old_client();
-      assignment.gpu_device_num = *flag;
+  [[nodiscard]] DeviceChoice assigned(const DeviceRequest& request) const {
+    Assignment assignment = *request.assignment;
+    const int flag = request.numbers.size() == 1
+                         ? static_cast<int>(std::min<u64>(request.numbers[0], INT_MAX))
+                         : -1;
+    if (!assignment.client_assigns && flag >= 0) {
+      assignment.gpu_type = vendor_for_old_client(inventory);
+      assignment.gpu_device_num = flag;
     }
     if (assignment.gpu_type.empty()) return cpu_because("the BOINC client assigned no GPU");
-    const std::string wanted = fmt::format("the BOINC client assigned {} GPU {}",
-                                           quote(assignment.gpu_type), assignment.gpu_device_num);
-    const auto route = find_assigned(inventory_, assignment);
-    if (!route) throw refusal("device_missing", wanted + ", which is not there");
-    const auto card = std::ranges::find_if(
-        cards_, [&](const Card& c) { return std::ranges::count(c.routes, *route) > 0; });
-    const bool overruled = request != "auto" && flag != assignment.gpu_device_num;
-    return use(*card,
-               overruled ? fmt::format("{}, so --device {} is ignored", wanted, request) : wanted);
+    std::string reason = fmt::format("the BOINC client assigned {} GPU {}",
+                                     quote(assignment.gpu_type), assignment.gpu_device_num);
+    const auto route = find_assigned(inventory, assignment);
+    if (!route) throw refusal("device_missing", reason + ", which is not there");
+    if (request.name != "auto" && flag != assignment.gpu_device_num) {
+      reason += fmt::format(", so --device {} is ignored", request.name);
+    }
+    const auto has_route = [&](const Card& card) {
+      return std::ranges::count(card.routes, *route);
+    };
+    return use(*std::ranges::find_if(cards, has_route), reason);
+  }
+
+  /// An integrated GPU is slower than any card, wherever its platform comes in the list.
+  [[nodiscard]] std::optional<DeviceChoice> next_gpu(const std::vector<Route>& skipped) const {
+    for (const bool integrated : {false, true}) {
+      for (const Card& card : cards) {
+        if (card.info.integrated != integrated || why_unusable(card, needs)) continue;
+        DeviceChoice choice =
+            use(card, skipped.empty() ? "the first suitable GPU" : "the next suitable GPU");
+        if (std::ranges::count(skipped, choice.route) == 0) return choice;
+      }
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] DeviceChoice first_suitable(bool cpu_will_do) const {
-    for (const Card& card : cards_) {
-      if (!why_unusable(card, needs_)) return use(card, "the first suitable GPU");
-    }
-    const std::string cause = cards_.empty() ? "no GPU was found" : "no GPU suits this job";
+    if (auto choice = next_gpu({})) return *std::move(choice);
+    const std::string cause = cards.empty() ? "no GPU was found" : "no GPU suits this job";
     if (cpu_will_do) return cpu_because(cause);
-    const bool lacks_fp64 = needs_.fp64 && !cards_.empty() && !cards_[0].info.fp64;
-    const char* code = lacks_fp64 ? "no_fp64" : "unsuitable_device";
-    throw refusal(cards_.empty() ? "no_such_device" : code, "a GPU was asked for, but " + cause);
+    throw refusal(cards.empty() ? "no_such_device" : unfit_code(cards[0]),
+                  "a GPU was asked for, but " + cause);
   }
 
   [[nodiscard]] DeviceChoice numbered(u64 number) const {
-    if (number >= cards_.size()) {
+    if (number >= cards.size()) {
       throw refusal("no_such_device", fmt::format("there is no device {}", number));
     }
-    return use(cards_[number], fmt::format("device {} was asked for", number));
+    return use(cards[number], fmt::format("device {} was asked for", number));
   }
 
-  [[nodiscard]] DeviceChoice by_cuda_ordinal(u64 ordinal) const {
-    if (ordinal >= inventory_.cuda.size()) {
-      throw refusal("no_such_device", fmt::format("there is no device cuda:{}", ordinal));
+  [[nodiscard]] DeviceChoice routed(const Route& route) const {
+    if (route.api == Api::cpu) return cpu_because("it was asked for");
+    const std::vector<DeviceInfo>* devices = route.api == Api::cuda ? &inventory.cuda : nullptr;
+    if (route.api == Api::opencl && route.platform < std::ssize(inventory.opencl)) {
+      devices = &inventory.opencl[route.platform].devices;
     }
-    const Route route{Api::cuda, 0, static_cast<int>(ordinal)};
-    return use({inventory_.cuda[ordinal], {route}}, to_string(route) + " was asked for");
-  }
-
-  [[nodiscard]] DeviceChoice by_opencl_position(u64 platform, u64 device) const {
-    const auto& platforms = inventory_.opencl;
-    if (platform >= platforms.size() || device >= platforms[platform].devices.size()) {
-      throw refusal("no_such_device",
-                    fmt::format("there is no device opencl:{}:{}", platform, device));
+    if (devices == nullptr || route.device >= std::ssize(*devices)) {
+      throw refusal("no_such_device", "there is no device " + to_string(route));
     }
-    const Route route{Api::opencl, static_cast<int>(platform), static_cast<int>(device)};
-    return use({platforms[platform].devices[device], {route}}, to_string(route) + " was asked for");
+    return use({(*devices)[route.device], {route}}, to_string(route) + " was asked for");
   }
 
- private:
   [[nodiscard]] DeviceChoice use(const Card& card, const std::string& reason) const {
-    if (const auto fault = why_unusable(card, needs_)) {
-      throw refusal(
-          needs_.fp64 && !card.info.fp64 ? "no_fp64" : "unsuitable_device",
-          fmt::format("{}, but {} cannot run this job: {}", reason, card.info.name, *fault));
+    if (const auto fault = why_unusable(card, needs)) {
+      throw refusal(unfit_code(card), fmt::format("{}, but {} cannot run this job: {}", reason,
+                                                  card.info.name, *fault));
     }
-    const Route route = *std::ranges::find_if(
-        card.routes, [&](const Route& r) { return why_route_is_closed(card, r, needs_).empty(); });
+    const Route route = *open_route(card, needs);
     return {route, fmt::format("{} ({})", card.info.name, to_string(route)), reason};
   }
 
-  /// Such a client names no vendor: it means NVIDIA, or the only vendor there is.
-  [[nodiscard]] std::string vendor_for_old_client() const {
-    std::set<std::string> vendors;
-    for (const Card& card : cards_) vendors.insert(boinc_vendor(card.info.vendor));
-    return inventory_.cuda.empty() && vendors.size() == 1 ? *vendors.begin() : "NVIDIA";
+  [[nodiscard]] const char* unfit_code(const Card& card) const {
+    return needs.fp64 && !card.info.fp64 ? "no_fp64" : "unsuitable_device";
   }
 
   [[nodiscard]] DeviceError refusal(const char* code, const std::string& cause) const {
-    return {ErrorKind::resource, code,
-            cause + ". This machine has:" + describe_cards(inventory_, needs_)};
+    std::string text = cause + ". This machine has: ";
+    for (int number = 0; const Card& card : cards) {
+      text += fmt::format("--device {}: {}: {}; ", number++, card.info.name,
+                          why_unusable(card, needs).value_or("usable"));
+    }
+    text += "--device cpu: usable";
+    for (const std::string& note : inventory.notes) text += ". " + note;
+    return {ErrorKind::resource, code, text};
   }
-
-  const Inventory& inventory_;
-  const DeviceNeeds& needs_;
-  std::vector<Card> cards_;
 };
 
 }  // namespace
 
-DeviceChoice choose_device(const Inventory& inventory, const std::string& request,
-                           const std::optional<Assignment>& assignment, const DeviceNeeds& needs) {
-  const Chooser chooser(inventory, needs);
-  const std::string word = to_lower(request);
-  if (assignment) return chooser.assigned(*assignment, word);
-  if (word == "cpu") return cpu_because("it was asked for");
-  if (word == "auto" || word == "gpu") return chooser.first_suitable(word == "auto");
-  if (const auto number = parse_number<u64>(word)) return chooser.numbered(*number);
-  const auto parts = split(word, ":");
-  if (parts.size() == 2 && parts[0] == "cuda") {
-    if (const auto ordinal = parse_number<u64>(parts[1])) return chooser.by_cuda_ordinal(*ordinal);
+std::optional<std::string> why_unusable(const Card& card, const DeviceNeeds& needs) {
+  if (needs.fp64 && !card.info.fp64) return "it has no double precision";
+  if (open_route(card, needs)) return std::nullopt;
+  return why_closed(card, card.routes.at(0), needs);
+}
+
+DeviceChoice choose_device(const Inventory& inventory, const DeviceRequest& request,
+                           const DeviceNeeds& needs) {
+  using Kind = DeviceRequest::Kind;
+  const Chooser chooser{inventory, needs};
+  if (request.takes_any_card()) return chooser.first_suitable(request.kind == Kind::automatic);
+  if (request.kind == Kind::assigned) return chooser.assigned(request);
+  if (request.kind == Kind::number) return chooser.numbered(request.numbers[0]);
+  if (request.kind == Kind::route) return chooser.routed(request.route);
+  throw input_error("{} is not a device but several, which only index can use; name one",
+                    quote(request.name));
+}
+
+std::optional<DeviceChoice> choose_next_gpu(const Inventory& inventory, const DeviceNeeds& needs,
+                                            const std::vector<Route>& skipped) {
+  return Chooser{inventory, needs}.next_gpu(skipped);
+}
+
+std::vector<DeviceChoice> choose_several(const Inventory& inventory, const DeviceRequest& request,
+                                         const DeviceNeeds& needs,
+                                         const std::function<void(const std::string&)>& skip) {
+  const Chooser chooser{inventory, needs};
+  const std::vector<Card>& cards = chooser.cards;
+  std::vector<u64> all(cards.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<DeviceChoice> choices;
+  for (const u64 number : request.numbers.empty() ? all : request.numbers) {
+    if (const auto fault =
+            number < all.size() ? why_unusable(cards[number], needs) : std::nullopt) {
+      skip(fmt::format("{}: {}", cards[number].info.name, *fault));
+    } else {
+      choices.push_back(chooser.numbered(number));
+    }
   }
-  if (parts.size() == 3 && parts[0] == "opencl") {
-    const auto platform = parse_number<u64>(parts[1]);
-    const auto device = parse_number<u64>(parts[2]);
-    if (platform && device) return chooser.by_opencl_position(*platform, *device);
-  }
-  throw input_error(
-      "{} is not a device; give auto, cpu, gpu, one number from `surewarp devices`, cuda:N or "
-      "opencl:PLATFORM:DEVICE",
-      quote(request));
+  if (!choices.empty()) return choices;
+  throw chooser.refusal(cards.empty() ? "no_such_device" : "unsuitable_device",
+                        fmt::format("--device {} names no GPU that suits this job", request.name));
 }
 
 }  // namespace surewarp

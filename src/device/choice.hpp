@@ -1,25 +1,30 @@
 #pragma once
 
+// The rule by which a device is chosen, as pure functions. select.hpp applies it to this machine.
+
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "surewarp/devices.hpp"
-#include "surewarp/error.hpp"
+#include "device/request.hpp"
 
 namespace surewarp {
 
-/// What a job asks of a GPU. An empty `no_cuda` or `no_opencl` means that the API will do.
+/// What a job asks of a GPU. An empty text means that the API will do.
 struct DeviceNeeds {
   bool fp64 = false;
-  int min_compute_capability = 0;  ///< for the CUDA route
-  std::string no_cuda;             ///< why the job cannot go through CUDA
-  std::string no_opencl;           ///< why it cannot go through OpenCL
+  /// Why the job cannot go through CUDA on a card of this compute capability.
+  std::function<std::string(int)> no_cuda = [](int) { return std::string(); };
+  /// Why it cannot go through OpenCL.
+  std::string no_opencl;
 };
 
 struct DeviceChoice {
   Route route;
-  std::string name;    ///< "cpu", or such as "NVIDIA H100 80GB HBM3 (cuda:0)"
-  std::string reason;  ///< why this one
+  std::string name;            ///< "cpu", or such as "NVIDIA H100 80GB HBM3 (cuda:0)"
+  std::string reason;          ///< why this one
+  std::vector<Route> skipped;  ///< the cards that were chosen earlier, and were busy or full
 };
 
 /// A choice that cannot be met. Nothing else is ever used in its place.
@@ -35,18 +40,27 @@ class DeviceError : public Error {
   const char* code_;
 };
 
-/// The needs, in this build on this machine, of scan, components and index.
-[[nodiscard]] DeviceNeeds cuda_job_needs();
-
-/// The needs, on this machine, of mersenne and separation.
-[[nodiscard]] DeviceNeeds portable_job_needs();
+/// An allocation that a card refused. The card still works, so a smaller one may succeed.
+class OutOfDeviceMemory : public Error {
+ public:
+  explicit OutOfDeviceMemory(const std::string& message) : Error(ErrorKind::resource, message) {}
+};
 
 /// Why a job with these needs cannot run on the card; nothing if it can.
 [[nodiscard]] std::optional<std::string> why_unusable(const Card& card, const DeviceNeeds& needs);
 
-/// The choice rule, a pure function. `request` is as `RunOptions::device`.
-[[nodiscard]] DeviceChoice choose_device(const Inventory& inventory, const std::string& request,
-                                         const std::optional<Assignment>& assignment,
+[[nodiscard]] DeviceChoice choose_device(const Inventory& inventory, const DeviceRequest& request,
                                          const DeviceNeeds& needs);
+
+/// What "auto" and "gpu" take once the cards with these routes have failed; nothing if none is
+/// left.
+[[nodiscard]] std::optional<DeviceChoice> choose_next_gpu(const Inventory& inventory,
+                                                          const DeviceNeeds& needs,
+                                                          const std::vector<Route>& skipped);
+
+/// The cards that "all" or a list names. `skip` hears of those that cannot run the job.
+[[nodiscard]] std::vector<DeviceChoice> choose_several(
+    const Inventory& inventory, const DeviceRequest& request, const DeviceNeeds& needs,
+    const std::function<void(const std::string&)>& skip);
 
 }  // namespace surewarp

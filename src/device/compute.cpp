@@ -9,10 +9,8 @@
 namespace surewarp::compute {
 
 std::unique_ptr<Device> open(const Job& job, const DeviceChoice& choice) {
-  const u64 cap = job.options().device_memory;
-  const u64 max_bytes = cap > 0 ? cap : ~u64{0};
-  return choice.route.api == Api::cuda ? cuda::open_compute_device(choice, max_bytes)
-                                       : opencl::open_compute_device(choice, max_bytes);
+  const auto open_device = choice.route.api == Api::cuda ? cuda::open_device : opencl::open_device;
+  return open_device(choice.route, job.options().device_memory);
 }
 
 std::string full_text(const Source& source) {

@@ -58,7 +58,7 @@ class Program : public Interface {
 };
 
 struct Limits {
-  u64 memory_bytes = 0;  ///< free, and within the caller's cap
+  u64 memory_bytes = 0;  ///< within the caller's cap; OpenCL cannot see what others hold
   u32 local_bytes = 0;   ///< for one group
   u32 group_size = 0;
 };
@@ -67,6 +67,7 @@ class Device : public Interface {
  public:
   [[nodiscard]] virtual Limits limits() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Program> compile(const Source& source) = 0;
+  /// Throws `OutOfDeviceMemory` at once, not at the buffer's first use.
   [[nodiscard]] virtual Buffer allocate(u64 bytes) = 0;
 
   /// These two wait for the transfer, and so for all earlier work.
@@ -94,6 +95,7 @@ class Device : public Interface {
   }
 };
 
+/// That very device. Jobs call `open_compute_device`, which can move on to another.
 [[nodiscard]] std::unique_ptr<Device> open(const Job& job, const DeviceChoice& choice);
 
 /// What a compiler is given: the constants, the dialect's prelude, then the text.

@@ -1,5 +1,4 @@
 #include "core/errors.hpp"
-#include "device/cuda/card_in_use.hpp"
 #include "device/cuda/runtime.hpp"
 #include "scan/gpu/scan.hpp"
 #include "scan/plan/arguments.hpp"
@@ -7,34 +6,10 @@
 namespace surewarp::scan {
 namespace {
 
-namespace runtime = cuda::runtime;
-
-/// Checks that the arrays lie on one card, and makes that current for as long as it lives.
-class CardOfArrays {
- public:
-  CardOfArrays(std::initializer_list<detail::Extent> arrays) {
-    for (const detail::Extent& array : arrays) {
-      if (array.count == 0) continue;
-      require_aligned(array);
-      const std::optional<int> card = runtime::card_of(array.data);
-      if (!card) detail::require_on_device(array);
-      if (!in_use_) in_use_.emplace(*card);
-      if (*card != in_use_->card()) {
-        throw input_error("the {} and the output lie on different cards, {} and {}", array.name,
-                          *card, in_use_->card());
-      }
-    }
-  }
-
-  /// False if there is no array at all.
-  [[nodiscard]] bool found() const { return in_use_.has_value(); }
-  [[nodiscard]] std::string name() const {
-    return found() ? fmt::format("cuda:{}", in_use_->card()) : "cpu";
-  }
-
- private:
-  std::optional<cuda::CardInUse> in_use_;
-};
+template <class... Extents>
+std::optional<cuda::Context> context_for(const Extents&... arrays) {
+  return cuda::context_for({caller_array(arrays)...}, not_on_card);
+}
 
 Plan checked_plan(const View& input, const MutableView& output, const Options& options,
                   const Segments& segments) {
@@ -53,11 +28,13 @@ detail::Extent one_value(const void* value, Type type, const char* name) {
 Result scan_device_array(View input, MutableView output, Stream stream, const Options& options,
                          const Segments& segments) {
   const Plan plan = checked_plan(input, output, options, segments);
-  const CardOfArrays card(
-      {extent_of(output, "output"), extent_of(input, "input"), extent_of(segments)});
-  Result result{input.count, to_number(plan.first_output, output.type), card.name()};
-  if (!card.found()) return result;
-  if (!runtime::stream_identity(stream)) {
+  const auto context =
+      context_for(extent_of(output, "output"), extent_of(input, "input"), extent_of(segments));
+  Result result{input.count, to_number(plan.first_output, output.type),
+                context ? to_string({Api::cuda, 0, context->card()}) : "cpu"};
+  if (!context) return result;
+  const cuda::CardInUse in_use(*context);
+  if (!cuda::runtime::stream_identity(stream)) {
     throw input_error("a graph cannot capture a scan that waits; call start_device_scan");
   }
 
@@ -91,10 +68,12 @@ void start_device_scan(View input, MutableView output, Stream stream, const Opti
   const detail::Extent outputs = extent_of(output, "output");
   const detail::Extent initial = one_value(scalars.initial, output.type, "initial value");
   detail::require_apart(initial, outputs);
-  const CardOfArrays card({outputs, extent_of(input, "input"), extent_of(segments), initial,
-                           one_value(scalars.total, output.type, "total"),
-                           one_value(scalars.first_overflow, Type::uint64, "overflow's index")});
-  if (!card.found()) return;
+  const auto context =
+      context_for(outputs, extent_of(input, "input"), extent_of(segments), initial,
+                  one_value(scalars.total, output.type, "total"),
+                  one_value(scalars.first_overflow, Type::uint64, "overflow's index"));
+  if (!context) return;
+  const cuda::CardInUse in_use(*context);
   const detail::Workspace workspace(stream, state_bytes(plan, input.count));
   start_piece(plan, {input.data, output.data, input.count, segments}, scalars.initial,
               workspace.state(), stream);

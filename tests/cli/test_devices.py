@@ -1,8 +1,10 @@
+import contextlib
+import ctypes
 import json
 import os
 
 import pytest
-from conftest import DATA, device_flag, run, run_json
+from conftest import BUILD, DATA, device_flag, run, run_json
 
 SCENARIOS = json.loads((DATA / "devices" / "scenarios.json").read_text())
 NVIDIA = {"name": "A100", "vendor": "NVIDIA Corporation", "type": "gpu", "fp64": True}
@@ -56,6 +58,15 @@ def test_a_gpu_that_was_asked_for_is_never_replaced(tmp_path):
     assert "--device 0: A100: it has no double precision" in refusal["message"]
 
 
+def test_an_integrated_gpu_comes_after_any_card_but_keeps_its_number(tmp_path):
+    chip = {"name": "UHD 630", "vendor": "Intel", "integrated": True}
+    inventory = {"cuda": [], "opencl": [{"devices": [chip]}, {"devices": [{"name": "gfx906"}]}]}
+    for request, platform in [("auto", 1), ("gpu", 1), (0, 0)]:
+        assert choose(tmp_path, inventory, "--device", request)["chosen"]["platform"] == platform
+    inventory["opencl"].pop()
+    assert choose(tmp_path, inventory)["chosen"]["platform"] == 0
+
+
 def test_the_account_key_reaches_no_message(tmp_path):
     broken = "<app_init_data><authenticator>secret</authenticator><gpu_device_num>secret<"
     for init_data in (broken, broken + "/gpu_device_num></app_init_data>"):
@@ -96,3 +107,86 @@ def test_an_nvidia_card_is_listed_once_and_found_without_an_icd_file(tmp_path):
 def test_a_bad_inventory_is_named(tmp_path, text):
     (tmp_path / "bad.json").write_text(text)
     assert "bad.json" in run("devices", "--from", tmp_path / "bad.json", status=2).stderr
+
+
+# Work for which `auto` wants a GPU. P-1 is done at once, since stage 1 finds a factor.
+PM1 = ["mersenne", "-pm1", 1009, "-B1", 1000, "-B2", 10**8]
+UNIT = DATA / "separation" / "small-19.txt"
+FIT = ["separation", "fit", "-a", UNIT, "-s", "s.txt", "--starts", 1, "--threads", 1]
+
+
+def on_stand_in(folder, *arguments, status=0, **settings):
+    """Runs with the two cards of tests/emulator/stand_in_driver.cpp, which compute nothing."""
+    (folder / "libnvidia-opencl.so.1").touch()  # hides a real card
+    env = without_icd_files(folder) | {f"STAND_IN_{k.upper()}": str(v) for k, v in settings.items()}
+    env |= {"LD_LIBRARY_PATH": f"{BUILD / 'stand-in'}:{folder}", "XDG_CACHE_HOME": str(folder)}
+    return run(*arguments, status=status, cwd=folder, env=env)
+
+
+@pytest.mark.parametrize(
+    ("version", "capability", "image"),
+    [
+        (13990, 90, "cubin 13990"),
+        (13000, 86, "cubin 13990"),
+        (13000, 120, "ptx 12990"),
+        (13990, 61, "cubin 12990"),
+        (12040, 90, "cubin 12990"),
+    ],
+)
+def test_the_newest_nvrtc_that_card_and_driver_take_is_used(tmp_path, version, capability, image):
+    command = ["mersenne", "-prp", 127, "--device", "gpu"]
+    on_stand_in(tmp_path, *command, status=4, version=version, capability=capability)
+    kept = {path.read_text()[64:].rstrip("\0") for path in tmp_path.glob("surewarp/*.kernel")}
+    assert kept == {image}
+
+
+@pytest.mark.parametrize(("version", "capability"), [(11080, 90), (12040, 120)])
+def test_a_driver_too_old_for_every_nvrtc_closes_the_route(tmp_path, version, capability):
+    listing = on_stand_in(tmp_path, "devices", version=version, capability=capability).stdout
+    assert listing.count("mersenne, separation: unusable: its driver supports CUDA") == 2
+
+
+def test_auto_ends_on_the_cpu_when_every_card_is_taken(tmp_path):
+    done = on_stand_in(tmp_path, *PM1, "--json", card_0="busy", card_1=32)
+    assert json.loads(done.stdout)["device"] == "cpu"
+    assert "skipping emulator (cuda:0): CUDA could not open the device" in done.stderr
+    assert "skipping emulator_reversed (cuda:1): the job needs at least" in done.stderr
+
+
+@contextlib.contextmanager
+def first_card_filled(leaving_mib):
+    if "SUREWARP_FILL_GPU" not in os.environ:
+        pytest.skip("it fills a card, so it needs SUREWARP_FILL_GPU=1 and no other test running")
+    device_flag("cuda")
+    cuda = ctypes.CDLL("libcuda.so.1")
+    context, memory = ctypes.c_void_p(), ctypes.c_void_p()
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    assert cuda.cuInit(0) == 0
+    assert cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+    try:
+        assert cuda.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total)) == 0
+        size = ctypes.c_size_t(free.value - (leaving_mib << 20))
+        assert cuda.cuMemAlloc_v2(ctypes.byref(memory), size) == 0
+        yield
+    finally:
+        cuda.cuCtxDestroy_v2(context)
+
+
+@pytest.mark.parametrize("job", ["index", "mersenne", "separation"])
+def test_a_full_card_gives_way_unless_it_was_named(tmp_path, job):
+    with first_card_filled(leaving_mib=100):
+        if job == "separation":
+            run("separation", "simulate", "-a", UNIT, "--stars", 500, "-o", "s.txt", cwd=tmp_path)
+        command = {"index": ["index", "-", "-p", "a"], "mersenne": PM1, "separation": FIT}[job]
+        options = {"cwd": tmp_path, "stdin": b">a\nGATTACA\n"}
+        for named in ["0", device_flag("opencl_gpu")]:
+            run(*command, "--device", named, status=3, **options)
+        done = run(*command, "--json", **options)
+    assert "skipping" in done.stderr
+    assert "cuda:0" not in json.loads(done.stdout)["device"]
+
+
+def test_a_full_card_shortens_the_stride_of_stage_two(tmp_path):
+    with first_card_filled(leaving_mib=3000):
+        command = ["mersenne", "-pm1", 136279841, "-B1", 2000, "-B2", 60000]
+        run(*command, "--device", device_flag("opencl_gpu"), cwd=tmp_path)

@@ -5,14 +5,25 @@
 #include <cstdlib>
 
 #include "core/os/file.hpp"
+#include "device/choice.hpp"
+#include "device/cuda/code.hpp"
 #include "device/kernel_cache.hpp"
-#include "device/select.hpp"
 #include "support/support.hpp"
 
 namespace surewarp {
 namespace {
 
 using test::fails_with;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+DeviceRequest request(const std::string& name) { return DeviceRequest({.device = name}); }
+
+DeviceNeeds built_for(std::string_view architectures) {
+  return {.no_cuda = [code = cuda::Code::of_architectures(13000, architectures)](int capability) {
+    return code.why_refused(capability, 13000);
+  }};
+}
 
 Inventory one_card(int compute_capability) {
   const DeviceInfo card{.name = "GTX 1080", .uuid = "u", .compute_capability = compute_capability};
@@ -20,24 +31,55 @@ Inventory one_card(int compute_capability) {
 }
 
 TEST(Choice, ACardTooOldForCudaIsNamedOrReachedThroughOpencl) {
-  DeviceNeeds needs{.min_compute_capability = 75};
-  EXPECT_EQ(choose_device(one_card(75), "gpu", {}, needs).route.api, Api::cuda);
-  EXPECT_EQ(choose_device(one_card(61), "gpu", {}, needs).route.api, Api::opencl);
+  DeviceNeeds needs = built_for("75");
+  EXPECT_EQ(choose_device(one_card(75), request("gpu"), needs).route.api, Api::cuda);
+  EXPECT_EQ(choose_device(one_card(61), request("gpu"), needs).route.api, Api::opencl);
   needs.no_opencl = "it needs CUDA";
-  EXPECT_EQ(choose_device(one_card(61), "auto", {}, needs).route.api, Api::cpu);
+  EXPECT_EQ(choose_device(one_card(61), request("auto"), needs).route.api, Api::cpu);
   EXPECT_TRUE(fails_with(ErrorKind::resource, "compute capability is 6.1",
-                         [&] { std::ignore = choose_device(one_card(61), "0", {}, needs); }));
+                         [&] { std::ignore = choose_device(one_card(61), request("0"), needs); }));
 }
 
-TEST(Choice, OnlyAutoRetreatsFromACardThatIsTooSmall) {
-  const DeviceChoice gpu{{Api::cuda}, "GTX 1080"};
-  EXPECT_EQ(retreat_to_cpu(Job({}), gpu, 2 * kGiB, kGiB).route.api, Api::cpu);
-  for (const RunOptions& insistent :
-       {RunOptions{.device = "gpu"}, RunOptions{.assignment = Assignment()}}) {
-    EXPECT_TRUE(fails_with(ErrorKind::resource, "2.0 GiB on GTX 1080, where 1.0 GiB", [&] {
-      std::ignore = retreat_to_cpu(Job(insistent), gpu, 2 * kGiB, kGiB);
-    }));
+TEST(Choice, AListSkipsTheCardsThatCannotRunTheJob) {
+  const Inventory inventory{.cuda = {{.name = "old", .compute_capability = 35},
+                                     {.name = "new", .compute_capability = 90}}};
+  std::vector<std::string> skipped;
+  const auto choose = [&](const std::string& name) {
+    return choose_several(inventory, request(name), built_for("75"),
+                          [&](const std::string& why) { skipped.push_back(why); });
+  };
+  for (const char* name : {"ALL", "0,1", "0, 1,"}) {
+    EXPECT_THAT(choose(name), ElementsAre(testing::Field(&DeviceChoice::name, "new (cuda:1)")));
+    EXPECT_THAT(std::exchange(skipped, {}), ElementsAre(testing::StartsWith("old: ")));
   }
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "no GPU that suits", [&] { choose("0,0"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "no device 2", [&] { choose("1,2"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "not a list", [&] { choose("1,cpu"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::input, "only index",
+                         [&] { std::ignore = choose_device(inventory, request("all"), {}); }));
+}
+
+TEST(Choice, RefusesNamesOfNoDevice) {
+  for (const char* name : {"", "-1", "cuda", "cuda:-1", "cuda:0:0", "opencl:0", "cpu:0", "1.0"}) {
+    EXPECT_TRUE(fails_with(ErrorKind::input, "is not a device", [&] { request(name); })) << name;
+  }
+}
+
+TEST(CudaCode, NeedsADriverAsNewAsItsCompilerOnlyForPtx) {
+  const auto refusal = [](const char* architectures, int capability, int driver) {
+    return cuda::Code::of_architectures(12090, architectures).why_refused(capability, driver);
+  };
+  const char* usual = "75-virtual,80-real,90";
+  for (const int capability : {80, 86, 89, 90}) EXPECT_EQ(refusal(usual, capability, 12000), "");
+  for (const int capability : {75, 100, 120}) {
+    EXPECT_THAT(refusal(usual, capability, 12040),
+                HasSubstr("supports CUDA 12.4, and this build needs CUDA 12.9"));
+    EXPECT_EQ(refusal(usual, capability, 12090), "");
+  }
+  EXPECT_THAT(refusal(usual, 90, 11080), HasSubstr("needs CUDA 12.0"));
+  EXPECT_THAT(refusal("86-real", 80, 13000), HasSubstr("has no code"));
+  EXPECT_THAT(refusal("86-real", 90, 13000), HasSubstr("has no code"));
+  EXPECT_EQ(refusal("native", 61, 12000), "");
 }
 
 TEST(KernelCache, BuildsOnceForEachKeyAndAgainAfterDamage) {

@@ -1,13 +1,10 @@
-// Two emulated cards, which run threads and blocks in opposite orders, and plain stand-ins for
-// the CUDA runtime and CUB.
+// Plain stand-ins for the CUDA runtime and CUB, on the two cards of stand_in_driver.cpp.
 
 #include "device/cuda/backend.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <map>
-#include <mutex>
-#include <new>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,81 +14,63 @@
 #include "support/device_names.hpp"
 
 namespace surewarp {
-namespace {
-
-constexpr u64 kCardBytes = 2 * kGiB;
-constexpr std::align_val_t kAlignment{256};
-
-struct Allocated {
-  u64 bytes;
-  int card;
-};
-
-thread_local int current_card = 0;
-std::mutex allocations_mutex;
-std::map<const void*, Allocated> allocations;
-
-}  // namespace
 
 std::vector<std::string> test::cuda_job_devices() { return {"emulator", "emulator_reversed"}; }
 
+int emulator::current_card() {
+  if (const auto context = cuda::Context::current()) return context->card();
+  const cuda::Driver& api = cuda::driver();
+  cuda::Driver::Handle primary = nullptr;
+  api.check(api.retain_context(&primary, 0), "open the device");
+  api.check(api.push_context(primary), "select the device");
+  return 0;
+}
+
 namespace cuda {
 
-void add_devices(Inventory& inventory) {
-  for (const std::string& name : test::cuda_job_devices()) {
-    inventory.cuda.push_back({.name = name, .memory_bytes = kCardBytes});
-  }
+std::optional<SharedLibrary> load_driver() {
+  std::ignore = SharedLibrary::load(STAND_IN_FOLDER "/libnvrtc.so.13");
+  return SharedLibrary::load(STAND_IN_FOLDER "/libcuda.so.1");
 }
 
-DeviceNeeds compiled_kernel_needs() { return {}; }
-
-int runtime::switch_card(int ordinal) {
-  emulator::set_reverse_order(ordinal == 1);
-  return std::exchange(current_card, ordinal);
-}
-
-u64 runtime::open(int ordinal) {
-  switch_card(ordinal);
-  return kCardBytes;
+const Code* compiled_code() {
+  static const Code code = Code::of_architectures(13000, "90");
+  return &code;
 }
 
 void* runtime::allocate(u64 bytes) {
-  void* memory = operator new(bytes, kAlignment);
-  const std::scoped_lock lock(allocations_mutex);
-  allocations[memory] = {bytes, current_card};
-  return std::memset(memory, 0xA5, bytes);  // a card's is not cleared
+  void* memory = nullptr;
+  emulator::current_card();
+  driver().check(driver().allocate(&memory, bytes), "allocate device memory");
+  return memory;
 }
 
-void runtime::free(void* memory) noexcept {
-  const std::scoped_lock lock(allocations_mutex);
-  allocations.erase(memory);
-  operator delete(memory, kAlignment);
-}
-
-std::optional<int> runtime::card_of(const void* memory) {
-  if (memory == nullptr) return std::nullopt;
-  const std::scoped_lock lock(allocations_mutex);
-  const auto after = allocations.upper_bound(memory);
-  if (after == allocations.begin()) return std::nullopt;
-  const auto& [first, allocated] = *std::prev(after);
-  if (memory >= static_cast<const char*>(first) + allocated.bytes) return std::nullopt;
-  return allocated.card;
-}
+void runtime::free(void* memory) noexcept { driver().free(memory); }
 
 // Work on any stream is done at once.
 std::optional<u64> runtime::stream_identity(CUstream_st* stream) {
-  return 2 * reinterpret_cast<std::uintptr_t>(stream) + current_card;
+  emulator::current_card();
+  Driver::Handle context = nullptr;
+  driver().current_context(&context);
+  return scramble(reinterpret_cast<std::uintptr_t>(context)) +
+         reinterpret_cast<std::uintptr_t>(stream);
 }
 
 void* runtime::allocate_on(CUstream_st* /*stream*/, u64 bytes) { return allocate(bytes); }
 void runtime::free_on(CUstream_st* /*stream*/, void* memory) noexcept { free(memory); }
-void runtime::zero_on(CUstream_st* /*stream*/, void* memory, u64 bytes) { zero(memory, bytes); }
+void runtime::zero_on(CUstream_st* /*stream*/, void* memory, u64 bytes) {
+  emulator::current_card();
+  std::memset(memory, 0, bytes);
+}
+
 void runtime::download_on(CUstream_st* /*stream*/, void* host, const void* memory, u64 bytes) {
   copy(host, memory, bytes);
 }
 
-void runtime::copy(void* to, const void* from, u64 bytes) { std::memcpy(to, from, bytes); }
-void runtime::zero(void* memory, u64 bytes) { std::memset(memory, 0, bytes); }
+void runtime::copy(void* to, const void* from, u64 bytes) {
+  emulator::current_card();
+  std::memcpy(to, from, bytes);
+}
 
 u64 Gpu::select_flagged(const u8* flags, u64 count, u32* positions) {
   std::memset(scratch(count + 1), 0xA5, count + 1);

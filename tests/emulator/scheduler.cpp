@@ -64,7 +64,6 @@ struct Block {
 };
 
 thread_local Block* current = nullptr;
-thread_local bool reverse_order = false;
 
 void suspend(State state) {
   current->threads[current->place.thread.x].state = state;
@@ -132,13 +131,11 @@ void run_block(const Place& place, bool reverse, const std::function<void()>& ke
 
 const Place& place() { return current->place; }
 
-void set_reverse_order(bool reverse) { reverse_order = reverse; }
-
 void run_grid(u32 blocks, u32 threads, const std::function<void()>& kernel) {
   if (threads == 0 || threads > kMaxBlockSize || threads % kWarpSize != 0) {
     throw internal_error("a block of {} threads is not whole warps", threads);
   }
-  const bool reverse = reverse_order;
+  const bool reverse = current_card() == 1;
   parallel_tasks(kResidentBlocks, blocks, [&](u64 turn) {
     const auto block = static_cast<u32>(reverse ? blocks - 1 - turn : turn);
     run_block({{0}, {block}, {threads}, {blocks}}, reverse, kernel);

@@ -18,9 +18,10 @@ struct Place {
 /// Where the calling fiber is in its grid.
 [[nodiscard]] const Place& place();
 
-/// A missing barrier often shows in only one of the two orders of threads and blocks.
-void set_reverse_order(bool reverse);
+/// As CUDA's runtime does, this leaves a thread that has no context in the primary one of card 0.
+int current_card();
 
+/// Card 1 takes threads and blocks in reverse: a missing barrier often shows in only one order.
 void run_grid(u32 blocks, u32 threads, const std::function<void()>& kernel);
 
 void wait_for_block();

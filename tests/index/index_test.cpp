@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "core/hash.hpp"
-#include "index/sort/sorters.hpp"
 #include "support/support.hpp"
 
 namespace surewarp::index {
@@ -182,26 +181,6 @@ TEST_P(Build, GivesTheSameBytesUnderAMemoryCap) {
 }
 
 RUN_ON_DEVICES(Build, test::cuda_job_devices());
-
-TEST(Cards, ThatCannotRunTheJobAreSkippedWithAReason) {
-  const Inventory inventory{.cuda = {{.name = "old", .compute_capability = 35},
-                                     {.name = "new", .compute_capability = 90}}};
-  std::vector<std::string> notices;
-  const auto choose = [&](const std::string& request) {
-    const Job job({.device = request,
-                   .on_notice = [&](std::string_view notice) { notices.emplace_back(notice); }});
-    return choose_cards(job, inventory, {.min_compute_capability = 75});
-  };
-  for (const char* request : {"ALL", "0,1"}) {
-    EXPECT_THAT(choose(request),
-                testing::ElementsAre(testing::Field(&DeviceChoice::name, "new (cuda:1)")));
-    EXPECT_THAT(std::exchange(notices, {}),
-                testing::ElementsAre(testing::StartsWith("skipping old: ")));
-  }
-  EXPECT_TRUE(fails_with(ErrorKind::resource, "no GPU that suits", [&] { choose("0,0"); }));
-  EXPECT_TRUE(fails_with(ErrorKind::resource, "no device 2", [&] { choose("1,2"); }));
-  EXPECT_TRUE(fails_with(ErrorKind::input, "not a list", [&] { choose("1,cpu"); }));
-}
 
 class Verify : public testing::Test {
  protected:

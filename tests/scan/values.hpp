@@ -72,7 +72,7 @@ class OnCard : public test::OnDevice {
     OnDevice::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
     if (route().api == Api::cpu) GTEST_SKIP() << "the CPU has no device memory";
-    gpu.emplace(route().device, 0);
+    in_use.emplace(gpu.emplace(route().device, 0).context());
   }
 
   template <class T>
@@ -90,6 +90,7 @@ class OnCard : public test::OnDevice {
   }
 
   std::optional<cuda::Gpu> gpu;
+  std::optional<cuda::CardInUse> in_use;
 };
 
 }  // namespace surewarp::scan

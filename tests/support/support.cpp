@@ -8,7 +8,8 @@
 
 #include "core/os/file.hpp"
 #include "core/text.hpp"
-#include "device/cuda/backend.hpp"
+#include "device/cuda/driver.hpp"
+#include "device/select.hpp"
 
 namespace surewarp::test {
 namespace {
@@ -20,7 +21,8 @@ std::optional<Route> find_route(const std::string& name) {
   if (!name.starts_with("opencl")) {
     Inventory inventory;
     cuda::add_devices(inventory);
-    if (inventory.cuda.empty() || !cuda_job_needs().no_cuda.empty()) return std::nullopt;
+    const std::vector<Card> cards = list_cards(inventory);
+    if (cards.empty() || why_unusable(cards[0], needs_of(KernelKind::cuda))) return std::nullopt;
     return Route{Api::cuda, 0, name == "emulator_reversed" ? 1 : 0};
   }
   for (int platform = 0; const OpenclPlatform& entry : take_inventory().opencl) {

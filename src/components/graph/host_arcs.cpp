@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "components/read/source.hpp"
+#include "device/cuda/caller_arrays.hpp"
 
 namespace surewarp::components {
 namespace {
@@ -44,12 +45,8 @@ void for_each_group(const Job& job, const Arcs& arcs, const u64* counters, Visit
   });
 }
 
-IndexView view_of(const Indices& indices, std::string_view name) {
-  if (indices.count > 0 && indices.data == nullptr)
-    throw input_error("the {} are a null pointer", name);
-  if (reinterpret_cast<std::uintptr_t>(indices.data) % IndexView::bytes_of(indices.type) != 0) {
-    throw input_error("the {} are not aligned to their size", name);
-  }
+IndexView view_of(const Indices& indices, const char* name) {
+  cuda::require_aligned({indices.data, indices.count, IndexView::bytes_of(indices.type), name});
   return IndexView(indices);
 }
 

@@ -20,11 +20,9 @@ Labelling number_on_host(const CpuExecutor& executor, Array<u32> roots, u64 vert
   return {std::move(roots), components};
 }
 
-/// The card was asked for, since "auto" never chooses one, so there is no retreat.
-void require_card_memory(const Job& job, const DeviceChoice& device, const cuda::Gpu& gpu,
-                         u64 bytes) {
-  if (bytes > gpu.available_bytes())
-    throw card_too_small(job, device, bytes, gpu.available_bytes());
+/// There is no way back to the CPU, since "auto" never chooses a card.
+cuda::Gpu open_card(const Job& job, DeviceChoice& device, u64 least_bytes) {
+  return open_gpu(job, device, least_bytes).value();
 }
 
 /// Joins each batch at once, on the thread that brings it.
@@ -64,31 +62,33 @@ class CpuEngine final : public Engine {
 /// Gathers batches into pieces, and takes each piece to a card.
 class GpuEngine final : public Engine {
  public:
-  GpuEngine(const Job& job, const DeviceChoice& device, u64 expected_edges)
+  GpuEngine(const Job& job, DeviceChoice& device, u64 expected_edges)
       : job_(job),
         device_(device),
-        gpu_(device.route.device, job.options().device_memory),
         expected_edges_(expected_edges > 0 ? expected_edges : UINT64_MAX) {}
 
-  /// The forest so far waits on the host, so that the card never has to hold two.
+  /// The forest so far waits on the host, so that no card has to hold two, and the next card can
+  /// take over from one that it outgrows.
   void reserve(u64 vertices) override {
     const auto old = host_array<u32>(parents_.size());
     join_piece();
-    gpu_.copy(old.data(), parents_.data(), old.size() * sizeof(u32));
+    if (gpu_) gpu_->copy(old.data(), parents_.data(), old.size() * sizeof(u32));
     forest_.reset();
     parents_ = {};
     on_card_ = {};
+    gpu_.reset();
 
     const u64 least =
         vertices * sizeof(u32) + GpuForest::bytes_needed(vertices) + kBatchEdges * kEdgeBytes;
-    require_card_memory(job_, device_, gpu_, least);
+    gpu_ = open_card(job_, device_, least);
+    const cuda::CardInUse in_use(gpu_->context());
     capacity_ = kBatchEdges + std::min({expected_edges_, kMaxPieceEdges,
-                                        (gpu_.available_bytes() - least) / kEdgeBytes});
+                                        (gpu_->available_bytes() - least) / kEdgeBytes});
     gathered_ = host_array<u32>(2 * capacity_);
-    on_card_ = gpu_.allocate<u32>(2 * capacity_);
-    parents_ = gpu_.allocate<u32>(vertices);
-    forest_.emplace(gpu_, parents_.data(), vertices).reset(expected_edges_);
-    gpu_.copy(parents_.data(), old.data(), old.size() * sizeof(u32));
+    on_card_ = gpu_->allocate<u32>(2 * capacity_);
+    parents_ = gpu_->allocate<u32>(vertices);
+    forest_.emplace(*gpu_, parents_.data(), vertices).reset(expected_edges_);
+    gpu_->copy(parents_.data(), old.data(), old.size() * sizeof(u32));
   }
 
   void add(const Edges& batch) override {
@@ -101,10 +101,11 @@ class GpuEngine final : public Engine {
 
   Labelling finish(u64 vertices) override {
     join_piece();
+    const cuda::CardInUse in_use(gpu_->context());
     forest_->label_by_root();
     const u64 unused = parents_.size() - vertices;  // each is a component, after all the real ones
     Labelling result{host_array<u32>(vertices), forest_->label_by_rank() - unused};
-    gpu_.copy(result.labels.data(), parents_.data(), vertices * sizeof(u32));
+    gpu_->copy(result.labels.data(), parents_.data(), vertices * sizeof(u32));
     return result;
   }
 
@@ -113,17 +114,17 @@ class GpuEngine final : public Engine {
   static constexpr u64 kMaxPieceEdges = 2 * kMiB;
 
   void join_piece() {
-    gpu_.make_current();
     if (count_ == 0) return;
+    const cuda::CardInUse in_use(gpu_->context());
     for (const u64 half : {u64{0}, capacity_}) {
-      gpu_.copy(on_card_.data() + half, gathered_.data() + half, count_ * sizeof(u32));
+      gpu_->copy(on_card_.data() + half, gathered_.data() + half, count_ * sizeof(u32));
     }
     forest_->join({on_card_.data(), on_card_.data() + capacity_, std::exchange(count_, 0)});
   }
 
   const Job& job_;
-  DeviceChoice device_;
-  cuda::Gpu gpu_;
+  DeviceChoice& device_;
+  std::optional<cuda::Gpu> gpu_;
   u64 expected_edges_;
   u64 capacity_ = 0;
   Array<u32> gathered_;  // sources, then targets
@@ -152,12 +153,11 @@ void upload_pairs(const Job& job, const Arcs& arcs, const cuda::Gpu& gpu, u32* p
   }
 }
 
-Labelling label_strong_on_card(const Job& job, const DeviceChoice& device, const Arcs& arcs) {
-  cuda::Gpu gpu(device.route.device, job.options().device_memory);
-  require_card_memory(job, device, gpu,
-                      (arcs.vertices + 2 * arcs.count) * sizeof(u32) +
-                          GpuForest::bytes_needed({arcs.vertices, arcs.count},
-                                                  /*strong=*/true));
+Labelling label_strong_on_card(const Job& job, DeviceChoice& device, const Arcs& arcs) {
+  const u64 forest_bytes = GpuForest::bytes_needed({arcs.vertices, arcs.count}, /*strong=*/true);
+  cuda::Gpu gpu =
+      open_card(job, device, (arcs.vertices + 2 * arcs.count) * sizeof(u32) + forest_bytes);
+  const cuda::CardInUse in_use(gpu.context());
   const auto pairs = gpu.allocate<u32>(2 * arcs.count);
   const auto labels = gpu.allocate<u32>(arcs.vertices);
   upload_pairs(job, arcs, gpu, pairs.data());
@@ -176,8 +176,7 @@ DeviceChoice choose_engine(const Job& job) {
   return select_device(job, KernelKind::cuda, /*gpu_is_faster=*/false);
 }
 
-std::unique_ptr<Engine> Engine::create(const Job& job, const DeviceChoice& device,
-                                       u64 expected_edges) {
+std::unique_ptr<Engine> Engine::create(const Job& job, DeviceChoice& device, u64 expected_edges) {
   if (device.route.api == Api::cuda)
     return std::make_unique<GpuEngine>(job, device, expected_edges);
   return std::make_unique<CpuEngine>(job.threads());
@@ -203,7 +202,7 @@ Labelling label_symmetric(const Job& job, const Arcs& csr) {
   return number_on_host(executor, std::move(parents), csr.vertices);
 }
 
-Labelling label_strong(const Job& job, const DeviceChoice& device, const Arcs& arcs) {
+Labelling label_strong(const Job& job, DeviceChoice& device, const Arcs& arcs) {
   if (device.route.api == Api::cuda) return label_strong_on_card(job, device, arcs);
   const CpuExecutor executor(job.threads());
   auto roots = host_array<u32>(arcs.vertices);

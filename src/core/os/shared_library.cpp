@@ -6,11 +6,9 @@
 
 namespace surewarp {
 
-std::optional<SharedLibrary> SharedLibrary::load(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL)) return SharedLibrary(handle, name);
-  }
-  return std::nullopt;
+std::optional<SharedLibrary> SharedLibrary::load(const char* name) {
+  void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+  return handle != nullptr ? std::optional(SharedLibrary(handle, name)) : std::nullopt;
 }
 
 void* SharedLibrary::address_of(const char* symbol) const {

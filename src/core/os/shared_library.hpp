@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <initializer_list>
 #include <optional>
 #include <string>
 
@@ -19,8 +18,8 @@ inline constexpr std::array kNvrtcLibraries{"libnvrtc.so.13", "libnvrtc.so.12",
 /// drivers leave threads and exit handlers behind.
 class SharedLibrary {
  public:
-  /// The first of `names` that loads.
-  [[nodiscard]] static std::optional<SharedLibrary> load(std::initializer_list<const char*> names);
+  /// Nothing if it is not installed.
+  [[nodiscard]] static std::optional<SharedLibrary> load(const char* name);
 
   /// Points `function` at the symbol, or throws.
   template <class Function>

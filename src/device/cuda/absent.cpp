@@ -9,22 +9,11 @@ namespace surewarp::cuda {
 
 void absent() { throw internal_error("a CUDA kernel was called in a build that has none"); }
 
-DeviceNeeds compiled_kernel_needs() {
-  return {.no_cuda = "this build has no CUDA kernels; install the CUDA toolkit and build again"};
-}
+const Code* compiled_code() { return nullptr; }
 
-u64 runtime::open(int /*ordinal*/) { absent(); }
 void* runtime::allocate(u64 /*bytes*/) { absent(); }
 void runtime::free(void* /*memory*/) noexcept {}
 void runtime::copy(void* /*to*/, const void* /*from*/, u64 /*bytes*/) { absent(); }
-void runtime::zero(void* /*memory*/, u64 /*bytes*/) { absent(); }
-
-// The first call of all work on a caller's device memory, which no choice rule stands before.
-std::optional<int> runtime::card_of(const void* /*memory*/) {
-  throw resource_error("{}", compiled_kernel_needs().no_cuda);
-}
-
-int runtime::switch_card(int /*ordinal*/) { absent(); }
 std::optional<u64> runtime::stream_identity(CUstream_st* /*stream*/) { absent(); }
 void* runtime::allocate_on(CUstream_st* /*stream*/, u64 /*bytes*/) { absent(); }
 void runtime::free_on(CUstream_st* /*stream*/, void* /*memory*/) noexcept {}

@@ -1,14 +1,20 @@
 #pragma once
 
-#include "device/choice.hpp"
+#include <optional>
+
+#include "core/os/shared_library.hpp"
+#include "device/cuda/code.hpp"
 
 // The two facts in which a build with CUDA, one without, and the tests' emulator differ.
 namespace surewarp::cuda {
 
-/// Adds the CUDA devices, or a note on why there are none.
-void add_devices(Inventory& inventory);
+/// Nothing if no driver is installed.
+[[nodiscard]] std::optional<SharedLibrary> load_driver();
 
-/// What the kernels compiled into this build ask of a card and its driver.
-[[nodiscard]] DeviceNeeds compiled_kernel_needs();
+/// The kernels that nvcc compiled into this build; null without a toolkit.
+[[nodiscard]] const Code* compiled_code();
+
+inline constexpr const char* kNoCompiledCode =
+    "this build has no CUDA kernels; install the CUDA toolkit and build again";
 
 }  // namespace surewarp::cuda

@@ -1,26 +1,33 @@
 #include "device/cuda/driver.hpp"
 
 #include "core/errors.hpp"
-#include "core/os/shared_library.hpp"
+#include "device/choice.hpp"
+#include "device/cuda/backend.hpp"
 
 namespace surewarp::cuda {
 namespace {
 
 Driver start_driver() {
-  const auto library = SharedLibrary::load({"libcuda.so.1"});
+  const auto library = load_driver();
   if (!library) throw resource_error("CUDA: no NVIDIA driver is installed");
   Driver api{};
-  library->bind(api.init, "cuInit");
-  library->bind(api.version, "cuDriverGetVersion");
+  Driver::Status (*init)(unsigned flags) = nullptr;
+  Driver::Status (*get_version)(int*) = nullptr;
+  library->bind(init, "cuInit");
+  library->bind(get_version, "cuDriverGetVersion");
   library->bind(api.error_string, "cuGetErrorString");
   library->bind(api.device_count, "cuDeviceGetCount");
-  library->bind(api.device, "cuDeviceGet");
   library->bind(api.device_name, "cuDeviceGetName");
   library->bind(api.device_uuid, "cuDeviceGetUuid_v2");
   library->bind(api.device_memory, "cuDeviceTotalMem_v2");
   library->bind(api.device_attribute, "cuDeviceGetAttribute");
   library->bind(api.retain_context, "cuDevicePrimaryCtxRetain");
-  library->bind(api.set_context, "cuCtxSetCurrent");
+  library->bind(api.release_context, "cuDevicePrimaryCtxRelease_v2");
+  library->bind(api.current_context, "cuCtxGetCurrent");
+  library->bind(api.current_device, "cuCtxGetDevice");
+  library->bind(api.push_context, "cuCtxPushCurrent_v2");
+  library->bind(api.pop_context, "cuCtxPopCurrent_v2");
+  library->bind(api.pointer_attributes, "cuPointerGetAttributes");
   library->bind(api.memory_info, "cuMemGetInfo_v2");
   library->bind(api.allocate, "cuMemAlloc_v2");
   library->bind(api.free, "cuMemFree_v2");
@@ -43,7 +50,8 @@ Driver start_driver() {
   library->bind(api.destroy_event, "cuEventDestroy_v2");
   library->bind(api.record_event, "cuEventRecord");
   library->bind(api.wait_for_event, "cuEventSynchronize");
-  api.check(api.init(0), "start");
+  api.check(init(0), "start");
+  api.check(get_version(&api.version), "name its version");
   return api;
 }
 
@@ -53,23 +61,27 @@ void Driver::check(Status status, std::string_view purpose) const {
   if (status == 0) return;
   const char* cause = nullptr;
   if (error_string(status, &cause) != 0) cause = "unknown error";
-  throw resource_error("CUDA could not {}: {} (error {})", purpose, cause, status);
+  const auto message = fmt::format("CUDA could not {}: {} (error {})", purpose, cause, status);
+  constexpr Status kOutOfMemory = 2;
+  if (status == kOutOfMemory) throw OutOfDeviceMemory(message);
+  throw Error(ErrorKind::resource, message);
 }
 
-int Driver::attribute(Attribute which, int device_handle) const {
+int Driver::attribute(Attribute which, int card) const {
   int value = 0;
-  check(device_attribute(&value, static_cast<int>(which), device_handle), "query a device");
+  check(device_attribute(&value, static_cast<int>(which), card), "query a device");
   return value;
 }
 
-int Driver::compute_capability(int device_handle) const {
-  return 10 * attribute(Attribute::capability_major, device_handle) +
-         attribute(Attribute::capability_minor, device_handle);
+int Driver::compute_capability(int card) const {
+  return 10 * attribute(Attribute::capability_major, card) +
+         attribute(Attribute::capability_minor, card);
 }
 
 const Driver& driver() {
-  static const Driver started = start_driver();
-  return started;
+  static const Driver api = start_driver();
+  api.started.require_own("CUDA");
+  return api;
 }
 
 }  // namespace surewarp::cuda

@@ -4,27 +4,35 @@
 #include <string>
 #include <string_view>
 
+#include "core/os/fork.hpp"
 #include "device/identity.hpp"
+#include "surewarp/devices.hpp"
 
 namespace surewarp::cuda {
 
 /// The part of NVIDIA's driver API that we use. It is declared here and loaded at run time, so
-/// that building needs no toolkit and starting needs no driver.
+/// that building needs no toolkit and starting needs no driver. Its handle of a card is the
+/// ordinal.
 struct Driver {
   using Status = int;
   using Handle = void*;  // a context, module, function, graph, stream or the like
 
-  Status (*init)(unsigned flags);
-  Status (*version)(int*);
+  ForkMark started;
+  int version;  ///< of the newest CUDA that it supports: 12040 for 12.4
+
   Status (*error_string)(Status, const char**);
   Status (*device_count)(int*);
-  Status (*device)(int* device, int ordinal);
   Status (*device_name)(char*, int size, int device);
   Status (*device_uuid)(Uuid*, int device);
   Status (*device_memory)(std::size_t*, int device);
   Status (*device_attribute)(int*, int attribute, int device);
   Status (*retain_context)(Handle*, int device);
-  Status (*set_context)(Handle);
+  Status (*release_context)(int device);
+  Status (*current_context)(Handle*);
+  Status (*current_device)(int*);
+  Status (*push_context)(Handle);
+  Status (*pop_context)(Handle*);
+  Status (*pointer_attributes)(unsigned count, const int* which, void** answers, const void*);
   Status (*memory_info)(std::size_t* free, std::size_t* total);
   Status (*allocate)(Handle*, std::size_t);
   Status (*free)(Handle);
@@ -63,11 +71,15 @@ struct Driver {
   /// Throws unless the call that was to `purpose` ("allocate memory") succeeded.
   void check(Status status, std::string_view purpose) const;
 
-  [[nodiscard]] int attribute(Attribute which, int device_handle) const;
-  [[nodiscard]] int compute_capability(int device_handle) const;
+  [[nodiscard]] int attribute(Attribute which, int card) const;
+  [[nodiscard]] int compute_capability(int card) const;
 };
 
-/// The started driver. Throws, with the reason, if there is none or it finds no card.
+/// The started driver. Throws, with the reason, if there is none, it finds no card, or it was
+/// started before a fork.
 [[nodiscard]] const Driver& driver();
+
+/// Adds the CUDA devices, or a note on why there are none. It makes no context.
+void add_devices(Inventory& inventory);
 
 }  // namespace surewarp::cuda

@@ -4,19 +4,21 @@
 
 #include "core/integers.hpp"
 #include "core/os/memory.hpp"
+#include "device/cuda/context.hpp"
 #include "device/sort_buffers.hpp"
 
 namespace surewarp::cuda {
 
 /// Memory of one card, and the library primitives, for the kernels that nvcc compiles. All work
-/// goes in order through the default stream of the thread that made this object.
+/// goes in order through the context's default stream, from one thread at a time.
 class Gpu {
  public:
   /// Allocations are held to `memory_cap` bytes; 0 means to what is free.
-  Gpu(int ordinal, u64 memory_cap);
+  Gpu(Context context, u64 memory_cap);
+  Gpu(int card, u64 memory_cap) : Gpu(Context::primary(card), memory_cap) {}
 
-  /// Lets the calling thread use this object too, though never two threads at once.
-  void make_current() const;
+  /// Whoever launches kernels holds a `CardInUse` of this. The members here hold their own.
+  [[nodiscard]] const Context& context() const { return context_; }
 
   /// What may still be allocated.
   [[nodiscard]] u64 available_bytes() const { return *available_; }
@@ -46,7 +48,7 @@ class Gpu {
  private:
   [[nodiscard]] Allocation allocate_bytes(u64 bytes) const;
 
-  int ordinal_;
+  Context context_;
   std::shared_ptr<u64> available_;
   Array<u8> scratch_;
 };

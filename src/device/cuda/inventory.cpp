@@ -1,17 +1,15 @@
 #include <array>
 
-#include "device/cuda/backend.hpp"
 #include "device/cuda/driver.hpp"
+#include "surewarp/error.hpp"
 
 namespace surewarp::cuda {
 namespace {
 
-DeviceInfo describe(const Driver& api, int ordinal) {
-  int device = 0;
+DeviceInfo describe(const Driver& api, int device) {
   std::array<char, 256> name{};
   Uuid uuid{};
   std::size_t memory = 0;
-  api.check(api.device(&device, ordinal), "query a device");
   api.check(api.device_name(name.data(), name.size() - 1, device), "query a device");
   api.check(api.device_uuid(&uuid, device), "query a device");
   api.check(api.device_memory(&memory, device), "query a device");

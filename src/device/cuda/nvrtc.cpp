@@ -2,10 +2,14 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/errors.hpp"
 #include "core/os/shared_library.hpp"
+#include "device/cuda/code.hpp"
+#include "device/cuda/driver.hpp"
 #include "device/kernel_cache.hpp"
 
 namespace surewarp::cuda {
@@ -18,9 +22,7 @@ struct Nvrtc {
     int (*fetch)(void* program, char*);
   };
 
-  int (*version)(int* major, int* minor);
-  int (*target_count)(int*);
-  int (*targets)(int*);
+  Code code;
   int (*create)(void** program, const char* text, const char* name, int header_count,
                 const char* const* headers, const char* const* header_names);
   int (*destroy)(void** program);
@@ -28,14 +30,32 @@ struct Nvrtc {
   Output log, cubin, ptx;
 };
 
-std::optional<Nvrtc> load_nvrtc() {
-  const auto library = SharedLibrary::load(
-      {"libnvrtc.so.13", "libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so"});
+void check(int status) {
+  if (status != 0) throw resource_error("NVRTC failed with error {}", status);
+}
+
+Code code_of(const SharedLibrary& library) {
+  int (*version)(int* major, int* minor) = nullptr;
+  int (*target_count)(int*) = nullptr;
+  int (*list_targets)(int*) = nullptr;
+  library.bind(version, "nvrtcVersion");
+  library.bind(target_count, "nvrtcGetNumSupportedArchs");
+  library.bind(list_targets, "nvrtcGetSupportedArchs");
+  int major = 0;
+  int minor = 0;
+  int count = 0;
+  check(version(&major, &minor));
+  check(target_count(&count));
+  std::vector<int> targets(count);
+  check(list_targets(targets.data()));
+  return {fmt::format("NVRTC {}.{}", major, minor), 1000 * major + 10 * minor, targets, targets};
+}
+
+/// One that is too old to bind counts as absent.
+std::optional<Nvrtc> load_nvrtc(const char* name) try {
+  const auto library = SharedLibrary::load(name);
   if (!library) return std::nullopt;
-  Nvrtc api{};
-  library->bind(api.version, "nvrtcVersion");
-  library->bind(api.target_count, "nvrtcGetNumSupportedArchs");
-  library->bind(api.targets, "nvrtcGetSupportedArchs");
+  Nvrtc api{code_of(*library)};
   library->bind(api.create, "nvrtcCreateProgram");
   library->bind(api.destroy, "nvrtcDestroyProgram");
   library->bind(api.compile, "nvrtcCompileProgram");
@@ -46,24 +66,29 @@ std::optional<Nvrtc> load_nvrtc() {
   library->bind(api.ptx.size, "nvrtcGetPTXSize");
   library->bind(api.ptx.fetch, "nvrtcGetPTX");
   return api;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
-const std::optional<Nvrtc>& installed_nvrtc() {
-  static const std::optional<Nvrtc> api = load_nvrtc();
-  return api;
+/// The newest installed one that `serves`. Each is large, so the older are loaded only at need.
+template <class Serves>
+const Nvrtc* find_nvrtc(Serves serves) {
+  static std::array<std::once_flag, kNvrtcLibraries.size()> tried;
+  static std::array<std::optional<Nvrtc>, kNvrtcLibraries.size()> installed;
+  for (u64 i = 0; i < installed.size(); ++i) {
+    std::call_once(tried[i], [i] { installed[i] = load_nvrtc(kNvrtcLibraries[i]); });
+    if (installed[i] && serves(installed[i]->code)) return &*installed[i];
+  }
+  return nullptr;
 }
 
-void check(int status) {
-  if (status != 0) throw resource_error("NVRTC failed with error {}", status);
+const Nvrtc* newest_nvrtc() {
+  return find_nvrtc([](const Code& /*code*/) { return true; });
 }
 
-/// In ascending order.
-std::vector<int> supported_targets(const Nvrtc& api) {
-  int count = 0;
-  check(api.target_count(&count));
-  std::vector<int> targets(count);
-  check(api.targets(targets.data()));
-  return targets;
+const Nvrtc* nvrtc_for(int capability, int driver_version) {
+  return find_nvrtc(
+      [&](const Code& code) { return code.why_refused(capability, driver_version).empty(); });
 }
 
 std::string fetch(const Nvrtc::Output& output, void* program) {
@@ -76,27 +101,27 @@ std::string fetch(const Nvrtc::Output& output, void* program) {
 
 }  // namespace
 
-std::optional<int> nvrtc_oldest_target() {
-  const auto& api = installed_nvrtc();
-  return api ? std::optional(supported_targets(*api).at(0)) : std::nullopt;
+bool nvrtc_oldest_target() { return newest_nvrtc() != nullptr; }
+
+std::string why_nvrtc_fails(int compute_capability) {
+  if (nvrtc_for(compute_capability, driver().version) != nullptr) return {};
+  const Nvrtc* newest = newest_nvrtc();
+  return newest != nullptr ? newest->code.why_refused(compute_capability, driver().version)
+                           : "NVRTC, which compiles these kernels for CUDA, is not installed";
 }
 
-std::string compile_with_nvrtc(const std::string& text, int compute_capability) {
-  const auto& installed = installed_nvrtc();
-  if (!installed) throw resource_error("NVRTC is not installed");
-  const Nvrtc& api = *installed;
-  int target = 0;
-  for (const int supported : supported_targets(api)) {
-    if (supported <= compute_capability) target = supported;
-  }
-  // For a card newer than NVRTC, the driver translates PTX.
-  const bool native = target == compute_capability;
-  const std::string architecture = fmt::format("-arch={}_{}", native ? "sm" : "compute", target);
-  int major = 0;
-  int minor = 0;
-  check(api.version(&major, &minor));
+std::string compile_with_nvrtc(const std::string& text, int compute_capability,
+                               int driver_version) {
+  const Nvrtc* found = nvrtc_for(compute_capability, driver_version);
+  if (found == nullptr) throw resource_error("no NVRTC for this card and driver is installed");
+  const Nvrtc& api = *found;
+  // For a card of a generation that NVRTC does not know, the driver translates PTX.
+  const std::optional<int> native = api.code.machine_code_for(compute_capability);
+  const std::string architecture =
+      native ? fmt::format("-arch=sm_{}", *native)
+             : fmt::format("-arch=compute_{}", *api.code.ptx_for(compute_capability));
 
-  return cached_binary(fmt::format("nvrtc {}.{} {}\n{}", major, minor, architecture, text), [&] {
+  return cached_binary(fmt::format("{} {}\n{}", api.code.compiler, architecture, text), [&] {
     void* program = nullptr;
     check(api.create(&program, text.c_str(), "surewarp.cu", 0, nullptr, nullptr));
     const std::unique_ptr<void*, int (*)(void**)> owner(&program, api.destroy);

@@ -1,14 +1,18 @@
 #pragma once
 
-#include <optional>
+#include <climits>
 #include <string>
 
 namespace surewarp::cuda {
 
-/// The lowest compute capability that the installed NVRTC serves; nothing if none is installed.
-[[nodiscard]] std::optional<int> nvrtc_oldest_target();
+[[nodiscard]] bool nvrtc_oldest_target();
 
-/// A module for a card of this compute capability, through the kernel cache. It needs no GPU.
-[[nodiscard]] std::string compile_with_nvrtc(const std::string& text, int compute_capability);
+/// Why no installed NVRTC serves such a card under this machine's driver; empty if one does.
+[[nodiscard]] std::string why_nvrtc_fails(int compute_capability);
+
+/// A module by the newest NVRTC that serves such a card and driver, through the kernel cache. It
+/// needs no GPU.
+[[nodiscard]] std::string compile_with_nvrtc(const std::string& text, int compute_capability,
+                                             int driver_version = INT_MAX);
 
 }  // namespace surewarp::cuda

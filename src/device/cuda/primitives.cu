@@ -11,6 +11,7 @@
 namespace surewarp::cuda {
 
 u64 Gpu::select_flagged(const u8* flags, u64 count, u32* positions) {
+  const CardInUse in_use(context_);
   constexpr u64 kResultBytes = 256;  // keeps CUB's part aligned
   std::size_t bytes = 0;
   const auto select = [&](u8* memory, u32* selected) {
@@ -27,6 +28,7 @@ u64 Gpu::select_flagged(const u8* flags, u64 count, u32* positions) {
 }
 
 void Gpu::sort_pairs(SortBuffers& buffers, u64 count, int low_bit, int high_bit) {
+  const CardInUse in_use(context_);
   cub::DoubleBuffer<u64> keys(buffers.keys, buffers.spare_keys);
   cub::DoubleBuffer<u32> values(buffers.values, buffers.spare_values);
   std::size_t bytes = 0;

@@ -3,29 +3,29 @@
 #include <cuda_runtime_api.h>
 
 #include "core/errors.hpp"
+#include "device/choice.hpp"
 #include "device/cuda/backend.hpp"
 
 namespace surewarp::cuda {
 
-DeviceNeeds compiled_kernel_needs() {
-  DeviceNeeds needs{.min_compute_capability = SUREWARP_OLDEST_ARCHITECTURE};
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) == cudaSuccess && driver / 1000 < CUDART_VERSION / 1000) {
-    needs.no_cuda = fmt::format("its driver supports CUDA {}, and this build needs CUDA {}",
-                                driver / 1000, CUDART_VERSION / 1000);
-  }
-  return needs;
+const Code* compiled_code() {
+  static const Code code = Code::of_architectures(CUDART_VERSION, SUREWARP_CUDA_ARCHITECTURES);
+  return &code;
 }
 
 namespace runtime {
+namespace {
 
-u64 open(int ordinal) {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaSetDevice(ordinal), "open the device");
-  check(cudaMemGetInfo(&free, &total), "measure free memory");
-  return free;
+/// Slices of a virtual GPU have none, nor have cards before Pascal.
+bool has_memory_pools() noexcept {
+  int card = 0;
+  int supported = 0;
+  cudaGetDevice(&card);
+  cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, card);
+  return supported != 0;
 }
+
+}  // namespace
 
 void* allocate(u64 bytes) {
   void* memory = nullptr;
@@ -39,25 +39,6 @@ void copy(void* to, const void* from, u64 bytes) {
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "run the kernels and copy memory");
 }
 
-void zero(void* memory, u64 bytes) { check(cudaMemsetAsync(memory, 0, bytes), "clear memory"); }
-
-int switch_card(int ordinal) {
-  int before = 0;
-  check(cudaGetDevice(&before), "name the current device");
-  if (ordinal != before) check(cudaSetDevice(ordinal), "open the device");
-  return before;
-}
-
-std::optional<int> card_of(const void* memory) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, memory), "look up a pointer");
-  if (attributes.type == cudaMemoryTypeUnregistered) return std::nullopt;
-  if (attributes.type != cudaMemoryTypeDevice) {
-    check(cudaGetDevice(&attributes.device), "name the current device");
-  }
-  return attributes.device;
-}
-
 std::optional<u64> stream_identity(cudaStream_t stream) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   check(cudaStreamIsCapturing(stream, &capture), "look up the stream");
@@ -68,12 +49,20 @@ std::optional<u64> stream_identity(cudaStream_t stream) {
 }
 
 void* allocate_on(cudaStream_t stream, u64 bytes) {
+  if (!has_memory_pools()) return allocate(bytes);
   void* memory = nullptr;
   check(cudaMallocAsync(&memory, bytes, stream), "allocate device memory");
   return memory;
 }
 
-void free_on(cudaStream_t stream, void* memory) noexcept { cudaFreeAsync(memory, stream); }
+void free_on(cudaStream_t stream, void* memory) noexcept {
+  if (has_memory_pools()) {
+    cudaFreeAsync(memory, stream);
+  } else {
+    cudaStreamSynchronize(stream);
+    free(memory);
+  }
+}
 
 void zero_on(cudaStream_t stream, void* memory, u64 bytes) {
   check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
@@ -87,8 +76,11 @@ void download_on(cudaStream_t stream, void* host, const void* memory, u64 bytes)
 void check(int status, const char* purpose) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or the next launch would be blamed for it
-  throw resource_error("CUDA could not {}: {} (error {})", purpose,
-                       cudaGetErrorString(static_cast<cudaError_t>(status)), status);
+  const std::string message =
+      fmt::format("CUDA could not {}: {} (error {})", purpose,
+                  cudaGetErrorString(static_cast<cudaError_t>(status)), status);
+  if (status == cudaErrorMemoryAllocation) throw OutOfDeviceMemory(message);
+  throw Error(ErrorKind::resource, message);
 }
 
 }  // namespace runtime

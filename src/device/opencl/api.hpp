@@ -7,13 +7,18 @@
 #include <string>
 #include <string_view>
 
+#include "core/os/fork.hpp"
 #include "surewarp/devices.hpp"
 
 namespace surewarp::opencl {
 
+/// Made just before the first call to any driver.
+[[nodiscard]] const ForkMark& started();
+
 /// The functions of the driver that made `handle`. Calling through this table needs no loader,
 /// so it also serves a driver that the loader does not know.
 inline const cl_icd_dispatch& api_of(const void* handle) {
+  started().require_own("OpenCL");
   return **static_cast<const cl_icd_dispatch* const*>(handle);
 }
 

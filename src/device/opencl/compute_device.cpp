@@ -25,7 +25,9 @@ Owned<Handle> make(std::string_view purpose, cl_int (*release)(Handle), Create c
   cl_int status = CL_SUCCESS;
   Handle handle = create(arguments..., &status);
   check(status, purpose);
-  return {handle, release};
+  return {handle, [release](Handle owned) {
+            if (!started().inherited()) release(owned);
+          }};
 }
 
 cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.get()); }
@@ -62,7 +64,7 @@ class Program final : public compute::Program {
 
 class Device final : public compute::Device {
  public:
-  Device(cl_device_id device, u64 max_bytes) : device_(device), max_bytes_(max_bytes) {
+  Device(cl_device_id device, u64 memory_cap) : device_(device), memory_cap_(memory_cap) {
     auto* platform = device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM);
     const std::array<cl_context_properties, 3> properties{
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
@@ -75,7 +77,10 @@ class Device final : public compute::Device {
   [[nodiscard]] compute::Limits limits() const override {
     // A CPU's "local memory" is its cache, and is best used as a small GPU's would be.
     const u64 local_cap = is_cpu() ? 32 * kKiB : kMiB;
-    return {std::min(max_bytes_, device_property<u64>(device_, CL_DEVICE_GLOBAL_MEM_SIZE)),
+    // The driver and a display take their part of the total.
+    const auto total = device_property<u64>(device_, CL_DEVICE_GLOBAL_MEM_SIZE);
+    const u64 usable = total - std::min(total / 4, kGiB);
+    return {memory_cap_ > 0 ? std::min(memory_cap_, usable) : usable,
             static_cast<u32>(
                 std::min(local_cap, device_property<u64>(device_, CL_DEVICE_LOCAL_MEM_SIZE))),
             static_cast<u32>(device_property<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE))};
@@ -84,21 +89,22 @@ class Device final : public compute::Device {
   std::unique_ptr<compute::Program> compile(const compute::Source& source) override {
     const std::string text = full_text(source);
     // A CPU driver compiles at the first launch and keeps its own cache.
-    if (is_cpu()) return std::make_unique<Program>(build_text(text), queue_);
-    const std::string key = fmt::format("opencl {} {}\n{}", device_text(device_, CL_DEVICE_NAME),
-                                        device_text(device_, CL_DRIVER_VERSION), text);
-    const std::string binary = cached_binary(key, [&] { return binary_of(build_text(text)); });
-    const std::size_t size = binary.size();
-    const auto* bytes = reinterpret_cast<const u8*>(binary.data());
-    return std::make_unique<Program>(
-        build(make("load the kernels", api().clReleaseProgram, api().clCreateProgramWithBinary,
-                   context_.get(), 1, &device_, &size, &bytes, nullptr)),
-        queue_);
+    return std::make_unique<Program>(is_cpu() ? build_text(text) : build_cached(text), queue_);
   }
 
   Buffer allocate(u64 bytes) override {
-    return make("allocate device memory", api().clReleaseMemObject, api().clCreateBuffer,
-                context_.get(), CL_MEM_READ_WRITE, std::max<u64>(bytes, 1), nullptr);
+    constexpr const char* kPurpose = "allocate device memory";
+    bytes = round_up(std::max<u64>(bytes, 1), sizeof(u32));
+    Buffer buffer = make(kPurpose, api().clReleaseMemObject, api().clCreateBuffer, context_.get(),
+                         CL_MEM_READ_WRITE, bytes, nullptr);
+    if (is_cpu()) return buffer;
+    // A card's driver claims the memory only at its first use, and some then fail under this name.
+    const u32 zero = 0;
+    cl_int status = api().clEnqueueFillBuffer(queue_.get(), memory_of(buffer), &zero, sizeof zero,
+                                              0, bytes, 0, nullptr, nullptr);
+    if (status == CL_SUCCESS) status = api().clFinish(queue_.get());
+    check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, kPurpose);
+    return buffer;
   }
 
   void write(const Buffer& to, std::string_view bytes) override {
@@ -142,48 +148,75 @@ class Device final : public compute::Device {
     return (device_property<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
   }
 
-  Owned<cl_program> build(Owned<cl_program> program) {
-    const cl_int status =
-        api().clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
-    if (status == CL_BUILD_PROGRAM_FAILURE) {
+  [[nodiscard]] cl_int build(const Owned<cl_program>& program) const {
+    return api().clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
+  }
+
+  /// At a signal, LLVM removes its temporary files, and the build under way fails. The second try
+  /// lets the job reach the place where it saves and stops.
+  [[nodiscard]] Owned<cl_program> build_text(const std::string& text) const {
+    const char* characters = text.c_str();
+    for (bool retried = false;; retried = true) {
+      auto program = make("take the kernels", api().clReleaseProgram,
+                          api().clCreateProgramWithSource, context_.get(), 1, &characters, nullptr);
+      if (const cl_int status = build(program); status != CL_BUILD_PROGRAM_FAILURE) {
+        check(status, "compile the kernels");
+        return program;
+      }
+      if (!retried) continue;
       throw internal_error("OpenCL could not compile a kernel:\n{}", query_text([&](auto... out) {
                              return api().clGetProgramBuildInfo(program.get(), device_,
                                                                 CL_PROGRAM_BUILD_LOG, out...);
                            }));
     }
-    check(status, "compile the kernels");
-    return program;
   }
 
-  Owned<cl_program> build_text(const std::string& text) {
-    const char* characters = text.c_str();
-    return build(make("take the kernels", api().clReleaseProgram, api().clCreateProgramWithSource,
-                      context_.get(), 1, &characters, nullptr));
+  /// A driver need not give a binary, nor take back one that it gave.
+  [[nodiscard]] Owned<cl_program> build_cached(const std::string& text) const {
+    const std::string key = fmt::format("opencl {} {}\n{}", device_text(device_, CL_DEVICE_NAME),
+                                        device_text(device_, CL_DRIVER_VERSION), text);
+    Owned<cl_program> program;
+    const std::string binary = cached_binary(key, [&] {
+      program = build_text(text);
+      return binary_of(program);
+    });
+    if (!program) program = load(binary);
+    return program ? program : build_text(text);
   }
 
+  /// Empty if the driver gives none.
   [[nodiscard]] std::string binary_of(const Owned<cl_program>& program) const {
+    const auto ask = [&](cl_program_info what, auto& answer) {
+      return api().clGetProgramInfo(program.get(), what, sizeof answer, &answer, nullptr);
+    };
     std::size_t size = 0;
-    check(
-        api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
-        "export the kernels");
+    if (ask(CL_PROGRAM_BINARY_SIZES, size) != CL_SUCCESS || size == 0) return {};
     std::string binary(size, '\0');
     std::array outputs{binary.data()};
-    check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof outputs, &outputs,
-                                 nullptr),
-          "export the kernels");
-    return binary;
+    return ask(CL_PROGRAM_BINARIES, outputs) == CL_SUCCESS ? binary : std::string();
+  }
+
+  /// Null if the driver refuses it.
+  [[nodiscard]] Owned<cl_program> load(const std::string& binary) const try {
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const u8*>(binary.data());
+    auto program = make("load the kernels", api().clReleaseProgram, api().clCreateProgramWithBinary,
+                        context_.get(), 1, &device_, &size, &bytes, nullptr);
+    return build(program) == CL_SUCCESS ? program : nullptr;
+  } catch (const Error&) {
+    return nullptr;
   }
 
   cl_device_id device_;
-  u64 max_bytes_;
+  u64 memory_cap_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
 };
 
 }  // namespace
 
-std::unique_ptr<compute::Device> open_compute_device(const DeviceChoice& choice, u64 max_bytes) {
-  return std::make_unique<Device>(device_at(choice.route), max_bytes);
+std::unique_ptr<compute::Device> open_device(const Route& route, u64 memory_cap) {
+  return std::make_unique<Device>(device_at(route), memory_cap);
 }
 
 }  // namespace surewarp::opencl

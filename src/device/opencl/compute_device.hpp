@@ -6,7 +6,6 @@
 
 namespace surewarp::opencl {
 
-[[nodiscard]] std::unique_ptr<compute::Device> open_compute_device(const DeviceChoice& choice,
-                                                                   u64 max_bytes);
+[[nodiscard]] std::unique_ptr<compute::Device> open_device(const Route& route, u64 memory_cap);
 
 }  // namespace surewarp::opencl

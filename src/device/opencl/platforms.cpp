@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/os/shared_library.hpp"
 #include "core/text.hpp"
+#include "device/choice.hpp"
 #include "device/identity.hpp"
 #include "device/opencl/api.hpp"
 
@@ -39,7 +40,7 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform) {
 
 /// Containers get NVIDIA's driver without the ICD file by which a loader would find it.
 std::vector<cl_platform_id> unregistered_nvidia_platforms() {
-  const auto library = SharedLibrary::load({"libnvidia-opencl.so.1"});
+  const auto library = SharedLibrary::load(kNvidiaOpenclLibrary);
   if (!library) return {};
   void* (*find_extension)(const char*) = nullptr;
   library->bind(find_extension, "clGetExtensionFunctionAddress");
@@ -49,7 +50,7 @@ std::vector<cl_platform_id> unregistered_nvidia_platforms() {
 
 std::vector<cl_platform_id> find_platforms() {
   std::vector<cl_platform_id> platforms;
-  if (const auto loader = SharedLibrary::load({"libOpenCL.so.1"})) {
+  if (const auto loader = SharedLibrary::load(kOpenclLoaderLibrary)) {
     ListPlatforms* list = nullptr;
     loader->bind(list, "clGetPlatformIDs");
     platforms = enumerate<cl_platform_id>(list);
@@ -69,6 +70,7 @@ struct Platform {
 
 /// Once, since drivers start on their first enumeration, and some crash if two threads race there.
 const std::vector<Platform>& all_platforms() {
+  started().require_own("OpenCL");
   static const std::vector<Platform> platforms = [] {
     std::vector<Platform> found;
     for (cl_platform_id id : find_platforms()) found.push_back({id, devices_of(id)});
@@ -83,26 +85,35 @@ DeviceInfo describe(cl_device_id device) {
   const auto uuid = device_property<Uuid>(device, kUuid);
   const auto pci = device_property<std::array<u32, 4>>(device, kPciAddress);
   const auto type = device_property<cl_device_type>(device, CL_DEVICE_TYPE);
+  const bool is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0;
   return {
       .name = std::string(trim(device_text(device, CL_DEVICE_NAME))),
       .vendor = device_text(device, CL_DEVICE_VENDOR),
-      .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0,
+      .is_gpu = is_gpu,
       .fp64 = device_property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0 ||
               device_text(device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
       .memory_bytes = device_property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
       .uuid = uuid != Uuid{} ? format_uuid(uuid) : "",
       .pci = pci != decltype(pci){} ? format_pci_address(pci[0], pci[1], pci[2], pci[3]) : "",
+      .integrated = is_gpu && device_property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
   };
 }
 
 }  // namespace
 
+const ForkMark& started() {
+  static const ForkMark mark;
+  return mark;
+}
+
 void check(cl_int status, std::string_view purpose) {
   if (status == CL_SUCCESS) return;
-  const bool short_of_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                               status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
-  throw resource_error("OpenCL could not {}: {}error {}", purpose,
-                       short_of_memory ? "out of memory, " : "", status);
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+      status == CL_INVALID_BUFFER_SIZE) {
+    throw OutOfDeviceMemory(
+        fmt::format("OpenCL could not {}: out of memory (error {})", purpose, status));
+  }
+  throw resource_error("OpenCL could not {}: error {}", purpose, status);
 }
 
 cl_device_id device_at(const Route& route) {
@@ -114,7 +125,7 @@ std::string device_text(cl_device_id device, cl_device_info property) {
       [&](auto... buffer) { return api_of(device).clGetDeviceInfo(device, property, buffer...); });
 }
 
-void add_platforms(Inventory& inventory) {
+void add_platforms(Inventory& inventory) try {
   for (const auto& [platform, devices] : all_platforms()) {
     OpenclPlatform entry{.name = platform_text(platform, CL_PLATFORM_NAME),
                          .vendor = platform_text(platform, CL_PLATFORM_VENDOR)};
@@ -122,6 +133,8 @@ void add_platforms(Inventory& inventory) {
     inventory.opencl.push_back(std::move(entry));
   }
   if (inventory.opencl.empty()) inventory.notes.emplace_back("OpenCL: no platform is installed");
+} catch (const Error& error) {
+  inventory.notes.emplace_back(error.what());
 }
 
 }  // namespace surewarp::opencl

@@ -9,17 +9,13 @@
 
 namespace surewarp::index {
 
-/// The cards that "all" or a list such as "0,2" names, without those that cannot run the job.
-[[nodiscard]] std::vector<DeviceChoice> choose_cards(const Job& job, const Inventory& inventory,
-                                                     const DeviceNeeds& needs);
-
 /// The devices that sort for a job: the CPU, or one or more cards.
 class Sorters {
  public:
   /// Chooses and starts them. `expected_length` is that of the text, if it is known.
   Sorters(const Job& job, std::optional<u64> expected_length);
 
-  /// Fits a plan to each for texts of this length, and drops the cards that are too small.
+  /// Fits a plan to each for texts of this length, and moves on from the cards that are too full.
   void plan(u64 length);
 
   /// The rows of the largest slice.
@@ -40,7 +36,8 @@ class Sorters {
     Plan plan{};
   };
 
-  void open(const DeviceChoice& choice);
+  void open(u64 least_bytes);
+  [[nodiscard]] u64 workers_on(const Device& card) const;
 
   const Job& job_;
   bool several_;

@@ -36,27 +36,17 @@ Engine::Engine(const Job& job, u64 exponent, u64 iterations, const Options& opti
       checksums_(options.checksums.value_or(options.method == Method::lucas_lehmer ||
                                             has_stage_two(options))),
       choice_(select_device(job, KernelKind::portable, gpu_is_faster(exponent, iterations))) {
-  if (choice_.route.api != Api::cpu) open_if_it_fits();
+  device_ = open_compute_device(job, choice_, [this](const compute::Limits& limits) {
+    const auto shape = choose_shape(sized_for_, min_words_, limits);
+    if (!shape) throw resource_error("it has too little local memory for a transform that long");
+    return bytes_needed(*shape);
+  });
   // GMP aborts when memory runs out. Its products take about 15 residues of room.
   const u64 residues = (device_ ? 16 : 32) + 4 * options.proof_power;
   require_host_memory(residues * (exponent / 8), fmt::format("testing M{}", exponent));
 }
 
 u64 Engine::bytes_needed(const Shape& shape) const { return transform_bytes(shape, registers_); }
-
-void Engine::open_if_it_fits() {
-  device_ = compute::open(job_, choice_);
-  const compute::Limits limits = device_->limits();
-  const auto shape = choose_shape(sized_for_, min_words_, limits);
-  if (!shape) {
-    throw resource_error(
-        "{} has too little local memory for a transform that long; pass --device cpu",
-        choice_.name);
-  }
-  if (bytes_needed(*shape) <= limits.memory_bytes) return;
-  choice_ = retreat_to_cpu(job_, choice_, bytes_needed(*shape), limits.memory_bytes);
-  device_.reset();
-}
 
 std::unique_ptr<Arithmetic> Engine::make_arithmetic(u64 min_words) const {
   if (!device_) return exact_arithmetic(exponent_);

@@ -16,12 +16,12 @@ class Engine {
   Engine(const Job& job, u64 exponent, u64 iterations, const Options& options);
 
   [[nodiscard]] const std::string& name() const { return choice_.name; }
+  [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
 
   /// A run on this engine, which must outlive it.
   [[nodiscard]] CheckedRun start() const;
 
  private:
-  void open_if_it_fits();
   [[nodiscard]] u64 bytes_needed(const Shape& shape) const;
   [[nodiscard]] std::unique_ptr<Arithmetic> make_arithmetic(u64 min_words) const;
 

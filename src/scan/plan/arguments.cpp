@@ -1,40 +1,30 @@
 #include "scan/plan/arguments.hpp"
 
 #include "core/errors.hpp"
-#include "device/cuda/runtime.hpp"
 #include "scan/plan/heads.hpp"
 
 namespace surewarp::scan {
-namespace {
 
-std::uintptr_t address_of(const detail::Extent& array) {
-  return reinterpret_cast<std::uintptr_t>(array.data);
+Error not_on_card(std::string_view name) {
+  return input_error(
+      "the pointer to the {} is not to device memory; copy the data to the card, or scan host "
+      "memory with scan_array",
+      name);
 }
-
-bool overlap(const detail::Extent& one, const detail::Extent& other) {
-  return one.count > 0 && other.count > 0 &&
-         address_of(one) < address_of(other) + other.count * other.element_bytes &&
-         address_of(other) < address_of(one) + one.count * one.element_bytes;
-}
-
-}  // namespace
 
 void detail::require_on_device(const Extent& array) {
-  if (array.count > 0 && !cuda::runtime::card_of(array.data)) {
-    throw input_error(
-        "the pointer to the {} is not to device memory; copy the data to the card, or scan host "
-        "memory with scan_array",
-        array.name);
-  }
+  if (array.count > 0 && !cuda::is_on_card(array.data)) throw not_on_card(array.name);
 }
 
 void detail::require_apart(const Extent& array, const Extent& output) {
-  if (overlap(array, output)) throw input_error("the {} and the output overlap", array.name);
+  if (overlap(caller_array(array), caller_array(output))) {
+    throw input_error("the {} and the output overlap", array.name);
+  }
 }
 
 void detail::require_same_or_apart(const Extent& input, const Extent& output) {
   const bool same = input.data == output.data && input.element_bytes == output.element_bytes;
-  if (!same && overlap(input, output)) {
+  if (!same && overlap(caller_array(input), caller_array(output))) {
     throw input_error("the input and the output overlap in part; they must be the same or apart");
   }
 }
@@ -60,17 +50,6 @@ detail::Extent extent_of(const Segments& segments) {
   throw input_error("the kind of the segments is none of those declared");
 }
 
-void require_aligned(const detail::Extent& array) {
-  constexpr u64 kMaxCount = u64{1} << 58;
-  if (array.count == 0) return;
-  if (array.data == nullptr) throw input_error("the pointer to the {} is null", array.name);
-  if (array.count > kMaxCount) throw input_error("no memory holds {} elements", array.count);
-  if (address_of(array) % array.element_bytes != 0) {
-    throw input_error("the pointer to the {} is not a multiple of the element's size, {}",
-                      array.name, array.element_bytes);
-  }
-}
-
 void check_arrays(const View& input, const MutableView& output, const Segments& segments) {
   if (input.count != output.count) {
     throw input_error("the input has {} elements, but the output has {}", input.count,
@@ -79,7 +58,7 @@ void check_arrays(const View& input, const MutableView& output, const Segments& 
   const detail::Extent inputs = extent_of(input, "input");
   const detail::Extent outputs = extent_of(output, "output");
   const detail::Extent marks = extent_of(segments);
-  for (const detail::Extent& array : {inputs, outputs, marks}) require_aligned(array);
+  for (const detail::Extent& array : {inputs, outputs, marks}) require_aligned(caller_array(array));
   require_same_or_apart(inputs, outputs);
   require_apart(marks, outputs);
   if (marks_each_element(segments) && marks.count != input.count) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/cuda/caller_arrays.hpp"
 #include "scan/plan/types.hpp"
 #include "surewarp/scan/workspace.hpp"
 
@@ -12,7 +13,11 @@ template <class Void>
 
 [[nodiscard]] detail::Extent extent_of(const Segments& segments);
 
-void require_aligned(const detail::Extent& array);
+[[nodiscard]] inline cuda::CallerArray caller_array(const detail::Extent& array) {
+  return {array.data, array.count, array.element_bytes, array.name};
+}
+
+[[nodiscard]] Error not_on_card(std::string_view name);
 
 /// All that can be checked without reading the arrays.
 void check_arrays(const View& input, const MutableView& output, const Segments& segments);

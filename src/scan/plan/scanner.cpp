@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "device/cuda/gpu.hpp"
 #include "device/select.hpp"
 #include "scan/cpu/scan.hpp"
 #include "scan/gpu/scan.hpp"
@@ -40,6 +39,7 @@ class GpuShuttle {
   }
 
   Outcome run(const Piece& on_host) {
+    const cuda::CardInUse in_use(gpu_.context());
     u8* input = input_.size() > 0 ? input_.data() : output_.data();
     Piece piece = on_host;
     piece.input = input;
@@ -84,7 +84,7 @@ Scanner::Scanner(const Job& job, const Plan& plan, bool verify, std::optional<u6
     limit_piece(kCheckedPieceBytes);
     checker_ = Checker::create(plan);
   }
-  if (device_.route.api == Api::cuda) open_gpu(segmented);
+  if (device_.route.api == Api::cuda) open_shuttle(segmented);
 }
 
 Scanner::~Scanner() = default;
@@ -94,20 +94,16 @@ void Scanner::limit_piece(u64 bytes) {
   piece_size_ = std::min(piece_size_, round_up(size, group_size(plan_)));
 }
 
-void Scanner::open_gpu(bool segmented) {
+void Scanner::open_shuttle(bool segmented) {
   limit_piece(kGpuPieceBytes);
-  cuda::Gpu gpu(device_.route.device, job_.options().device_memory);
-  const u64 available = gpu.available_bytes();
   const u64 group = group_size(plan_);
-  const auto needed = [&] { return GpuShuttle::bytes_needed(plan_, piece_size_, segmented); };
-  while (needed() > available && piece_size_ > group) {
+  const auto needed = [&](u64 size) { return GpuShuttle::bytes_needed(plan_, size, segmented); };
+  auto gpu = open_gpu(job_, device_, needed(std::min(piece_size_, group)));
+  if (!gpu) return;
+  while (needed(piece_size_) > gpu->available_bytes()) {
     piece_size_ = round_up(piece_size_, group) - group;
   }
-  if (needed() > available) {
-    device_ = retreat_to_cpu(job_, device_, needed(), available);
-  } else {
-    shuttle_ = std::make_unique<GpuShuttle>(std::move(gpu), plan_, piece_size_, segmented);
-  }
+  shuttle_ = std::make_unique<GpuShuttle>(*std::move(gpu), plan_, piece_size_, segmented);
 }
 
 void Scanner::scan_next(const void* input, void* output, u64 size, const Segments& segments,

@@ -33,7 +33,7 @@ class Scanner {
 
  private:
   void limit_piece(u64 bytes);
-  void open_gpu(bool segmented);
+  void open_shuttle(bool segmented);
 
   const Job& job_;
   Plan plan_;

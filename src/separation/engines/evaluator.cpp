@@ -116,17 +116,9 @@ void Evaluator::open_engine() {
   const Resident resident{stars_, convolution_.table(), static_cast<u32>(components),
                           2 * components * unit_.areas.size(), Grid::max_node_values(unit_)};
   DeviceChoice choice = select_device(job_, KernelKind::portable, cpu_seconds() > kGpuStartSeconds);
-  if (choice.route.api != Api::cpu) {
-    auto device = compute::open(job_, choice);
-    const u64 needed = gpu_engine_bytes(resident);
-    const u64 available = device->limits().memory_bytes;
-    if (needed <= available) {
-      engine_ = gpu_engine(std::move(device), resident);
-    } else {
-      choice = retreat_to_cpu(job_, choice, needed, available);
-    }
-  }
-  if (!engine_) engine_ = cpu_engine(job_, resident);
+  auto device = open_compute_device(
+      job_, choice, [&](const compute::Limits& /*limits*/) { return gpu_engine_bytes(resident); });
+  engine_ = device ? gpu_engine(std::move(device), resident) : cpu_engine(job_, resident);
   device_name_ = choice.name;
 }
 
