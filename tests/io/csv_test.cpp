@@ -1,4 +1,4 @@
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>

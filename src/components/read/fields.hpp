@@ -8,7 +8,7 @@
 
 #include "core/integers.hpp"
 #include "core/text.hpp"
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 
 // Readers of the fields of a line. The text ends in LF, and 8 bytes after that may be read.
 // Each moves its cursor past a field only if that is valid.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/integers.hpp"
-#include "io/csv.hpp"
+#include "io/table/csv.hpp"
 
 namespace surewarp::components {
 

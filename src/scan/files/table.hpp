@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "io/csv.hpp"
 #include "io/input.hpp"
+#include "io/table/csv.hpp"
 #include "surewarp/scan.hpp"
 
 namespace surewarp::scan {

@@ -6,8 +6,8 @@
 #include "core/os/memory.hpp"
 #include "core/text.hpp"
 #include "core/words.hpp"
-#include "io/csv.hpp"
 #include "io/input.hpp"
+#include "io/table/csv.hpp"
 #include "separation/model/parameters.hpp"
 
 namespace surewarp::separation {
