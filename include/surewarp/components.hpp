@@ -7,6 +7,7 @@
 #include <optional>
 #include <ranges>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -108,9 +109,12 @@ std::uint64_t of_device_csr(const Csr& graph, std::uint32_t* labels, Stream stre
 
 enum class Format { automatic, matrix_market, edge_list, dimacs, metis, npz };
 
+/// From "auto", "mtx", "edges", "csv", "dimacs", "metis" or "npz", in any letter case.
+[[nodiscard]] Format parse_format(std::string_view word);
+
 struct FileOptions {
   Format format = Format::automatic;
-  /// An entry whose value or weight is zero is no edge.
+  /// An entry whose value or weight is zero is no edge. Its ends are still vertices.
   bool drop_zeros = false;
   /// The rows, or the sources, are the first vertices; the columns, or targets, are further ones.
   bool bipartite = false;
@@ -129,6 +133,12 @@ struct FileOptions {
   std::filesystem::path labels_file{};
   /// Where to write the largest component, if anywhere: as ".mtx", ".csv", or else an edge list.
   std::filesystem::path largest_file{};
+
+  /// Whether the lines of an edge list that start with # or %, and could be edges, are comments.
+  std::optional<bool> comments{};
+  /// Whether NA, NULL and the like are names. If false, a row with one gives no edge, but its other
+  /// id is a vertex. By default such a row is refused.
+  std::optional<bool> keep_na{};
 };
 
 /// Reads a graph: plain, compressed or in an archive. "-" is standard input. Only strong

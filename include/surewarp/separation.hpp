@@ -3,6 +3,7 @@
 // The likelihood of a model of the stellar halo, given the stars of one SDSS stripe, as
 // MilkyWay@home's separation application defines it. Distances are in kpc.
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -96,6 +97,7 @@ struct StarTable {
   std::vector<std::string> columns{};
   std::optional<bool> header{};
   std::optional<char> separator{};  ///< ' ' is any run of spaces and tabs
+  std::optional<bool> comments{};   ///< whether a line with # in front that could be a star is none
 };
 
 struct Options {
@@ -193,6 +195,17 @@ struct SeparatedStar {
 [[nodiscard]] std::vector<Star> read_stars(const std::filesystem::path& path,
                                            const Options& options = {},
                                            const StarTable& table = {});
+
+/// The places of l, b and r among a table's titles, by the rule for files. `asked` is as
+/// `StarTable::columns`.
+[[nodiscard]] std::array<std::size_t, 3> star_columns(const std::vector<std::string>& titles,
+                                                      const std::vector<std::string>& asked = {});
+
+/// "r [pc]" and "r_pc" give "pc", and "r" nothing.
+[[nodiscard]] std::string unit_in_title(std::string_view title);
+
+/// What turns l, b or r (`which` is 0, 1 or 2) from a unit into degrees or kpc; 1 if it is empty.
+[[nodiscard]] double star_unit(std::size_t which, std::string_view unit);
 
 /// The unit's own parameter set, in the order of the original's -p: f and q (before 1.46, q and
 /// r0), then epsilon, mu, r, theta, phi and sigma of each stream.

@@ -7,20 +7,8 @@
 namespace surewarp::cli {
 namespace {
 
-using components::Format;
-
-Format parse_format(const std::string& word) {
-  return parse_choice<Format>(word, {{"auto", Format::automatic},
-                                     {"mtx", Format::matrix_market},
-                                     {"edges", Format::edge_list},
-                                     {"csv", Format::edge_list},
-                                     {"dimacs", Format::dimacs},
-                                     {"metis", Format::metis},
-                                     {"npz", Format::npz}});
-}
-
 void declare_reading(Command& command, components::FileOptions& file) {
-  command.option("--format", "FORMAT", Command::parsed(file.format, parse_format),
+  command.option("--format", "FORMAT", Command::parsed(file.format, components::parse_format),
                  "Of the input: auto (the default), mtx, edges, csv, dimacs, metis or npz");
   command.flag("--drop-zeros", file.drop_zeros,
                "An entry whose value or weight is zero is no edge");
@@ -37,7 +25,7 @@ void declare_reading(Command& command, components::FileOptions& file) {
   };
   command.option("--columns", "A,B", set_columns,
                  "Edge lists: the source's and target's columns, by name or position from 1");
-  command.table_options(file.header, file.separator);
+  command.table_options(file.header, file.separator, file.comments);
 }
 
 /// The largest few and the smallest few; --json has them all.
@@ -61,6 +49,8 @@ void run_components(Command& command) {
   std::string input;
   std::string labels;
   std::string largest;
+  bool keep_na = false;
+  bool drop_na = false;
   components::Options options;
   components::FileOptions file;
   command.positional("IN", input,
@@ -73,8 +63,12 @@ void run_components(Command& command) {
                  "Write the largest component: as .mtx, as .csv, or else as an edge list");
   command.flag("--verify", options.verify, "Prove the result by separate serial algorithms");
   declare_reading(command, file);
+  command.flag("--keep-na", keep_na, "Edge lists: NA, NULL and the like are names");
+  command.flag("--drop-na", drop_na, "A row with such an id, or an empty one, gives no edge");
   command.job_options(options.run);
   command.parse();
+  if (keep_na && drop_na) throw input_error("give --keep-na or --drop-na, not both");
+  if (keep_na || drop_na) file.keep_na = keep_na;
   command.note_output(labels);
   command.note_output(largest);
   file.labels_file = labels;

@@ -39,14 +39,14 @@ void tell_direction(const Job& job, Direction direction, const Options& options,
   }
 }
 
-Labelling finish_weak(const Job& job, Sinks& sinks, const Census& census) {
-  const std::span<const u32> vertex_of_slot = census.vertex_of_slot.span();
+Labelling finish_weak(const Job& job, Sinks& sinks, const GraphFacts& facts) {
+  const std::span<const u32> vertex_of_slot = facts.vertex_of_slot.span();
   job.progress("labelling", 0, 0);
-  if (vertex_of_slot.empty()) return sinks.engine->finish(census.vertices);
-  require_room(census.vertices, sinks.checker.has_value());
-  if (sinks.checker) sinks.checker->move_to_vertices(vertex_of_slot, census.vertices);
+  if (vertex_of_slot.empty()) return sinks.engine->finish(facts.vertices);
+  require_room(facts.vertices, sinks.checker.has_value());
+  if (sinks.checker) sinks.checker->move_to_vertices(vertex_of_slot, facts.vertices);
   return label_vertices(job, sinks.engine->finish(vertex_of_slot.size()), vertex_of_slot,
-                        census.vertices);
+                        facts.vertices);
 }
 
 }  // namespace
@@ -72,24 +72,23 @@ Result of_file(const std::filesystem::path& path, const Options& options, const 
   }
   sinks.reserve(source.vertices);
   outputs.require_space(source.vertices);
-  const Census census = source.read(sinks);
+  const GraphFacts facts = source.read(sinks);
 
-  const Arcs arcs = sinks.store
-                        ? sinks.store->finish(job, census.vertices, census.vertex_of_slot.span())
-                        : Arcs{};
+  const Arcs arcs =
+      sinks.store ? sinks.store->finish(job, facts.vertices, facts.vertex_of_slot.span()) : Arcs{};
   if (strong) require_room_for_strong(arcs, device, options.verify);
   const auto [result, largest_label] =
-      summarise(job, strong ? label_strong(job, device, arcs) : finish_weak(job, sinks, census),
-                census.vertices, census.edges, device);
+      summarise(job, strong ? label_strong(job, device, arcs) : finish_weak(job, sinks, facts),
+                facts.vertices, facts.edges, device);
   if (options.verify) {
     const std::span labels(result.labels.get(), result.vertices);
     strong ? check_strong(job, arcs, labels, result.components)
            : sinks.checker->check(job, labels, result.components);
     check_sizes(result);
   }
-  outputs.write_labels(job, result, census.ids);
+  outputs.write_labels(job, result, facts.ids);
   if (outputs.wants_largest())
-    outputs.write_largest(job, result, census.ids, arcs, undirected, largest_label);
+    outputs.write_largest(job, result, facts.ids, arcs, undirected, largest_label);
   outputs.commit();
   return result;
 }

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/errors.hpp"
+#include "core/os/memory.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 
@@ -61,7 +62,13 @@ class ChunkReader {
       throw input_error("{}: a line is longer than the limit of {}", input_.name(),
                         format_bytes(sizes_.max_line_bytes));
     }
-    buffer.resize(std::max<u64>(buffer.size(), used + more + 1 + kChunkPadding));
+    const u64 size = used + more + 1 + kChunkPadding;
+    if (size > buffer.capacity()) {  // a string grows by doubling
+      require_host_memory(
+          std::max<u64>(size, 2 * buffer.capacity()),
+          fmt::format("reading a line of more than {} in {}", format_bytes(used), input_.name()));
+    }
+    buffer.resize(std::max<u64>(buffer.size(), size));
     return {buffer.data() + used, more};
   }
 

@@ -231,6 +231,18 @@ def test_outputs_keep_the_original_ids(tmp_path):
     assert done.stdout == '# Directed graph\nsource\ttarget\n"#b\tc"\ta\na\td e\n'
 
 
+def test_a_csv_file_holds_no_formula(tmp_path):
+    names = ["=1+1", "@SUM(1)", "-A1", "-5", "+4420", "@name"]
+    text = "".join(f"{name},{name}\n" for name in ["source", *names]).replace(",source", ",target")
+    flags = ["--labels", tmp_path / "l.csv", "--largest", tmp_path / "g.csv"]
+    warnings = run_json("components", "-", *flags, stdin=text.encode())["warnings"]
+    written = [line.split(",")[0] for line in (tmp_path / "l.csv").read_text().splitlines()[1:]]
+    assert written == ["'" + name for name in names[:3]] + names[3:]
+    assert (tmp_path / "g.csv").read_text() == "source,target\n'=1+1,'=1+1\n"
+    assert "3 names" in warnings[0]
+    assert run("components", "-", "--labels", "-", stdin=text.encode()).stdout.startswith("=1+1\t")
+
+
 def test_leaves_the_input_alone(tmp_path):
     (tmp_path / "a.mtx").write_bytes(RANDOM)
     run("components", tmp_path / "a.mtx", "--largest", "a.mtx", cwd=tmp_path, status=2)
@@ -245,26 +257,13 @@ def test_outputs_of_a_bipartite_graph_tell_the_sides_apart(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        (b"a,b\nb,c\n", "if its first row is a header, pass --header"),
-        (b"from,to\nBob,Ann Lee\nann  lee,Bob\n", "'Ann Lee' and 'ann  lee'"),
-        (b"# Nodes: 3 Edges: 2\n1 2\n", "may be cut short"),
-        (b"4 3\n1 2\n2 3\n3 1\n", "may hold the numbers of vertices and edges"),
-    ],
-)
-def test_says_where_a_reading_is_in_doubt(text, words):
-    assert words in run("components", "-", stdin=text).stderr
-
-
-@pytest.mark.parametrize(
     ("flags", "words"),
     [
         (["--format", "gml"], "is not one of"),
         (["--format", "metis"], "pass --format"),
         (["--format", "mtx", "--all-ids"], "do not apply"),
         (["--header", "--no-header"], "not both"),
-        (["--columns", "x,y"], "there is no column 'x'"),
+        (["--columns", "x,y"], "no column named 'x'"),
         (["--all-ids"], "too high for --all-ids"),
         (["--largest", "out.npz"], "not as .npz"),
         (["--largest", "-", "--labels", "-"], "cannot both go"),

@@ -19,11 +19,11 @@ class FileContents final : public EdgeSink {
     const Source source = open_graph(job, path, options, {.chunk_bytes = chunk_bytes});
     direction = source.direction;
     reserved_ = source.vertices;
-    census = source.read(*this);
+    facts = source.read(*this);
     const auto vertex = [&](u32 slot) {
-      const u64 slots = census.vertex_of_slot.size();
-      const u64 found = slots == 0 ? slot : slot < slots ? census.vertex_of_slot[slot] : UINT64_MAX;
-      if (found >= census.vertices) throw std::logic_error("an end is no vertex");
+      const u64 slots = facts.vertex_of_slot.size();
+      const u64 found = slots == 0 ? slot : slot < slots ? facts.vertex_of_slot[slot] : UINT64_MAX;
+      if (found >= facts.vertices) throw std::logic_error("an end is no vertex");
       return static_cast<u32>(found);
     };
     for (const auto& [from, to] : slots_) edges.emplace(vertex(from), vertex(to));
@@ -41,7 +41,7 @@ class FileContents final : public EdgeSink {
   }
 
   Direction direction;
-  Census census;
+  GraphFacts facts;
   EdgeSet edges;
 
  private:

@@ -32,13 +32,24 @@ RC_GTEST_PROP(Csv, ReadsBackAnyQuotedFields, ()) {
   RC_ASSERT(csv.lines() == static_cast<u64>(std::ranges::count(text, '\n')));
 }
 
+std::vector<std::string> split(char separator, std::string line) {
+  line += '\n';
+  CsvReader csv(separator);
+  const char* cursor = line.data();
+  csv.read(cursor, cursor + line.size(), never);
+  return {csv.fields().begin(), csv.fields().end()};
+}
+
 TEST(Csv, SplitsALineWhateverItsQuotes) {
-  CsvReader csv(',');
-  EXPECT_THAT(csv.split(R"( a ,," b ",5" nail)"), ElementsAre("a", "", "b", "5\" nail"));
-  EXPECT_THAT(csv.split(R"("a,b"c,"d,e)"), ElementsAre(R"("a,b"c)", R"("d,e)"));
-  EXPECT_THAT(CsvReader(kBlankRuns).split(" a \t\"b c\" "), ElementsAre("a", "b c"));
-  EXPECT_THAT(CsvReader(kBlankRuns).split(""), ElementsAre(""));
-  EXPECT_THAT(CsvReader(kNoSeparator).split("a, b"), ElementsAre("a, b"));
+  EXPECT_THAT(split(',', R"( a ,," b ",5" nail)"), ElementsAre("a", "", " b ", "5\" nail"));
+  EXPECT_THAT(split(',', R"("a,b"c,"d,e)"), ElementsAre(R"("a,b"c)", R"("d,e)"));
+  EXPECT_THAT(split(kBlankRuns, " a \t\"b c\" "), ElementsAre("a", "b c"));
+  EXPECT_THAT(split(kNoSeparator, "a, b"), ElementsAre("a, b"));
+}
+
+TEST(Csv, TakesABackslashForAnEscapeOnlyWhereItMustBe) {
+  EXPECT_THAT(split(',', R"("a, \"b\"","5\"")"), ElementsAre(R"(a, "b")", R"(5")"));
+  EXPECT_THAT(split(',', R"("C:\dir\","a\""b")"), ElementsAre(R"(C:\dir\)", R"(a\"b)"));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ void declare_stars_option(Command& command, SeparationArguments& arguments) {
   StarTable& table = arguments.star_table;
   command.option("--columns", "L,B,R", Command::parsed(table.columns, parse_columns),
                  "A table's columns of l, b and r, by name or position from 1");
-  command.table_options(table.header, table.separator);
+  command.table_options(table.header, table.separator, table.comments);
 }
 
 void declare_volunteer_options(Command& command, SeparationArguments& arguments) {

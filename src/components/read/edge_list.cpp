@@ -1,31 +1,42 @@
 #include <algorithm>
-#include <cstring>
+#include <array>
 
+#include "components/read/edge_layout.hpp"
 #include "components/read/fields.hpp"
 #include "components/read/id_table.hpp"
-#include "components/read/layout.hpp"
 #include "components/read/name_table.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/rows.hpp"
 
 namespace surewarp::components {
 namespace {
 
-constexpr u64 kMaxQuotedBytes = 16 * kMiB;
+using RowKind = io::RowReader::Kind;
+
+constexpr u64 kNever = UINT64_MAX;
 constexpr std::array kEndNames{"source", "target"};
 
 /// What a chunk held, up to its first bad line, supposing that it does not start within quotes.
+/// Its lines count from 0.
 struct ParsedChunk {
   std::vector<u64> ids;  ///< sources and targets in turn; for names, their hashes
   Names names;
+  std::vector<u64> unjoined;                  ///< of names: the pairs that are no edges
+  std::array<std::vector<u64>, 2> lone_ends;  ///< of numbers: the sources and targets of those
   u64 lines = 0;
+  u64 negative_line = kNever;  ///< the first with an id that only an int64 holds
+  u64 unsigned_line = kNever;  ///< and only a uint64
+  u64 doubt_line = kNever;
+  std::string doubt;
   std::string fault;       ///< of the line after those counted
   std::string unfinished;  ///< a last record whose quotes are still open
   std::string text;        ///< in case the supposition is wrong
 };
 
-/// Reads 1 to 19 digits, which cannot overflow.
+/// Reads 1 to 19 digits, which cannot overflow, with no zero in front.
 inline bool read_digits(const char*& cursor, u64& value) {
   const DigitWord word(cursor);
-  if (word.count == 0) return false;
+  if (word.count == 0 || (*cursor == '0' && word.count > 1)) return false;
   value = word.value();
   const char* const limit = cursor + 19;
   for (cursor += word.count; is_digit(*cursor) && cursor != limit; ++cursor)
@@ -33,31 +44,49 @@ inline bool read_digits(const char*& cursor, u64& value) {
   return true;
 }
 
+/// Decimal or not, a comma leaves zero as zero. Nothing if it is no number.
+std::optional<bool> is_nonzero(std::string_view weight) {
+  std::string text = std::string(weight) + std::string(1 + sizeof(u64), '\n');
+  std::ranges::replace(text, ',', '.');
+  const char* cursor = text.data();
+  bool nonzero = false;
+  if (!read_value(cursor, nonzero) || *cursor != '\n') return std::nullopt;
+  return nonzero;
+}
+
 class ChunkParser {
  public:
-  ChunkParser(const Layout& layout, bool all_ids)
-      : layout_(layout),
-        highest_id_(all_ids ? kMaxVertices - 1 : UINT64_MAX),
-        records_(layout.separator, layout.names) {}
+  ChunkParser(const EdgeLayout& layout, const FileOptions& options)
+      : layout_(layout), options_(options), rows_(layout) {
+    for (const char c :
+         std::string_view(layout.separator == io::kBlankRuns ? "\n\"\t\r#%{" : "\n\""))
+      stops_cell_[static_cast<u8>(c)] = true;
+    stops_cell_[static_cast<u8>(layout.separator)] = true;
+  }
 
   ParsedChunk parse(std::string_view text) {
     const bool may_be_plain =
-        !layout_.names && !layout_.weight && layout_.ends == std::array<u64, 2>{0, 1};
+        !layout_.names && !layout_.weight && layout_.columns == io::Columns{0, 1};
     const char* cursor = text.data();
     const char* const end = cursor + text.size();
     chunk_.ids.reserve(text.size() / 4);
     while (chunk_.fault.empty()) {
       if (may_be_plain) cursor = read_plain_lines(cursor, end);
       if (cursor == end) break;
-      const auto kind = records_.read(cursor, end);
-      if (kind == RecordReader::Kind::open_quote) {
-        chunk_.unfinished.assign(cursor, end);
+      const char* const start = cursor;
+      const RowKind kind = rows_.read(cursor, end);
+      if (kind == RowKind::open_quote) {
+        chunk_.unfinished.assign(start, end);
         break;
       }
-      if (kind == RecordReader::Kind::bad_quote)
-        chunk_.fault = "text follows a closing quote; a quote within quotes is written twice";
-      if (kind == RecordReader::Kind::fields) chunk_.fault = add_record(records_.fields());
-      if (chunk_.fault.empty()) chunk_.lines += records_.lines();
+      if (kind == RowKind::fault) {
+        chunk_.fault = rows_.message() + advice_on_weights();
+      } else if (!rows_.message().empty() && chunk_.doubt.empty()) {
+        chunk_.doubt = rows_.message();
+        chunk_.doubt_line = chunk_.lines;
+      }
+      if (kind == RowKind::row) add_row({start, cursor});
+      if (chunk_.fault.empty()) chunk_.lines += rows_.lines();
     }
     return std::move(chunk_);
   }
@@ -66,167 +95,279 @@ class ChunkParser {
   /// The usual lines, quickly: two numbers, and then nothing in quotes. Returns where they stop.
   const char* read_plain_lines(const char* line, const char* end) {
     const char separator = layout_.separator;
-    const bool blank_runs = separator == kBlankRuns;
-    const auto is_separator = [=](char c) { return c == separator || (blank_runs && c == '\t'); };
+    const char other_separator = separator == io::kBlankRuns ? '\t' : separator;
+    const u64 highest = options_.all_ids ? kMaxVertices - 1 : INT64_MAX;
+    const bool has_more_cells = layout_.usual_cells > 2;
+    const u64 first_id = chunk_.ids.size();
+    const auto read_id = [&](const char*& cursor, u64& id) {
+      if (read_digits(cursor, id)) [[likely]]
+        return id <= highest;
+      if (*cursor != '-' || options_.all_ids || !read_digits(++cursor, id) || id - 1 > highest)
+        return false;
+      id = 0 - id;
+      return chunk_.negative_line != kNever;  // the first one is noted on the slow path
+    };
     for (const char* cursor = line; line != end; line = ++cursor) {
       u64 source = 0;
       u64 target = 0;
-      if (!read_digits(cursor, source) || !is_separator(*cursor)) break;
+      if (!read_id(cursor, source) || (*cursor != separator && *cursor != other_separator)) break;
       ++cursor;
       while (*cursor == ' ') ++cursor;
-      if (!read_digits(cursor, target) || std::max(source, target) > highest_id_) break;
-      if (is_separator(*cursor)) {
-        while (*cursor != '\n' && *cursor != '"') ++cursor;
-      } else if (*cursor == '\r') {
-        ++cursor;
+      if (!read_id(cursor, target)) break;
+      if (*cursor != '\n' || has_more_cells) {
+        cursor = skip_further_cells(cursor, end, other_separator);
+        if (cursor == nullptr) break;
       }
-      if (*cursor != '\n') break;
       chunk_.ids.push_back(source);
       chunk_.ids.push_back(target);
-      ++chunk_.lines;
     }
+    chunk_.lines += (chunk_.ids.size() - first_id) / 2;
     return line;
   }
 
-  /// Returns any fault.
-  std::string add_record(std::span<const std::string_view> fields) {
+  /// Returns the line's LF, if there are as many cells before it as the table has.
+  const char* skip_further_cells(const char* cursor, const char* end, char other_separator) const {
+    const bool blank_runs = layout_.separator == io::kBlankRuns;
+    u64 cells = 2;
+    while (*cursor == layout_.separator || *cursor == other_separator) {
+      const char* const start = ++cursor;
+      while (!stops_cell_[static_cast<u8>(*cursor)]) ++cursor;
+      cells += cursor != start || !blank_runs ? 1 : 0;
+    }
+    if (*cursor != '\n') {
+      if (*cursor == '{' && cursor[-1] == ' ') cursor = std::find(cursor, end, '\n');
+      if (*cursor == '\r') ++cursor;
+      if (*cursor != '\n') return nullptr;
+    }
+    return cells >= layout_.usual_cells && cells <= layout_.width ? cursor : nullptr;
+  }
+
+  void add_row(std::string_view line) {
     std::array<std::string_view, 2> ends;
     std::array<u64, 2> ids{};
+    bool is_edge = true;
     for (const u64 side : {0, 1}) {
-      if (layout_.ends[side] < fields.size()) ends[side] = fields[layout_.ends[side]];
-      if (ends[side].empty()) return fmt::format("the {} is missing", kEndNames[side]);
-      const auto id =
-          layout_.names ? std::hash<std::string_view>()(ends[side]) : parse_id(ends[side]);
-      if (!id || *id > highest_id_) {
-        return std::ranges::equal(fields, layout_.header)
-                   ? ""
-                   : describe_id(ends[side], kEndNames[side], id.has_value());
+      ends[side] = rows_.cells()[layout_.columns[side]];
+      if (ends[side].empty() || (options_.keep_na != true && io::is_missing(ends[side]))) {
+        if (options_.keep_na != false) return refuse_missing(ends[side], side);
+        ends[side] = {};
+        is_edge = false;
+      } else if (layout_.names) {
+        ids[side] = std::hash<std::string_view>()(ends[side]);
+      } else if (!read_number(ends[side], side, ids[side])) {
+        return;
       }
-      ids[side] = *id;
     }
-    if (layout_.names && std::ranges::equal(fields, layout_.header))
-      return {};  // of files put end to end
-    if (layout_.names && !has_usual_width(fields)) {
-      return fmt::format(
-          "the line has {} fields, but the first has {}; put a name that holds the separator "
-          "in quotes, or pass --separator",
-          fields.size(), layout_.width);
-    }
-    if (layout_.weight && *layout_.weight < fields.size() && !fields[*layout_.weight].empty()) {
-      std::string weight =
-          std::string(fields[*layout_.weight]) + std::string(1 + sizeof(u64), '\n');
-      std::ranges::replace(weight, ',', '.');  // decimal or not, a comma leaves zero as zero
-      const char* cursor = weight.data();
-      bool nonzero = false;
-      if (!read_value(cursor, nonzero) || *cursor != '\n')
-        return fmt::format("the weight {} is not a number", quote(fields[*layout_.weight]));
-      if (!nonzero) return {};
-    }
+    is_edge = is_edge && (!layout_.weight || has_weight(line));
+    if (!is_edge && layout_.names) chunk_.unjoined.push_back(chunk_.ids.size() / 2);
     for (const u64 side : {0, 1}) {
-      chunk_.ids.push_back(ids[side]);
       if (layout_.names) chunk_.names.add(ends[side]);
+      if (is_edge || layout_.names) {
+        chunk_.ids.push_back(ids[side]);
+      } else if (!ends[side].empty()) {
+        chunk_.lone_ends[side].push_back(ids[side]);
+      }
     }
-    return {};
   }
 
-  /// A name that holds the separator shifts the fields, and nothing else would show it.
-  [[nodiscard]] bool has_usual_width(std::span<const std::string_view> fields) const {
-    if (layout_.separator == kBlankRuns) {
-      const u64 common = std::min(fields.size(), layout_.width);
-      return fields.size() == layout_.width ||
-             std::ranges::all_of(fields.subspan(std::min<u64>(common, 2)), is_number);
-    }
-    return fields.size() <= layout_.width ||
-           std::ranges::all_of(fields.subspan(layout_.width), [&](std::string_view field) {
-             return field.empty() || (layout_.header.empty() && is_number(field));
-           });
+  void refuse_missing(std::string_view cell, u64 side) {
+    chunk_.fault =
+        fmt::format("the {} {}; pass --drop-na to let such rows give no edge{}", kEndNames[side],
+                    cell.empty() ? "is missing" : quote(cell) + " may mean that there is none",
+                    cell.empty() ? "" : ", or --keep-na to keep it as a name");
   }
 
-  static std::string describe_id(std::string_view field, std::string_view what, bool is_valid) {
-    if (is_valid) {
-      return fmt::format("the {} {} is too high for --all-ids: the limit is {} vertices", what,
-                         quote(field), kMaxVertices);
+  bool read_number(std::string_view cell, u64 side, u64& bits) {
+    const auto id = parse_id(cell);
+    if (!id || (options_.all_ids && id->bits >= kMaxVertices)) {
+      chunk_.fault =
+          fmt::format("the {} {} {}", kEndNames[side], quote(cell), describe_id(cell, id));
+      return false;
     }
-    std::string_view cause = "is not a whole number, as the other ids are";
-    if (const double value = is_number(field) ? *parse_number<double>(field) : 0; value < 0) {
-      cause = "is negative";
-    } else if (value >= 1e11) {
-      cause = value >= 0x1p64 ? "does not fit 64 bits" : "may have been rounded";
-    }
-    return fmt::format("the {} {} {}; pass --names to take every id as a name", what, quote(field),
-                       cause);
+    if (id->is_negative) chunk_.negative_line = std::min(chunk_.negative_line, chunk_.lines);
+    if (id->needs_unsigned()) chunk_.unsigned_line = std::min(chunk_.unsigned_line, chunk_.lines);
+    bits = id->bits;
+    return true;
   }
 
-  const Layout& layout_;
-  u64 highest_id_;
-  RecordReader records_;
+  static std::string describe_id(std::string_view cell, std::optional<NumericId> id) {
+    if (id && id->is_negative) return "is negative, but --all-ids counts from 0";
+    if (id) return fmt::format("is too high for --all-ids: the limit is {} vertices", kMaxVertices);
+    const double size = std::abs(parse_number<double>(cell).value_or(0));
+    const bool is_integer = cell.find_first_not_of("+-0123456789") == std::string_view::npos;
+    if (!is_integer && size >= 1e11 && cell.find_first_of(".+") != std::string_view::npos)
+      return "may have been rounded; export the ids again, as text";
+    return fmt::format("{}; pass --names to take every id as a name",
+                       !is_integer      ? "is not a whole number, as the other ids are"
+                       : size >= 0x1p63 ? "does not fit 64 bits"
+                                        : "would be merged with the number that it spells");
+  }
+
+  /// An edge with no weight stays.
+  bool has_weight(std::string_view line) {
+    constexpr std::string_view kAttribute = "'weight': ";  // NetworkX's
+    std::string_view weight;
+    if (*layout_.weight < rows_.cells().size()) {
+      weight = rows_.cells()[*layout_.weight];
+    } else if (const u64 at = line.find(kAttribute); at != std::string_view::npos) {
+      weight = line.substr(at + kAttribute.size());
+      weight = weight.substr(0, weight.find_first_of(",}"));
+    }
+    const auto nonzero = weight.empty() ? true : is_nonzero(weight);
+    if (!nonzero) chunk_.fault = fmt::format("the weight {} is not a number", quote(weight));
+    return nonzero.value_or(false);
+  }
+
+  /// A third cell that is a whole number may be a further neighbour, or part of the next line.
+  [[nodiscard]] std::string advice_on_weights() const {
+    const auto& cells = rows_.cells();
+    if (!layout_.header.empty() || layout_.rows.empty() || cells.size() + layout_.width != 5)
+      return {};
+    const std::string_view third = cells.size() > 2 ? cells[2] : layout_.rows[0].at(2);
+    return io::is_number(third) && third.find('.') != std::string_view::npos
+               ? "; if only some edges have weights, pass --columns 1,2"
+               : "";
+  }
+
+  const EdgeLayout& layout_;
+  const FileOptions& options_;
+  io::RowReader rows_;
+  std::array<bool, 256> stops_cell_{};
   ParsedChunk chunk_;
 };
 
-/// What is valid, yet likely a mistake.
-void voice_doubts(const TextFile& file, const Layout& layout, const Census& census) {
-  if (census.edges < layout.declared_edges && !layout.weight) {
-    file.job->notice(
-        fmt::format("a comment declares {} edges, but there are {}; the file may be cut short",
-                    layout.declared_edges, census.edges));
-  }
-  if (const auto [vertices, lines_below] = layout.possible_sizes;
-      census.edges > 2 && lines_below + 1 == census.edges && vertices + 2 >= census.vertices &&
-      !file.options.header) {
-    file.job->notice(
-        "the first row was read as an edge, but may hold the numbers of vertices and edges; if so, "
-        "pass --header");
-  }
-  if (const auto pair = find_lookalikes(*file.job, census.ids)) {
-    file.job->notice(fmt::format(
-        "names that differ only in case or spacing are separate vertices, such as {} and {}",
-        quote(census.ids.names[pair->first]), quote(census.ids.names[pair->second])));
-  }
-}
+/// Takes the chunks in order, and checks what only the whole file can show.
+class EdgeListReader {
+ public:
+  EdgeListReader(const TextFile& file, const EdgeLayout& layout, EdgeSink& sink)
+      : file_(file),
+        layout_(layout),
+        numbers_(file.job->threads(), layout.bipartite, sink),
+        names_(layout.bipartite, sink),
+        lines_(file.input->line_number()),
+        is_unproven_(layout.is_unproven && layout.names) {}
 
-Census read_edges(const TextFile& file, const Layout& layout, EdgeSink& sink) {
-  IdTable numbers(file.job->threads(), layout.bipartite, sink);
-  NameTable names(layout.bipartite, sink);
-  u64 lines = file.input->line_number();
-  u64 edges = 0;
-  std::string unfinished;
-  const auto unclosed = [&] { return file.fault(lines + 1, "a quote is never closed"); };
-  const auto parse = [&](std::string_view text) {
-    ParsedChunk chunk = ChunkParser(layout, file.options.all_ids).parse(text);
+  GraphFacts read() {
+    io::parse_chunks(
+        *file_.job, *file_.input, file_.sizes, [&](std::string_view text) { return parse(text); },
+        [&](ParsedChunk& chunk) { merge(chunk); },
+        [&](const ParsedChunk& chunk) {
+          if (layout_.names) return;
+          numbers_.add_edges(chunk.ids);
+          for (const u64 side : {0, 1}) numbers_.add_vertices(chunk.lone_ends[side], side == 1);
+        });
+    if (!unfinished_.empty()) throw unclosed_quote();
+    GraphFacts facts = layout_.names
+                           ? names_.finish()
+                           : numbers_.finish(file_.options.all_ids, negative_line_ != kNever);
+    facts.edges = edges_;
+    check_first_row(facts);
+    warn_if_suspect(facts);
+    return facts;
+  }
+
+ private:
+  [[nodiscard]] Error unclosed_quote() const {
+    return file_.fault(lines_ + 1, "a quote is never closed");
+  }
+
+  [[nodiscard]] ParsedChunk parse(std::string_view text) const {
+    ParsedChunk chunk = ChunkParser(layout_, file_.options).parse(text);
     chunk.text = text;
     return chunk;
-  };
-  const auto merge = [&](ParsedChunk& chunk) {
-    if (!unfinished.empty()) {
-      if (unfinished.size() > kMaxQuotedBytes) throw unclosed();
-      const std::string text = unfinished + chunk.text + std::string(io::kChunkPadding, '\0');
+  }
+
+  void merge(ParsedChunk& chunk) {
+    if (!unfinished_.empty()) {
+      if (unfinished_.size() > io::kMaxQuotedBytes) throw unclosed_quote();
+      const std::string text = unfinished_ + chunk.text + std::string(io::kChunkPadding, '\0');
       chunk = parse({text.data(), text.size() - io::kChunkPadding});
     }
-    lines += chunk.lines;
-    if (!chunk.fault.empty()) throw file.fault(lines + 1, chunk.fault);
-    unfinished = std::move(chunk.unfinished);
-    edges += chunk.ids.size() / 2;
-    if (layout.names) names.add_edges(chunk.names, chunk.ids);
-  };
-  io::parse_chunks(*file.job, *file.input, file.sizes, parse, merge, [&](const ParsedChunk& chunk) {
-    if (!layout.names) numbers.add_edges(chunk.ids);
-  });
-  if (!unfinished.empty()) throw unclosed();
-  Census census = layout.names ? names.finish() : numbers.finish(file.options.all_ids);
-  census.edges = edges;
-  voice_doubts(file, layout, census);
-  return census;
-}
+    const auto in_file = [&](u64 line) { return line == kNever ? kNever : lines_ + line + 1; };
+    if (!chunk.doubt.empty() && !std::exchange(has_warned_, true))
+      file_.job->warn(file_.fault(in_file(chunk.doubt_line), chunk.doubt).what());
+    negative_line_ = std::min(negative_line_, in_file(chunk.negative_line));
+    unsigned_line_ = std::min(unsigned_line_, in_file(chunk.unsigned_line));
+    if (const u64 line = std::max(negative_line_, unsigned_line_); line != kNever) {
+      throw file_.fault(line,
+                        "no 64-bit type holds both the negative ids and those of 2^63 or more; "
+                        "pass --names to take every id as a name");
+    }
+    lines_ += chunk.lines;
+    if (!chunk.fault.empty()) throw file_.fault(lines_ + 1, chunk.fault);
+    unfinished_ = std::move(chunk.unfinished);
+    edges_ += chunk.ids.size() / 2 - chunk.unjoined.size();
+    if (layout_.names) names_.add_edges(chunk.names, chunk.ids, chunk.unjoined);
+    for (u64 i = 0; is_unproven_ && i < chunk.names.size(); i += 2) {
+      const auto first = [&](u64 side) { return layout_.rows[0].at(layout_.columns[side]); };
+      const std::array pair{chunk.names[i], chunk.names[i + 1]};
+      // The same pair again may be the header of a further part.
+      is_unproven_ = pair == std::array{first(0), first(1)} ||
+                     std::ranges::count(pair, first(0)) + std::ranges::count(pair, first(1)) == 0;
+    }
+  }
+
+  /// It was read as an edge, which it may not be.
+  void check_first_row(const GraphFacts& facts) const {
+    if (!layout_.header.empty() || file_.options.header || layout_.rows.size() < 2) return;
+    const io::Row& row = layout_.rows[0];
+    if (is_unproven_) {
+      // Lists of plain words between blanks seldom have titles.
+      if (layout_.separator != io::kBlankRuns ||
+          std::ranges::any_of(layout_.rows[1].text, is_digit))
+        throw io::header_or_row(*file_.input, row);
+      file_.job->warn(
+          file_.fault(row.line, "this line is read as an edge; if it holds titles, pass --header")
+              .what());
+    }
+    const auto size = [&](u64 column) { return parse_number<u64>(row.at(column)).value_or(0); };
+    const auto& ids = facts.ids.numbers;
+    const u64 highest = ids.size() > 0 ? ids[ids.size() - 1] : facts.vertices - 1;
+    if (!layout_.names && row.cells.size() == 2 && facts.edges > 2 && size(1) + 1 == facts.edges &&
+        highest <= std::max(size(0), size(1)) && size(0) + 2 >= facts.vertices) {
+      throw file_.fault(row.line, fmt::format("{} may hold the numbers of vertices and edges; if "
+                                              "so, {}, and if it is an edge pass --no-header",
+                                              quote(row.text),
+                                              row.line > 1 ? "remove the line" : "pass --header"));
+    }
+  }
+
+  /// What is valid, yet likely a mistake.
+  void warn_if_suspect(const GraphFacts& facts) const {
+    if (facts.edges < layout_.declared_edges && !layout_.weight && file_.options.keep_na != false) {
+      file_.job->warn(
+          fmt::format("a comment declares {} edges, but there are {}; the file may be cut short",
+                      layout_.declared_edges, facts.edges));
+    }
+    if (const auto pair = find_lookalikes(*file_.job, facts.ids)) {
+      file_.job->warn(fmt::format(
+          "names that differ only in case or spacing are separate vertices, such as {} and {}",
+          quote(facts.ids.names[pair->first]), quote(facts.ids.names[pair->second])));
+    }
+  }
+
+  const TextFile& file_;
+  const EdgeLayout& layout_;
+  IdTable numbers_;
+  NameTable names_;
+  u64 lines_;
+  u64 edges_ = 0;
+  u64 negative_line_ = kNever;
+  u64 unsigned_line_ = kNever;
+  bool is_unproven_;  // no name of the first row has come again
+  bool has_warned_ = false;
+  std::string unfinished_;
+};
 
 }  // namespace
 
 Source read_edge_list(const TextFile& file, const Sample& sample) {
-  const Layout layout = find_layout(file, sample);
+  const EdgeLayout layout = find_edge_layout(file, sample);
   while (file.input->line_number() < layout.head_lines && file.input->read_line()) {
   }
   return {.direction =
               layout.undirected && !layout.bipartite ? Direction::undirected : Direction::directed,
-          .read = [=](EdgeSink& sink) { return read_edges(file, layout, sink); }};
+          .read = [=](EdgeSink& sink) { return EdgeListReader(file, layout, sink).read(); }};
 }
 
 }  // namespace surewarp::components

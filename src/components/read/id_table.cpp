@@ -45,7 +45,7 @@ inline IdTable::Cell& IdTable::find_or_claim(u64 id, bool is_column, bool& claim
   }
 }
 
-void IdTable::add_batch(std::span<const u64> ids) {
+void IdTable::add_batch(std::span<const u64> ids, Role role) {
   constexpr u64 kLead = 32;
   const auto has_slot = [](Cell& cell) {
     return std::atomic_ref(cell.state).load(std::memory_order_acquire) == State::has_slot;
@@ -54,10 +54,12 @@ void IdTable::add_batch(std::span<const u64> ids) {
   const auto slot_at = [&](u64 i) { return &slots[i % 2 * kBatchEdges + i / 2]; };
   std::vector<std::pair<Cell*, u32*>> awaited;
   std::vector<Cell*> fresh;
+  // Bit 0 is for the even places, and bit 1 for the odd ones.
+  const u64 columns = !bipartite_ || role == Role::sources ? 0 : role == Role::edges ? 2 : 3;
   for (u64 i = 0; i < ids.size(); ++i) {
     if (i + kLead < ids.size()) prefetch(&cells_[home_of(ids[i + kLead])]);
     bool claimed = false;
-    Cell& cell = find_or_claim(ids[i], bipartite_ && i % 2 == 1, claimed);
+    Cell& cell = find_or_claim(ids[i], (columns >> i % 2 & 1) != 0, claimed);
     if (claimed) fresh.push_back(&cell);
     if (has_slot(cell)) {
       *slot_at(i) = cell.slot;
@@ -77,7 +79,7 @@ void IdTable::add_batch(std::span<const u64> ids) {
     while (!has_slot(*cell)) std::this_thread::yield();
     *slot = cell->slot;
   }
-  sink_->add({slot_at(0), slot_at(1), ids.size() / 2});
+  if (role == Role::edges) sink_->add({slot_at(0), slot_at(1), ids.size() / 2});
 }
 
 void IdTable::grow() {
@@ -95,11 +97,11 @@ void IdTable::grow() {
   });
 }
 
-void IdTable::add_edges(std::span<const u64> ids) {
+void IdTable::add(std::span<const u64> ids, Role role) {
   while (!ids.empty()) {
     if (const std::shared_lock lock(growth_); !is_crowded()) {
       const u64 count = std::min(kBatchIds, ids.size());
-      add_batch(ids.first(count));
+      add_batch(ids.first(count), role);
       ids = ids.subspan(count);
       continue;
     }
@@ -108,7 +110,8 @@ void IdTable::add_edges(std::span<const u64> ids) {
   }
 }
 
-Census IdTable::finish(bool all_ids) {
+GraphFacts IdTable::finish(bool all_ids, bool is_signed) {
+  const u64 sign = is_signed ? u64{1} << 63 : 0;  // flipped, it puts negative ids first
   const u64 slots = slots_;
   require_host_memory(slots * 2 * (sizeof(u64) + sizeof(u32)),
                       fmt::format("sorting {} vertex ids", slots));
@@ -118,7 +121,7 @@ Census IdTable::finish(bool all_ids) {
   for (u64 last = slots; const Cell& cell : cells_.span()) {
     if (cell.state == State::empty) continue;
     const u64 place = cell.is_column ? --last : rows++;
-    ids[place] = cell.id;
+    ids[place] = cell.id ^ sign;
     order[place] = cell.slot;
   }
   cells_ = {};
@@ -126,24 +129,25 @@ Census IdTable::finish(bool all_ids) {
   const CpuExecutor executor(threads_);
   const auto spare_ids = host_array<u64>(slots);
   const auto spare_order = host_array<u32>(slots);
-  Census census{.vertex_of_slot = host_array<u32>(slots)};
+  GraphFacts facts{.vertex_of_slot = host_array<u32>(slots)};
   for (const auto& [begin, end] : {std::pair{u64{0}, rows}, {rows, slots}}) {
     if (begin == end) continue;
     SortBuffers sorted{&ids[begin], &order[begin], &spare_ids[begin], &spare_order[begin]};
     executor.sort_pairs(sorted, end - begin, 0, 64);
-    const u64 first = census.vertices;
+    const u64 first = facts.vertices;
     const u64 count = all_ids ? sorted.keys[end - begin - 1] + 1 : end - begin;
     executor.for_each("number the vertices", end - begin, [&, begin = begin](u64 i) {
-      ids[begin + i] = sorted.keys[i];
-      census.vertex_of_slot[sorted.values[i]] =
+      ids[begin + i] = sorted.keys[i] ^ sign;
+      facts.vertex_of_slot[sorted.values[i]] =
           static_cast<u32>(first + (all_ids ? sorted.keys[i] : i));
     });
-    if (bipartite_ && begin == 0) census.ids.rows = count;
-    census.vertices += count;
+    if (bipartite_ && begin == 0) facts.ids.rows = count;
+    facts.vertices += count;
   }
-  if (census.vertices > kMaxVertices) throw too_many_vertices();
-  if (!all_ids) census.ids.numbers = std::move(ids);
-  return census;
+  if (facts.vertices > kMaxVertices) throw too_many_vertices();
+  facts.ids.is_signed = is_signed;
+  if (!all_ids) facts.ids.numbers = std::move(ids);
+  return facts;
 }
 
 }  // namespace surewarp::components

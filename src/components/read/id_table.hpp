@@ -16,12 +16,18 @@ class IdTable {
       : threads_(threads), bipartite_(bipartite), sink_(&sink) {}
 
   /// The source and the target of each edge in turn.
-  void add_edges(std::span<const u64> ids);
+  void add_edges(std::span<const u64> ids) { add(ids, Role::edges); }
+
+  /// Sources or targets that are vertices although their rows give no edge.
+  void add_vertices(std::span<const u64> ids, bool are_targets) {
+    add(ids, are_targets ? Role::targets : Role::sources);
+  }
 
   /// Puts the vertices in the order of their ids. With `all_ids`, each id is its vertex.
-  [[nodiscard]] Census finish(bool all_ids);
+  [[nodiscard]] GraphFacts finish(bool all_ids, bool is_signed);
 
  private:
+  enum class Role { edges, sources, targets };
   enum class State : u8 { empty, claimed, has_id, has_slot };
 
   struct Cell {
@@ -34,7 +40,8 @@ class IdTable {
   [[nodiscard]] u64 home_of(u64 id) const;
   [[nodiscard]] bool is_crowded() const;
   Cell& find_or_claim(u64 id, bool is_column, bool& claimed);
-  void add_batch(std::span<const u64> ids);
+  void add(std::span<const u64> ids, Role role);
+  void add_batch(std::span<const u64> ids, Role role);
   void grow();
 
   unsigned threads_;

@@ -55,7 +55,8 @@ u32 NameTable::slot_of(std::string_view name, u32 tag) {
   }
 }
 
-void NameTable::add_edges(const Names& names, std::span<const u64> hashes) {
+void NameTable::add_edges(const Names& names, std::span<const u64> hashes,
+                          std::span<const u64> unjoined) {
   constexpr u64 kLead = 16;
   while (2 * (names_.size() + names.size()) > cells_.size()) grow();
   const auto tag = [&](u64 i) { return tag_of(hashes[i], i % 2 == 1); };
@@ -67,30 +68,35 @@ void NameTable::add_edges(const Names& names, std::span<const u64> hashes) {
       names_.prefetch_place(cells_[home_of(tag(i + 2 * kLead))].slot);
       names_.prefetch_text(cells_[home_of(tag(i + kLead))].slot);
     }
+    if (!unjoined.empty() && unjoined[0] == i / 2) {
+      if (!names[i].empty()) slot_of(names[i], tag(i));
+      unjoined = unjoined.subspan(i % 2);
+      continue;
+    }
     const u32 slot = slot_of(names[i], tag(i));
     if (i % 2 == 1) batcher_.add(source, slot);
     source = slot;
   }
 }
 
-Census NameTable::finish() {
+GraphFacts NameTable::finish() {
   batcher_.flush();
   cells_ = {};
-  Census census{.vertices = names_.size()};
+  GraphFacts facts{.vertices = names_.size()};
   if (!bipartite_) {
-    census.ids.names = std::move(names_);
-    return census;
+    facts.ids.names = std::move(names_);
+    return facts;
   }
-  census.vertex_of_slot = host_array<u32>(names_.size());
+  facts.vertex_of_slot = host_array<u32>(names_.size());
   for (const bool columns : {false, true}) {
-    census.ids.rows = census.ids.names.size();
+    facts.ids.rows = facts.ids.names.size();
     for (u64 slot = 0; slot < names_.size(); ++slot) {
       if (is_column_[slot] != columns) continue;
-      census.vertex_of_slot[slot] = static_cast<u32>(census.ids.names.size());
-      census.ids.names.add(names_[slot]);
+      facts.vertex_of_slot[slot] = static_cast<u32>(facts.ids.names.size());
+      facts.ids.names.add(names_[slot]);
     }
   }
-  return census;
+  return facts;
 }
 
 std::optional<std::pair<u32, u32>> find_lookalikes(const Job& job, const VertexIds& ids) {

@@ -14,10 +14,11 @@ class NameTable {
  public:
   NameTable(bool bipartite, EdgeSink& sink) : bipartite_(bipartite), sink_(&sink), batcher_(sink) {}
 
-  /// The source and the target of each edge in turn, with a hash of each.
-  void add_edges(const Names& names, std::span<const u64> hashes);
+  /// The source and the target of each edge in turn, with a hash of each. The rows listed in
+  /// `unjoined` give vertices but no edge, and may have an empty name, which gives neither.
+  void add_edges(const Names& names, std::span<const u64> hashes, std::span<const u64> unjoined);
 
-  [[nodiscard]] Census finish();
+  [[nodiscard]] GraphFacts finish();
 
  private:
   struct Cell {

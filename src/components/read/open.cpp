@@ -4,12 +4,16 @@
 
 #include "components/read/readers.hpp"
 #include "core/text.hpp"
+#include "core/words.hpp"
+#include "io/foreign_formats.hpp"
 
 namespace surewarp::components {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_view_literals;
+
+constexpr std::string_view kFormatsRead =
+    "the formats read are Matrix Market, edge lists, CSV, DIMACS, METIS and .npz";
 
 /// In lower case, and without the suffix of any compression.
 fs::path plain_name(const fs::path& path) {
@@ -95,103 +99,72 @@ io::Input open_main_member(const Job& job, io::Input archive, const fs::path& pa
   return input;
 }
 
-/// CR counts as a blank, so the lines that it alone ends would pass for further columns.
-void refuse_lone_returns(const TextFile& file, std::string_view start) {
-  const auto unquoted = std::max(start.find('\n'), start.find('"'));
-  for (const std::string_view line : split(start.substr(0, unquoted), "\n")) {
-    if (trim(line).find('\r') == std::string_view::npos) continue;
-    throw file.fault(std::ranges::count(start.substr(0, line.data() - start.data()), '\n') + 1,
-                     "the lines end in CR alone; save the file with LF or CRLF");
-  }
+/// Its third line is like "RUA ROWS COLUMNS ENTRIES", and its fourth holds Fortran formats.
+bool is_harwell_boeing(std::span<const std::string_view> lines) {
+  return lines.size() > 3 && lines[3].starts_with('(') && split(lines[2]).size() > 3 &&
+         split(lines[2])[0].size() == 3 && to_lower(lines[3]).find('i') != std::string::npos &&
+         to_lower(lines[2]).find_first_not_of("rcpiqsuhzae 0123456789") == std::string::npos;
 }
 
-/// Long enough to get past the comments.
-Sample take_sample(const TextFile& file) {
-  for (u64 size = 64 * kKiB;; size *= 4) {
-    const std::string_view start = file.input->peek(size);
-    Sample sample{std::string(start), start.size() < size};
-    if (start.find('\0') != std::string_view::npos) {
-      const bool is_array = start.starts_with("\x93NUMPY");
-      throw input_error("{} is {}, and not in a format that holds a graph", file.input->name(),
-                        is_array ? "a NumPy array" : "binary");
-    }
-    refuse_lone_returns(file, start);
-    if (sample.is_whole && !start.ends_with('\n')) sample.text += '\n';
-    sample.text.resize(sample.text.rfind('\n') + 1);
-    const auto filled = std::ranges::count_if(sample.lines(), [](std::string_view line) {
-      return !line.empty() && line.find_first_of("#%") != 0 && !line.starts_with("c ");
-    });
-    if (sample.is_whole || filled >= 16 || size >= file.sizes.max_line_bytes) return sample;
+/// Of a graph whose words could pass for the names of vertices; empty if it is none.
+std::string_view other_format(const Sample& sample, const fs::path& name) {
+  constexpr auto kStarts =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"<graphml", "XML"},
+                                                                    {"<gexf", "XML"},
+                                                                    {"{\"", "JSON"},
+                                                                    {"[{", "JSON"},
+                                                                    {"[[", "JSON"},
+                                                                    {"*vertices", "Pajek"},
+                                                                    {"*network", "Pajek"},
+                                                                    {"creator \"", "GML"},
+                                                                    {"graph [", "GML"},
+                                                                    {">", "FASTA"}});
+  const auto lines = sample.lines();
+  if (is_harwell_boeing(lines)) return "Harwell-Boeing";
+  if (plain_name(name).extension() == ".adjlist") return "an adjacency list";
+  const auto first = std::ranges::find_if(
+      lines, [](std::string_view line) { return !line.empty() && line.find_first_of("#%") != 0; });
+  if (first == lines.end()) return {};
+  const std::string line = to_lower(first->substr(0, 64));
+  for (const auto& [start, format] : kStarts) {
+    if (line.starts_with(start)) return format;
   }
-}
-
-/// Files whose words could pass for the names of vertices.
-void refuse_other_formats(const TextFile& file, const Sample& sample) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kSignatures{
-      {{"<?xml", "XML"},
-       {"<graphml", "XML"},
-       {"<gexf", "XML"},
-       {"<!doctype", "a web page"},
-       {"<html", "a web page"},
-       {"{", "JSON"},
-       {"[{", "JSON"},
-       {"[[", "JSON"},
-       {"*vertices", "Pajek"},
-       {"*network", "Pajek"},
-       {"creator \"", "GML"},
-       {"graph [", "GML"},
-       {"version https://git-lfs", "a Git LFS pointer"},
-       {">", "FASTA"}}};
-  for (u64 number = 1; const std::string_view line : sample.lines()) {
-    if (line.empty() || line.find_first_of("#%") == 0) {
-      ++number;
-      continue;
-    }
-    const std::string lower = to_lower(line.substr(0, 64));
-    std::string_view format = line == "[" ? "JSON" : "";
-    if (lower.substr(0, lower.find('{')).find("graph") != std::string::npos &&
-        lower.find('{') != std::string::npos &&
-        (lower.starts_with("graph") || lower.starts_with("digraph") ||
-         lower.starts_with("strict "))) {
-      format = "DOT";
-    }
-    for (const auto& [start, name] : kSignatures) {
-      if (lower.starts_with(start)) format = name;
-    }
-    if (format.empty()) return;
-    throw file.fault(
-        number, fmt::format("this looks like {}; the formats read are Matrix Market, edge lists, "
-                            "CSV, DIMACS, METIS and .npz",
-                            format));
-  }
+  if (line == "[" || line == "{" || line.starts_with("{ ")) return "JSON";
+  const bool starts_dot =
+      line.starts_with("graph") || line.starts_with("digraph") || line.starts_with("strict ");
+  return starts_dot && line.find('{') != std::string::npos && !line.ends_with("{}") ? "DOT" : "";
 }
 
 Format detect_format(const TextFile& file, const Sample& sample, const fs::path& name) {
   if (std::ranges::any_of(sample.lines(), is_matrix_market_banner)) return Format::matrix_market;
   if (looks_like_dimacs(sample)) return Format::dimacs;
-  refuse_other_formats(file, sample);
+  if (const std::string_view format = other_format(sample, name); !format.empty()) {
+    throw file.fault(1, fmt::format("this looks like {}; {}", format, kFormatsRead));
+  }
   if (const Format format = format_by_name(name); format != Format::automatic) return format;
   return looks_like_metis(sample) ? Format::metis : Format::edge_list;
 }
 
 void refuse_edge_list_options(const FileOptions& options, std::string_view file) {
   if (options.all_ids || options.names || options.header || options.separator ||
-      !options.columns.empty()) {
+      !options.columns.empty() || options.comments || options.keep_na) {
     throw input_error(
-        "{} is not read as an edge list, so --all-ids, --names, --header, --no-header, "
-        "--separator and --columns do not apply",
+        "{} is not read as an edge list, so the options for those, such as --all-ids, --names and "
+        "--columns, do not apply",
         file);
   }
 }
 
 }  // namespace
 
-std::vector<std::string_view> Sample::lines() const {
-  std::vector<std::string_view> lines;
-  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
-    lines.push_back(trim(rest.substr(0, rest.find('\n'))));
-  }
-  return lines;
+Format parse_format(std::string_view word) {
+  return parse_choice<Format>(word, {{"auto", Format::automatic},
+                                     {"mtx", Format::matrix_market},
+                                     {"edges", Format::edge_list},
+                                     {"csv", Format::edge_list},
+                                     {"dimacs", Format::dimacs},
+                                     {"metis", Format::metis},
+                                     {"npz", Format::npz}});
 }
 
 std::string_view TextFile::next_line(std::string_view comment_marks) const {
@@ -205,18 +178,20 @@ Source open_graph(const Job& job, const fs::path& path, const FileOptions& optio
                   const io::ChunkSizes& sizes) {
   io::Input input = io::Input::open_whole(path, job.threads());
   fs::path member;
-  if (input.is_archive() && !is_npz(input))
+  if (input.is_archive() && !is_npz(input)) {
+    io::refuse_foreign_format(input, "a graph");  // a workbook is a zip archive
     input = open_main_member(job, std::move(input), path, member);
+  }
   if (is_npz(input) && (options.format == Format::automatic || options.format == Format::npz)) {
     refuse_edge_list_options(options, input.name());
-    const auto reopen = [path] { return io::Input::open_whole(path); };
-    return read_npz(job, member.empty() && can_reopen(path) ? reopen : hold_in_memory(job, input),
-                    options);
+    if (!member.empty() || !can_reopen(path))
+      return read_npz(job, hold_in_memory(job, input), options);
+    const auto first = std::make_shared<io::Input>(std::move(input));
+    return read_npz(job, [first] { return first->reopen(); }, options);
   }
 
-  input.skip_byte_order_mark();
+  const Sample sample(input, "a graph", kFormatsRead);
   const TextFile file{&job, std::make_shared<io::Input>(std::move(input)), options, sizes};
-  const Sample sample = take_sample(file);
   if (sample.is_whole && trim(sample.text).empty()) throw file.fault("the file is empty");
   const Format format = options.format != Format::automatic
                             ? options.format

@@ -4,11 +4,11 @@
 #include <functional>
 #include <memory>
 #include <string_view>
-#include <vector>
 
 #include "components/read/source.hpp"
 #include "core/errors.hpp"
 #include "io/input.hpp"
+#include "io/table/layout.hpp"
 #include "io/text_chunks.hpp"
 #include "surewarp/components.hpp"
 
@@ -20,14 +20,7 @@ namespace surewarp::components {
 [[nodiscard]] Source open_graph(const Job& job, const std::filesystem::path& path,
                                 const FileOptions& options, const io::ChunkSizes& sizes = {});
 
-/// The first lines of a text, not yet consumed.
-struct Sample {
-  std::string text;       ///< whole lines, each ending in LF
-  bool is_whole = false;  ///< nothing follows
-
-  /// Trimmed, and with the empty ones.
-  [[nodiscard]] std::vector<std::string_view> lines() const;
-};
+using io::Sample;
 
 struct TextFile {
   const Job* job;
@@ -36,7 +29,7 @@ struct TextFile {
   io::ChunkSizes sizes;
 
   [[nodiscard]] Error fault(u64 line, std::string_view message) const {
-    return input_error("{}:{}: {}", input->name(), std::max<u64>(line, 1), message);
+    return input->error_at(std::max<u64>(line, 1), message);
   }
 
   /// At the line last read.

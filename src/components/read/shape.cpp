@@ -23,9 +23,9 @@ std::string Shape::fault() const {
 Source Shape::source(u64 entries, u64 first_id, std::function<u64(EdgeSink&)> read_entries) const {
   const auto read = [shape = *this, first_id,
                      read_entries = std::move(read_entries)](EdgeSink& sink) {
-    Census census{shape.vertices(), read_entries(sink), {.first = first_id}};
-    if (shape.bipartite) census.ids.rows = shape.rows;
-    return census;
+    GraphFacts facts{shape.vertices(), read_entries(sink), {.first = first_id}};
+    if (shape.bipartite) facts.ids.rows = shape.rows;
+    return facts;
   };
   return {vertices(), entries,
           symmetric && !bipartite ? Direction::undirected : Direction::directed, read};

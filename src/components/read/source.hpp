@@ -16,7 +16,7 @@ enum class Direction {
 };
 
 /// What is known of a graph once all its edges are read.
-struct Census {
+struct GraphFacts {
   u64 vertices = 0;
   u64 edges = 0;
   VertexIds ids;
@@ -30,7 +30,7 @@ struct Source {
   u64 vertices = 0;  ///< 0 if `read` will reserve them as it goes
   u64 edges = 0;     ///< as declared; 0 if that is not known
   Direction direction = Direction::directed;
-  std::function<Census(EdgeSink&)> read;
+  std::function<GraphFacts(EdgeSink&)> read;
 };
 
 [[nodiscard]] inline Error too_many_vertices() {

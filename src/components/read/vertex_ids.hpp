@@ -37,6 +37,7 @@ class Names {
 struct VertexIds {
   u64 first = 0;
   Array<u64> numbers;
+  bool is_signed = false;  ///< the numbers are int64
   Names names;
   /// In a bipartite graph, the vertices before the columns, whose count starts again.
   std::optional<u64> rows;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <vector>
 
 #include "components/graph/host_arcs.hpp"
 #include "core/text.hpp"
+#include "core/words.hpp"
 #include "io/npy.hpp"
 #include "io/output.hpp"
 
@@ -17,15 +19,26 @@ namespace fs = std::filesystem;
 
 constexpr u64 kPieceLabels = 2 * kMiB;
 
-void append_number(std::string& text, u64 number, char after) {
+void append_number(std::string& text, std::integral auto number, char after) {
   std::array<char, 24> digits{};
   char* end = std::to_chars(digits.data(), &digits.back(), number).ptr;
   *end++ = after;
   text.append(digits.data(), end - digits.data());
 }
 
+/// Whether a spreadsheet would run it. A signed number and a handle such as @name are safe.
+bool is_formula(std::string_view name) {
+  name = trim(name);
+  if (name.size() < 2) return false;
+  if (name[0] == '@') return name.find_first_of("(=+*&|!") != std::string_view::npos;
+  if (name[0] != '+' && name[0] != '-') return name[0] == '=';
+  return name.find_first_not_of("0123456789., ", 1) != std::string_view::npos &&
+         !(std::isdigit(static_cast<u8>(name[1])) != 0 && parse_number<double>(name));
+}
+
 /// In quotes if the reader would otherwise take it for something else.
-void append_name(std::string& text, std::string_view name, char after) {
+void append_name(std::string& text, std::string_view name, char after, bool is_csv) {
+  if (is_csv && is_formula(name)) return append_name(text, "'" + std::string(name), after, false);
   if (name.find_first_of(",;|\t\"\r\n") == std::string_view::npos &&
       name.find_first_of("#%") != 0 && trim(name) == name) {
     text += name;
@@ -37,15 +50,29 @@ void append_name(std::string& text, std::string_view name, char after) {
   text += after;
 }
 
-void append_id(std::string& text, const VertexIds& ids, u64 vertex, char after) {
+void append_id(std::string& text, const VertexIds& ids, u64 vertex, char after, bool is_csv) {
   if (ids.names.size() > 0) {
-    append_name(text, ids.names[vertex], after);
+    append_name(text, ids.names[vertex], after, is_csv);
+  } else if (ids.is_signed) {
+    append_number(text, static_cast<i64>(ids.numbers[vertex]), after);
   } else if (ids.numbers.size() > 0) {
     append_number(text, ids.numbers[vertex], after);
   } else {
     append_number(text, ids.first + vertex - (ids.rows && vertex >= *ids.rows ? *ids.rows : 0),
                   after);
   }
+}
+
+/// For a .csv file that holds the vertices for which `is_written` holds.
+void warn_of_formulas(const Job& job, const VertexIds& ids, auto is_written) {
+  u64 count = 0;
+  for (u64 vertex = 0; vertex < ids.names.size(); ++vertex)
+    count += is_written(vertex) && is_formula(ids.names[vertex]) ? 1 : 0;
+  if (count == 0) return;
+  job.warn(
+      fmt::format("a spreadsheet would run {} as a formula, so the .csv file puts a ' in front; "
+                  "a .tsv or .txt file keeps every name as it is",
+                  counted(count, "name")));
 }
 
 Adjacency sorted_arcs_within(const Job& job, const Arcs& arcs, const u32* labels, u32 label,
@@ -88,11 +115,6 @@ Outputs::Outputs(const fs::path& input, const FileOptions& options)
       largest_extension_(io::extension_of(options.largest_file)) {
   io::check_output_name(options.labels_file, ".npy, .csv or plain text");
   io::check_output_name(options.largest_file, ".mtx, .csv or plain text");
-  if (!options.labels_file.empty() &&
-      options.labels_file.lexically_normal() == options.largest_file.lexically_normal()) {
-    throw input_error("the labels and the largest component cannot both go to {}",
-                      options.labels_file.string());
-  }
   io::check_outputs({input}, {options.labels_file, options.largest_file});
   if (!options.labels_file.empty()) labels_.emplace(options.labels_file);
   if (!options.largest_file.empty()) largest_.emplace(options.largest_file);
@@ -115,11 +137,14 @@ void Outputs::write_labels(const Job& job, const Result& result, const VertexIds
     return;
   }
   const char separator = labels_extension_ == ".csv" ? ',' : '\t';
-  if (separator == ',') labels_->write(ids.rows ? "vertex,component,side\n" : "vertex,component\n");
+  if (separator == ',') {
+    warn_of_formulas(job, ids, [](u64 /*vertex*/) { return true; });
+    labels_->write(ids.rows ? "vertex,component,side\n" : "vertex,component\n");
+  }
   io::write_lines(job, *labels_, "writing labels", labels.size(),
                   [&](u64 begin, u64 end, std::string& text) {
                     for (u64 vertex = begin; vertex < end; ++vertex) {
-                      append_id(text, ids, vertex, separator);
+                      append_id(text, ids, vertex, separator, separator == ',');
                       append_number(text, labels[vertex], ids.rows ? separator : '\n');
                       if (ids.rows) text += vertex < *ids.rows ? "row\n" : "column\n";
                     }
@@ -144,14 +169,17 @@ void Outputs::write_largest(const Job& job, const Result& result, const VertexId
     largest_->write(ids.rows     ? "% bip\n"
                     : undirected ? "# Undirected graph\n"
                                  : "# Directed graph\n");
+  } else {
+    warn_of_formulas(job, ids, [&](u64 vertex) { return result.labels.get()[vertex] == label; });
   }
   if (separator == ',' || (!is_matrix && ids.names.size() > 0))
     largest_->write(fmt::format("source{}target\n", separator));
   io::write_lines(job, *largest_, "writing the largest component", within.count,
                   [&](u64 begin, u64 end, std::string& text) {
                     visit_arcs(within, begin, end, [&](u32 source, u32 target) {
-                      append_id(text, is_matrix ? renumbered : ids, source, separator);
-                      append_id(text, is_matrix ? renumbered : ids, target, '\n');
+                      append_id(text, is_matrix ? renumbered : ids, source, separator,
+                                separator == ',');
+                      append_id(text, is_matrix ? renumbered : ids, target, '\n', separator == ',');
                     });
                   });
 }

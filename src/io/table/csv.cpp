@@ -8,6 +8,19 @@ namespace {
 
 constexpr auto kNotFound = std::string_view::npos;
 
+/// The place of the quote that closes the one in front, or npos.
+u64 closing_quote(std::string_view text, char escape) {
+  if (escape == '"') {
+    u64 at = text.find('"', 1);
+    while (at != kNotFound && text[at + 1] == '"') at = text.find('"', at + 2);
+    return at;
+  }
+  u64 at = 1;
+  while (text[at] != '"' && text[at] != '\n')
+    at += text[at] == escape && text[at + 1] != '\n' ? 2 : 1;
+  return text[at] == '"' ? at : kNotFound;
+}
+
 }  // namespace
 
 void check_separator(char separator) {
@@ -16,31 +29,27 @@ void check_separator(char separator) {
   }
 }
 
-u64 closing_quote(std::string_view text, u64 start) {
-  u64 at = text.find('"', start + 1);
-  while (at != kNotFound && text.substr(at + 1).starts_with('"')) at = text.find('"', at + 2);
-  return at;
-}
-
-const std::vector<std::string_view>& CsvReader::split(std::string_view line) {
-  line_.clear();
-  line_.append(line).push_back('\n');
-  const char* cursor = line_.data();
-  read(cursor, cursor + line_.size(), [](const char* /*place*/) { return false; });
-  if (fields_.empty()) fields_.emplace_back();
-  for (std::string_view& field : fields_) field = trim(field);
-  return fields_;
+const char* CsvReader::skip_padding(const char* next) const {
+  while (!is_field_end(*next) && is_padding(*next)) ++next;
+  return next;
 }
 
 const char* CsvReader::read_quoted(const char* start, const char* end) {
-  const u64 close = closing_quote({start, end}, 0);
+  const std::string_view text(start, end);
+  const auto ends_field = [&](u64 at) { return is_field_end(*skip_padding(start + at + 1)); };
+  char escape = '"';
+  // A backslash is an escape only if that makes a whole field, and the other reading does not.
+  if (const u64 first = text.find('"', 1); first != kNotFound && text[first - 1] == '\\') {
+    const u64 close = closing_quote(text, '\\');
+    if (!ends_field(first) && close != kNotFound && ends_field(close)) escape = '\\';
+  }
+  const u64 close = closing_quote(text, escape);
   if (close == kNotFound) {
     if (fault_ == Fault::none) fault_ = Fault::open_quote;
     return read_plain(start, end - 1);
   }
   const std::string_view inner(start + 1, close - 1);
-  const char* after = start + close + 1;
-  while (!is_field_end(*after) && is_padding(*after)) ++after;
+  const char* after = skip_padding(start + close + 1);
   if (!is_field_end(*after)) {
     // Otherwise the quotes are part of a name, as in "Weird Al" Yankovic.
     if (std::ranges::any_of(inner, [&](char c) { return is_field_end(c); }))
@@ -48,7 +57,7 @@ const char* CsvReader::read_quoted(const char* start, const char* end) {
     return read_plain(start, after);
   }
   if (std::ranges::any_of(inner, [](char c) { return c == '"' || c == '\r'; }))
-    escaped_.push_back(fields_.size());
+    escaped_.emplace_back(fields_.size(), escape);
   fields_.push_back(inner);
   lines_ += std::ranges::count(inner, '\n');
   return after;
@@ -56,14 +65,16 @@ const char* CsvReader::read_quoted(const char* start, const char* end) {
 
 void CsvReader::unescape() {
   u64 bytes = 0;
-  for (const u64 index : escaped_) bytes += fields_[index].size();
+  for (const auto& [index, escape] : escaped_) bytes += fields_[index].size();
   unescaped_.resize(bytes);
   char* next = unescaped_.data();
-  for (const u64 index : escaped_) {
+  for (const auto& [index, escape] : escaped_) {
     const std::string_view field = fields_[index];
     const char* const start = next;
     for (u64 i = 0; i < field.size(); ++i) {
-      if (field[i] == '"' || field.substr(i, 2) == "\r\n") ++i;
+      const std::string_view pair = field.substr(i, 2);
+      const bool is_escaped = pair[0] == escape && (pair.back() == '"' || pair.back() == escape);
+      if (pair.size() == 2 && (is_escaped || pair == "\r\n")) ++i;
       *next++ = field[i];
     }
     fields_[index] = {start, next};

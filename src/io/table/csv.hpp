@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/integers.hpp"
@@ -18,11 +19,8 @@ inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 /// Refuses a user's separator that could be part of a number, a quote or a comment.
 void check_separator(char separator);
 
-/// The place of the quote that closes the one at `start`, or npos. Within, "" stands for a quote.
-[[nodiscard]] u64 closing_quote(std::string_view text, u64 start);
-
-/// Cuts records into fields, with RFC 4180's quoting. Which separator, header and comments a file
-/// has is for each job to say.
+/// Cuts records into fields, with RFC 4180's quoting. Within quotes, a quote may also be written
+/// after a backslash, as by Spark and R.
 class CsvReader {
  public:
   /// The field at fault keeps its quotes.
@@ -55,13 +53,9 @@ class CsvReader {
     return fault_;
   }
 
-  /// The fields of a line with no LF: at least one, and trimmed within their quotes too.
-  const std::vector<std::string_view>& split(std::string_view line);
-
   /// Those of the last record, without their quotes or the blanks around them.
   [[nodiscard]] const std::vector<std::string_view>& fields() const { return fields_; }
   [[nodiscard]] u64 lines() const { return lines_; }
-  [[nodiscard]] char separator() const { return separator_; }
 
  private:
   [[nodiscard]] bool is_padding(char c) const {
@@ -81,14 +75,14 @@ class CsvReader {
     return next;
   }
 
+  [[nodiscard]] const char* skip_padding(const char* next) const;
   const char* read_quoted(const char* start, const char* end);
   void unescape();
 
   char separator_;
   std::vector<std::string_view> fields_;
-  std::vector<u64> escaped_;  // the fields that hold doubled quotes or CR
+  std::vector<std::pair<u64, char>> escaped_;  // the fields that hold quotes or CR, with the escape
   std::string unescaped_;
-  std::string line_;
   u64 lines_ = 0;
   Fault fault_ = Fault::none;
 };

@@ -11,8 +11,8 @@ extensions=("${@:2}")
 
 sanitize=-fsanitize=address,undefined
 mkdir -p build-fuzz
-for source in tests/components/fuzz/readers.cpp src/components/read/*.cpp src/io/*.cpp \
-  src/core/{file,job,memory,parallel,system,text}.cpp src/device/cpu_executor.cpp; do
+for source in tests/components/fuzz/readers.cpp src/components/read/*.cpp src/io/{,table/}*.cpp \
+  src/core/{job,parallel,text,words}.cpp src/core/os/*.cpp src/device/cpu_executor.cpp; do
   ccache "${CXX:-clang++-22}" -std=c++20 -O1 -g1 -w "$sanitize,fuzzer-no-link" -fno-sanitize-recover=all \
     -Iinclude -Isrc -DSUREWARP_VERSION='""' -c "$source" -o "build-fuzz/${source//\//-}.o"
 done

@@ -1,0 +1,352 @@
+#include "components/read/edge_layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "components/read/edge_titles.hpp"
+#include "components/read/fields.hpp"
+#include "io/table/cells.hpp"
+
+namespace surewarp::components {
+namespace {
+
+using io::Columns;
+using io::Row;
+using io::Rows;
+using Rank = TitlePair::Rank;
+
+constexpr auto kNotFound = std::string_view::npos;
+
+bool is_integer(std::string_view cell) {
+  if (cell.find_first_of("+-") == 0) cell.remove_prefix(1);
+  return !cell.empty() && std::ranges::all_of(cell, is_digit);
+}
+
+/// What a column of the first rows holds.
+struct Profile {
+  enum class Kind { whole, fraction, date, name };
+
+  Kind kind = Kind::whole;
+  std::set<std::string_view> values;
+  bool is_quantity;  ///< by its title
+
+  Profile(const io::Layout& layout, u64 column)
+      : is_quantity(column < layout.header.size() &&
+                    io::names_a_quantity(io::words_of(layout.header[column]))) {
+    std::map<Kind, u64> counts;
+    for (const Row& row : layout.rows) {
+      const std::string_view cell = row.at(column);
+      if (cell.empty() || io::is_missing(cell)) continue;
+      values.insert(cell);
+      ++counts[kind_of(cell, layout.separator)];
+    }
+    if (!counts.empty())
+      kind = std::ranges::max_element(counts, {}, &decltype(counts)::value_type::second)->first;
+    if (kind == Kind::whole && layout.width > 2 && 4 * counts[Kind::fraction] > counts[kind])
+      kind = Kind::fraction;
+  }
+
+  static Kind kind_of(std::string_view cell, char separator) {
+    const bool is_rounded = parse_number<double>(cell).value_or(0) >= 1e11;
+    if (is_integer(cell) || parse_id(cell) || is_rounded) return Kind::whole;
+    if (io::is_number(cell) &&
+        cell.find_first_of(separator == io::kBlankRuns ? "." : ".,") != kNotFound)
+      return Kind::fraction;
+    const bool is_date = is_digit(cell[0]) &&
+                         cell.find_first_not_of("0123456789-/:.+ TZ") == kNotFound &&
+                         split(cell, "-/").size() > 2;
+    return is_date ? Kind::date : Kind::name;
+  }
+
+  [[nodiscard]] bool may_hold_ids() const { return kind == Kind::whole || kind == Kind::name; }
+
+  [[nodiscard]] u64 shared_with(const Profile& other) const {
+    return std::ranges::count_if(values, [&](auto value) { return other.values.contains(value); });
+  }
+};
+
+/// Checks that no other two columns are as likely to hold the ends as those that were chosen.
+class ColumnCheck {
+ public:
+  ColumnCheck(const TextFile& file, const io::Layout& layout)
+      : file_(file),
+        layout_(layout),
+        ends_(layout.columns),
+        source_(layout, ends_[0]),
+        target_(layout, ends_[1]) {}
+
+  void run() const {
+    const Row& first = layout_.rows[0];
+    if (const auto source = first.at(ends_[0]);
+        source.starts_with('(') && source.find(')') == kNotFound)
+      throw file_.fault(first.line,
+                        "a name in brackets holds the separator; save the file with tabs");
+    const std::vector<TitlePair> pairs = find_title_pairs({layout_.header});
+    const bool is_titled = !pairs.empty() && (pairs[0].is_usual || pairs[0].is_in_front) &&
+                           !io::is_among(pairs[0].stem, "c v col column field var");
+    if (is_titled && pairs[0].is_usual) return check_titles(pairs);
+    refuse_matrix();
+    if (is_titled) return;
+    if (!pairs.empty() && !pairs[0].is_in_front &&
+        Profile(layout_, pairs[0].columns[0]).may_hold_ids() &&
+        !io::names_a_quantity(pairs[0].stem)) {
+      throw two_choices(pairs[0].columns, ends_,
+                        "the titles do not say which columns hold the ends");
+    }
+    check_values();
+  }
+
+ private:
+  [[nodiscard]] Error two_choices(const Columns& likelier, const Columns& other,
+                                  std::string_view cause) const {
+    const Row& row = layout_.rows[0];
+    const auto reading = [&](const Columns& ends) {
+      return fmt::format("--columns {} for the edge from {} to {}", layout_.option_value(ends),
+                         quote(row.at(ends[0])), quote(row.at(ends[1])));
+    };
+    return file_.fault(row.line,
+                       fmt::format("{}; pass {}, or {}", cause, reading(likelier), reading(other)));
+  }
+
+  void check_titles(const std::vector<TitlePair>& pairs) const {
+    const TitlePair& best = pairs[0];
+    const bool is_sure = best.rank >= Rank::vertex;
+    for (const TitlePair& other : std::span(pairs).subspan(1)) {
+      const bool is_rival = other.rank == best.rank ? is_sure || !best.is_in_front
+                            : is_sure ? other.rank >= Rank::vertex && other.roles != best.roles
+                                      : other.is_in_front;
+      if (other.is_usual && is_rival && other.columns != ends_)
+        throw two_choices(ends_, other.columns, "two pairs of titles could name the ends");
+    }
+    const Columns front{layout_.index_columns, layout_.index_columns + 1};
+    const Profile first(layout_, front[0]);
+    if (std::ranges::min(ends_) > front[1] && !(is_sure && source_.may_hold_ids()) &&
+        first.may_hold_ids() && !first.is_quantity &&
+        first.kind == Profile(layout_, front[1]).kind) {
+      throw two_choices(ends_, front, "the titles do not say which columns hold the ends");
+    }
+    check_datasets();
+  }
+
+  /// When Splink links tables, an id is unique only within its own.
+  void check_datasets() const {
+    std::map<std::string_view, std::string_view> dataset_of;
+    for (const u64 side : {0, 1}) {
+      const Columns found =
+          io::columns_titled(side == 0 ? "source_dataset_l" : "source_dataset_r", layout_.header);
+      for (const Row& row : found.empty() ? Rows() : Rows(layout_.rows)) {
+        const std::string_view id = row.at(ends_[side]);
+        if (file_.options.bipartite ||
+            dataset_of.emplace(id, row.at(found[0])).first->second == row.at(found[0]))
+          continue;
+        throw file_.fault(row.line,
+                          fmt::format("the id {} occurs in two source datasets; join the dataset's "
+                                      "name to each id, or if there are only two pass --bipartite",
+                                      quote(id)));
+      }
+    }
+  }
+
+  void refuse_matrix() const {
+    const Rows rows = layout_.rows;
+    const u64 width = layout_.width;
+    const auto is_entry = [&](std::string_view cell) {
+      return width > 8 ? io::is_number(cell) : parse_id(cell).value_or(NumericId{2}).bits < 2;
+    };
+    const auto is_matrix_row = [&](const Row& row) {
+      return row.cells.size() == width &&
+             std::all_of(row.cells.begin() + static_cast<i64>(layout_.index_columns),
+                         row.cells.end(), is_entry);
+    };
+    if (rows.size() > 2 && rows.size() <= width && (width - rows.size() < 2 || width > 100) &&
+        std::ranges::all_of(rows, is_matrix_row)) {
+      throw file_.fault(rows[0].line,
+                        "this looks like an adjacency matrix; save it with "
+                        "scipy.io.mmwrite, or if it is a list of edges pass --columns");
+    }
+  }
+
+  /// The two ends of edges are alike in kind, and tend to share values.
+  void check_values() const {
+    constexpr u64 kMaxRivals = 32;
+    const bool has_header = !layout_.header.empty();
+    const bool is_counter = has_header && ends_[0] == 0 && layout_.rows.size() > 1 &&
+                            (io::counts_rows(layout_.rows, 0) || io::counts_rows(layout_.rows, 1));
+    const bool are_whole = source_.kind == Profile::Kind::whole && target_.kind == source_.kind;
+    if (!has_header && are_whole) return;  // SNAP and KONECT add weights and times
+    const u64 shared = source_.shared_with(target_);
+    for (u64 column = 0; column < std::min(layout_.width, kMaxRivals); ++column) {
+      const Profile rival(layout_, column);
+      const bool is_index = column < ends_[0] && rival.kind == Profile::Kind::whole;
+      if (column == ends_[0] || column == ends_[1] || is_index || rival.is_quantity ||
+          !rival.may_hold_ids() || rival.values.empty()) {
+        continue;
+      }
+      const bool joins_source = rival.kind == source_.kind && !is_counter && !source_.is_quantity;
+      const bool joins_target = rival.kind == target_.kind && !target_.is_quantity;
+      const u64 with_source = joins_source ? rival.shared_with(source_) : 0;
+      const u64 with_target = joins_target ? rival.shared_with(target_) : 0;
+      const bool is_varied =
+          rival.values.size() >= std::min(source_.values.size(), target_.values.size());
+      const bool is_likelier =
+          is_counter || std::max(with_source, with_target) > shared || (shared == 0 && is_varied);
+      if (!(joins_source || joins_target) || !is_likelier) continue;
+      const bool keeps_source =
+          joins_source && (!joins_target || std::pair(with_source, source_.values.size()) >
+                                                std::pair(with_target, target_.values.size()));
+      Columns other{ends_[keeps_source ? 0 : 1], column};
+      std::ranges::sort(other);
+      throw two_choices(other, ends_,
+                        is_counter ? "the first column may only count the rows"
+                                   : "more than two columns could hold the ends");
+    }
+    for (const u64 side : {0, 1}) {
+      const Profile& end = side == 0 ? source_ : target_;
+      const bool is_wide = layout_.width > 2;
+      if (is_wide ? end.may_hold_ids() && !end.is_quantity
+                  : end.kind != Profile::Kind::fraction || file_.options.names)
+        continue;
+      throw file_.fault(layout_.rows[0].line,
+                        fmt::format("column {} seems to hold quantities, not ids; {}",
+                                    layout_.name_of(ends_[side]),
+                                    is_wide ? "name the columns of the ends with --columns"
+                                            : "if they are ids, pass --names"));
+    }
+  }
+
+  const TextFile& file_;
+  const io::Layout& layout_;
+  const Columns& ends_;
+  Profile source_;
+  Profile target_;
+};
+
+/// A word among numbers is more often damage than a name. But an integer that would not be written
+/// back as it was read makes all ids names.
+bool holds_names(const io::Layout& layout) {
+  bool has_negative = false;
+  bool has_unsigned = false;
+  u64 rows_of_numbers = 0;
+  bool starts_with_words = false;
+  for (const Row& row : layout.rows) {
+    bool has_word = false;
+    for (const u64 column : layout.columns) {
+      const std::string_view cell = row.at(column);
+      const auto id = parse_id(cell);
+      if (!id && is_integer(cell)) return true;
+      has_negative |= id && id->is_negative;
+      has_unsigned |= id && id->needs_unsigned();
+      has_word |= !cell.empty() && !io::is_missing(cell) && !parse_number<double>(cell);
+    }
+    rows_of_numbers += has_word ? 0 : 1;
+    starts_with_words |= has_word && &row == layout.rows.data();
+  }
+  return (has_negative && has_unsigned) ||
+         2 * rows_of_numbers < layout.rows.size() + (starts_with_words ? 1 : 0);
+}
+
+/// What KONECT and SNAP declare in their comments.
+void read_comments(const Sample& sample, EdgeLayout& layout) {
+  for (const std::string_view line : sample.lines()) {
+    if (line.empty()) continue;
+    if (line.find_first_of("#%") != 0) return;
+    const std::string text = to_lower(line.substr(1));
+    const auto words = split(text, " \t:");
+    if (words.size() == 4 && words[0] == "nodes" && words[2] == "edges")
+      layout.declared_edges = parse_number<u64>(words[3]).value_or(0);
+    layout.undirected |= words.size() > 1 && words[0] == "undirected" && words[1] == "graph";
+    if (line[0] != '%' || words.empty() || words.size() > 2 ||
+        !io::is_among(words[0], "sym asym bip"))
+      continue;
+    layout.bipartite |= words[0] == "bip";
+    layout.undirected |= words[0] == "sym";
+    // Each of KONECT's edges may have a weight and a time, or not.
+    layout.width = std::max<u64>(layout.width, 4);
+    layout.is_numeric.resize(layout.width);
+    layout.usual_cells = layout.fewest_cells = std::ranges::max(layout.columns) + 1;
+  }
+}
+
+u64 weight_column(const io::Layout& layout) {
+  for (const char* title : {"weight", "value"}) {
+    if (const Columns found = io::columns_titled(title, layout.header); !found.empty())
+      return found[0];
+  }
+  return std::ranges::max(layout.columns) + 1;
+}
+
+}  // namespace
+
+std::optional<NumericId> parse_id(std::string_view cell) {
+  const bool is_negative = cell.starts_with('-');
+  cell.remove_prefix(is_negative ? 1 : 0);
+  if (cell.empty() || !is_digit(cell[0]) || (cell[0] == '0' && cell.size() > 1 && cell[1] != '.'))
+    return std::nullopt;
+  auto size = parse_number<u64>(cell);
+  if (!size) {
+    const auto letter = std::min(cell.find_first_of("eE"), cell.size());
+    const auto point = std::min(cell.find('.'), letter);
+    const auto exponent = letter < cell.size() ? parse_number<u8>(cell.substr(letter + 1)) : u8{0};
+    // 12E3 is a name.
+    if (!exponent || !parse_number<double>(cell) || cell.find_first_of(".+") == kNotFound)
+      return std::nullopt;
+    std::string digits(cell.substr(0, letter));
+    digits.erase(point, 1);
+    const u64 whole_digits = point + *exponent;
+    if (digits.find_first_not_of('0', whole_digits) != std::string::npos) return std::nullopt;
+    // R writes 100000 as 1e+05, but spreadsheets round ids of 12 digits or more to that form.
+    const u64 limit = digits.size() < whole_digits ? 100'000'000'000 : u64{1} << 53;
+    digits.resize(whole_digits, '0');
+    size = parse_number<u64>(digits);
+    if (!size || *size >= limit) return std::nullopt;
+  }
+  if (is_negative && *size - 1 >= u64{1} << 63) return std::nullopt;
+  return NumericId{is_negative ? 0 - *size : *size, is_negative};
+}
+
+EdgeLayout find_edge_layout(const TextFile& file, const Sample& sample) {
+  const FileOptions& options = file.options;
+  if (!options.columns.empty() && options.columns.size() != 2)
+    throw input_error("--columns takes two columns, such as from,to or 2,3");
+  const auto usual_columns = [](const Row& row) {
+    const std::vector<TitlePair> pairs = find_title_pairs(row);
+    return !pairs.empty() && pairs[0].is_usual ? pairs[0].columns : Columns();
+  };
+  EdgeLayout layout{io::find_layout(*file.job, *file.input, sample,
+                                    {.separator = options.separator,
+                                     .header = options.header,
+                                     .comments = options.comments,
+                                     .columns = options.columns,
+                                     .column_count = 2,
+                                     .holds_ids = true,
+                                     .usual_columns = usual_columns,
+                                     .review = review_header})};
+  if (layout.columns[0] == layout.columns[1]) throw input_error("--columns names one column twice");
+  if (options.columns.empty() && !layout.rows.empty()) ColumnCheck(file, layout).run();
+  layout.is_ragged = !options.columns.empty() && layout.header.empty();
+  if (layout.is_ragged) layout.fewest_cells = std::ranges::max(layout.columns) + 1;
+
+  // With no rows but those that look like comments, the ids are names such as hashtags.
+  layout.names = options.names || options.keep_na == true ||
+                 (layout.rows.empty() ? !options.all_ids : holds_names(layout));
+
+  if (layout.names && options.all_ids)
+    throw file.fault(layout.rows.empty() ? 1 : layout.rows[0].line,
+                     "the vertices have names, so --all-ids does not apply");
+  // Two columns of numbers have no cell that could be empty, so spaces may mix with their tabs.
+  if (!layout.names && layout.separator == '\t' && layout.width == 2 && !options.separator &&
+      options.keep_na != false)
+    layout.separator = io::kBlankRuns;
+  layout.bipartite = options.bipartite;
+  read_comments(sample, layout);
+  if (options.drop_zeros) layout.weight = weight_column(layout);
+  file.job->notice(fmt::format(
+      "reading {} edge list of {} from columns {} and {}, with the separator {}{}{}",
+      layout.bipartite ? "a bipartite" : "an", layout.names ? "names" : "numbers",
+      layout.name_of(layout.columns[0]), layout.name_of(layout.columns[1]),
+      io::separator_word(layout.separator), layout.remark.empty() ? "" : "; ", layout.remark));
+  return layout;
+}
+
+}  // namespace surewarp::components

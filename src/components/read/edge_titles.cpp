@@ -1,0 +1,206 @@
+#include "components/read/edge_titles.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "components/read/fields.hpp"
+#include "io/table/cells.hpp"
+
+namespace surewarp::components {
+namespace {
+
+using io::Row;
+using io::Verdict;
+using Rank = TitlePair::Rank;
+
+constexpr u64 kMaxTitles = 256;
+
+struct Roles {
+  std::string_view first;
+  std::string_view second;
+  bool mean_vertices = false;  ///< with no stem; "start" and "end" may as well be times
+};
+
+/// Only the first say which way an edge runs.
+constexpr auto kRoles = std::to_array<Roles>({
+    {"source src from", "target dst to destination dest tgt", true},
+    {"origin", "destination dest", true},
+    {"parent", "child", true},
+    {"sender", "receiver recipient", true},
+    {"follower", "followee", true},
+    {"citing", "cited", true},
+    {"caller", "callee", true},
+    {"query", "target subject hit reference", true},
+    {"subject", "object", true},
+    {"u", "v", true},
+    {"start", "end"},
+    {"head", "tail"},
+    {"left", "right"},
+    {"row", "col column"},
+    {"l", "r"},
+    {"q", "s t"},
+    {"0", "1"},
+    {"1", "2"},
+    {"a", "b"},
+    {"x", "y"},
+    {"i", "j"},
+});
+
+/// What is left of a title's words without one of the roles: "from node id" gives "node id".
+std::optional<std::string> stem_of(std::string_view words, std::string_view roles) {
+  const std::string id = words.ends_with(" id") ? " id" : "";
+  words.remove_suffix(id.size());
+  for (const std::string_view role : split(roles)) {
+    for (const bool in_front : {true, false}) {
+      if (!(in_front ? words.starts_with(role) : words.ends_with(role))) continue;
+      const std::string_view rest =
+          words.substr(in_front ? role.size() : 0, words.size() - role.size());
+      if (rest.empty() || trim(rest) != rest || io::names_a_thing(rest))
+        return std::string(trim(std::string(trim(rest)) + id));
+    }
+  }
+  return std::nullopt;
+}
+
+Rank rank_of(std::string_view stem, const Roles& roles, std::string_view title) {
+  if (stem == "unique id") return Rank::unique_id;  // Splink
+  if (stem == "node id" || stem == "vertex id" || io::is_among(stem, "id nodeid")) return Rank::id;
+  if (stem.empty() ? roles.mean_vertices : io::is_among(stem, "node vertex")) return Rank::vertex;
+  if (stem.ends_with(" id") || (stem.ends_with("id") && io::names_a_thing(stem)))
+    return Rank::id_of_thing;
+  // R and Spark make up such titles.
+  return io::names_a_thing(stem) || title == "V1" || title == "_c0" ? Rank::thing : Rank::unknown;
+}
+
+/// `words` has those of each title, and `front` is the first column that has one.
+void add_pairs(const Row& row, const std::vector<std::string>& words, u64 front, u64 which_roles,
+               std::vector<TitlePair>& pairs) {
+  const Roles& roles = kRoles[which_roles];
+  const bool is_numbered = roles.first.size() == 1 && !roles.mean_vertices;
+  const auto is_bare = [](std::string_view stem) {
+    return stem.empty() || stem == "id" || stem == "name";
+  };
+  for (u64 first = 0; first < words.size(); ++first) {
+    const auto stem = stem_of(words[first], roles.first);
+    for (u64 second = 0; stem && second < words.size(); ++second) {
+      const auto other = second != first ? stem_of(words[second], roles.second) : std::nullopt;
+      if (other != stem && !(other && which_roles == 0 && is_bare(*stem) && is_bare(*other)))
+        continue;
+      const Rank rank =
+          std::min(rank_of(*stem, roles, row.at(first)), rank_of(*other, roles, row.at(first)));
+      const bool is_in_front = std::max(first, second) == front + 1;
+      const bool roles_tell = roles.first.size() > 1 && !io::names_a_quantity(*stem) &&
+                              (is_in_front || roles.mean_vertices);
+      io::Columns columns{first, second};
+      if (which_roles > 0) std::ranges::sort(columns);
+      pairs.push_back({columns, *stem, rank, which_roles, is_numbered, is_in_front,
+                       rank > Rank::unknown || roles_tell});
+    }
+  }
+}
+
+/// As "node7" is like the title "node1", and "gene_x" like "gene_a".
+bool is_numbered_alike(std::string_view title, std::string_view name) {
+  const u64 stem = title.size() - 1;
+  return name.size() > stem && name.starts_with(title.substr(0, stem)) &&
+         is_digit(name[stem]) == is_digit(title[stem]) &&
+         (is_digit(name[stem]) || name.size() == title.size());
+}
+
+/// Whether two names share a trait that titles seldom have: a digit, a sign, or a length of one.
+bool are_coded_alike(std::string_view one, std::string_view other) {
+  const auto both_have = [&](std::string_view any_of) {
+    return one.find_first_of(any_of) != std::string_view::npos &&
+           other.find_first_of(any_of) != std::string_view::npos;
+  };
+  return (one.size() == 1 && other.size() == 1) || both_have("0123456789") ||
+         std::ranges::any_of(std::array{"@", ".", "/", "|", ":", "#", "%"}, both_have);
+}
+
+/// What the other rows say about a row that may be the header.
+struct Evidence {
+  bool recurs = false;  ///< one of its cells
+  bool has_number = false;
+  bool is_coded = false;      ///< both its ends are spelled as names below are
+  bool is_numbered = false;   ///< as they are
+  bool names_things = false;  ///< as no other row does
+
+  Evidence(const Row& row, const io::Columns& ends, io::Rows others) {
+    const auto any_name = [&](std::string_view cell, auto is_related) {
+      return !cell.empty() && std::ranges::any_of(others, [&](const Row& other) {
+        return other.cells != row.cells &&
+               (is_related(cell, other.at(ends[0])) || is_related(cell, other.at(ends[1])));
+      });
+    };
+    const auto source = row.at(ends[0]);
+    const auto target = row.at(ends[1]);
+    recurs = any_name(source, std::equal_to()) || any_name(target, std::equal_to());
+    is_coded = any_name(source, are_coded_alike) && any_name(target, are_coded_alike);
+    is_numbered = any_name(source, is_numbered_alike);
+    const auto is_thing = [](std::string_view cell) {
+      const std::string words = io::words_of(cell);
+      return io::names_a_thing(words) || words.ends_with(" id") || words.ends_with(" name");
+    };
+    names_things = is_thing(source) && is_thing(target) &&
+                   !any_name(source, [&](auto /*title*/, auto name) { return is_thing(name); });
+    for (u64 column = 0; column < row.cells.size(); ++column) {
+      const bool is_end = column == ends[0] || column == ends[1];
+      has_number |=
+          io::is_number(row.at(column)) && (is_end || !io::is_lone_year(row, others, column));
+      recurs |= io::is_word(row.at(column)) && std::ranges::any_of(others, [&](const Row& other) {
+                  return other.at(column) == row.at(column) && other.cells != row.cells;
+                });
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<TitlePair> find_title_pairs(const Row& row) {
+  std::vector<std::string> words;
+  for (u64 i = 0; i < std::min<u64>(row.cells.size(), kMaxTitles); ++i)
+    words.push_back(io::is_word(row.at(i)) ? io::words_of(row.at(i)) : "");
+  u64 front = 0;
+  while (front < words.size() && (words[front].empty() || words[front].starts_with("unnamed")))
+    ++front;
+  std::vector<TitlePair> pairs;
+  for (u64 roles = 0; roles < kRoles.size() && front < words.size(); ++roles)
+    add_pairs(row, words, front, roles, pairs);
+  std::ranges::sort(pairs, std::greater(), [](const TitlePair& pair) {
+    return std::tuple(pair.is_usual, pair.rank, pair.is_in_front, ~pair.columns[0],
+                      ~pair.columns[1]);
+  });
+  return pairs;
+}
+
+Verdict review_header(const Row& row, const io::Columns& ends, io::Rows others,
+                      Verdict by_numbers) {
+  const Evidence evidence(row, ends, others);
+  const std::vector<TitlePair> pairs = find_title_pairs(row);
+  const bool is_usual = !pairs.empty() && pairs[0].is_usual;
+  const bool is_numbered = !pairs.empty() && pairs[0].is_numbered;
+  const auto is_quantity = [](std::string_view cell) {
+    return io::names_a_quantity(io::words_of(cell));
+  };
+  if (by_numbers == Verdict::header && !(evidence.recurs && evidence.has_number && !is_usual)) {
+    const bool is_sure =
+        !evidence.recurs || is_usual || std::ranges::any_of(row.cells, is_quantity);
+    return is_sure ? Verdict::header : Verdict::unclear;
+  }
+  if (is_usual && !is_numbered) {
+    const bool among_letters = evidence.is_coded && row.at(ends[0]).size() == 1;  // "u v"
+    if (among_letters)
+      return evidence.recurs || evidence.has_number ? Verdict::row : Verdict::unclear;
+    return evidence.recurs ? Verdict::unclear : Verdict::header;
+  }
+  if (evidence.recurs) return Verdict::row;
+  if (by_numbers == Verdict::unclear) return Verdict::unclear;
+  if (evidence.has_number || (others.empty() && !is_usual)) return Verdict::row;
+  if (is_usual) return evidence.is_numbered ? Verdict::unproven : Verdict::header;
+  if (evidence.names_things) return Verdict::header;
+  const bool has_own_stem = is_numbered && pairs[0].stem.size() > 2 && !evidence.is_numbered;
+  return evidence.is_coded && !has_own_stem ? Verdict::row : Verdict::unproven;
+}
+
+}  // namespace surewarp::components
