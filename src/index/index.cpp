@@ -143,7 +143,7 @@ Result build(const fs::path& input, const Options& options) {
   const Formats formats = formats_to_write(options);
   Source source(job, input, options, *formats[0]->rules);
   IndexFiles files(job, prefix, formats, source.paths());
-  if (std::ranges::count(formats, &kBwa) > 0) warn_of_shadowing_index(job, prefix);
+  if (std::ranges::count(formats, &bwa_format) > 0) warn_of_shadowing_index(job, prefix);
 
   const std::optional<u64> estimate = source.estimate_suffixes();
   BackgroundReading reading(job, source, !estimate);
@@ -178,11 +178,11 @@ Result verify_against(const fs::path& input, const Options& options) {
   check_all(job, formats, paths);
 
   const Reference reference = source.read(job);
-  std::vector<fs::path> files;
-  for (const FileSpec& spec : files_of(formats)) {
-    files.push_back(paths.at(spec.extension));
-    if (spec.restates_input) require_content(files.back(), spec, reference, input);
+  for (const FileSpec& spec : formats[0]->files.first(formats[0]->files_of_input)) {
+    require_content(paths.at(spec.extension), spec, reference, input);
   }
+  std::vector<fs::path> files;
+  for (const auto& [extension, path] : paths) files.push_back(path);
   return result_for(reference, std::move(files), "cpu");
 }
 

@@ -20,7 +20,7 @@ Reference read(std::string_view content, u64 chunk_bytes = 256 * kKiB,
   RunOptions run{.threads = 3};
   if (warnings != nullptr)
     run.on_warning = [&](std::string_view text) { warnings->emplace_back(text); };
-  return read_reference(Job(run), input, kBwaRules, {.chunk_bytes = chunk_bytes});
+  return read_reference(Job(run), input, bwa_rules, {.chunk_bytes = chunk_bytes});
 }
 
 std::string spelled_out(const Reference& reference) {

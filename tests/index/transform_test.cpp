@@ -9,6 +9,7 @@
 #include <random>
 #include <utility>
 
+#include "device/cpu_executor.hpp"
 #include "device/cuda/gpu.hpp"
 #include "index/sort/cover.hpp"
 #include "index/sort/order.hpp"
@@ -195,6 +196,21 @@ TEST(InMemory, CanBeStoppedBeforeTheFirstBatchIsSorted) {
   EXPECT_TRUE(test::fails_with(ErrorKind::cancelled, "interrupted", [&] {
     burrows_wheeler(text, text, {.run = {.device = "cpu", .on_progress = stop_at_second}});
   }));
+}
+
+TEST(SortingOnTheCpu, CanBeStoppedWithinOneHugeGroup) {
+  std::vector<TiedSuffix> items(300'000, {.group = 1});
+  std::vector<TiedSuffix> spare(items.size());
+  u64 comparisons = 0;
+  const auto less = [&](const TiedSuffix& a, const TiedSuffix& b) {
+    ++comparisons;
+    return a.key < b.key;
+  };
+  const CpuExecutor executor(1, [&] {
+    if (comparisons > 0) throw Error(ErrorKind::cancelled, "interrupted");
+  });
+  EXPECT_THROW(executor.sort_groups(items.data(), items.size(), less, spare.data()), Error);
+  EXPECT_LT(comparisons, items.size());
 }
 
 TEST(InMemory, RefusesWhatItCannotSort) {

@@ -75,12 +75,15 @@ class RecordReader {
     watch_memory();
   }
 
+  template <class... Args>
+  [[nodiscard]] Error fault(u64 line, fmt::format_string<Args...> what, Args&&... args) const {
+    return input_->error_at(line, fmt::format(what, std::forward<Args>(args)...));
+  }
+
   [[nodiscard]] Error quality_fault() const {
     const Record& record = reference_.records.back();
-    return input_->error_at(plus_line_,
-                            fmt::format("record {} has {} bases, but not as many qualities "
-                                        "follow this line",
-                                        quote(record.name), record.length));
+    return fault(plus_line_, "record {} has {} bases, but not as many qualities follow this line",
+                 quote(record.name), record.length);
   }
 
   /// Text before the first header is skipped, unless that would lose bases. Returns its first
@@ -97,8 +100,7 @@ class RecordReader {
       const std::string_view text = trim(line->substr(0, mark));
       if (text == "+" ||
           (text.size() >= kShortestSequence && text.find_first_not_of(kLetters) == kNotFound)) {
-        throw input_->error_at(input_->line_number(),
-                               "a sequence with no header; put '>NAME' above it");
+        throw fault(input_->line_number(), "a sequence with no header; put '>NAME' above it");
       }
       if (first_line == 0 && !text.empty()) first_line = input_->line_number();
       if (mark != kNotFound) add_header(line->substr(mark), input_->line_number());
@@ -111,38 +113,31 @@ class RecordReader {
     const Record& record = reference_.records.back();
     if (missing_qualities_ > 0) throw quality_fault();
     if (is_fastq_ && plus_line_ == 0 && !is_full()) {
-      throw input_->error_at(
-          record.line,
-          fmt::format("record {} starts with '@' but has no qualities; is the FASTQ cut short?",
-                      quote(record.name)));
+      throw fault(record.line,
+                  "record {} starts with '@' but has no qualities; is the FASTQ cut short?",
+                  quote(record.name));
     }
     letters_.end_record(*input_, record, std::span(pieces_).subspan(record_first_piece_));
   }
 
   void add_header(std::string_view header, u64 line) {
     end_record();
-    if (trim(header).find('\r') != kNotFound) throw input_->error_at(line, kBareCr);
-    if (header.find('\0') != kNotFound) throw input_->error_at(line, "a NUL byte in a header");
+    if (trim(header).find('\r') != kNotFound) throw fault(line, "{}", kBareCr);
+    if (header.find('\0') != kNotFound) throw fault(line, "a NUL byte in a header");
     const u64 name_end = std::min(header.find_first_of(rules_.name_ends), header.size());
     const std::string_view name = header.substr(1, name_end - 1);
     std::string_view comment = header.substr(std::min(name_end + 1, header.size()));
     if (comment.size() >= 2 && comment.ends_with('\r')) comment.remove_suffix(1);
+    if (!rules_.comment_for_all.empty()) comment = rules_.comment_for_all;
     if (trim(name).empty()) {
-      throw input_->error_at(
-          line,
-          fmt::format("the record has no name; it must follow '{}' with no blank", header[0]));
+      throw fault(line, "the record has no name; it must follow '{}' with no blank", header[0]);
     }
     if (name.size() > kMaxNameBytes) {
-      throw input_->error_at(
-          line, fmt::format("bwa cannot load a name of more than {} bytes", kMaxNameBytes));
+      throw fault(line, "bwa cannot load a name of more than {} bytes", kMaxNameBytes);
     }
-    if (reference_.records.size() == kMaxBwaCount)
-      throw input_->error_at(line, "too many records for bwa");
-    reference_.records.push_back({.name = std::string(name),
-                                  .comment = std::string(comment),
-                                  .offset = reference_.bases,
-                                  .file = reference_.files.size() - 1,
-                                  .line = line});
+    if (reference_.records.size() == kMaxBwaCount) throw fault(line, "too many records for bwa");
+    reference_.records.push_back({std::string(name), std::string(comment),
+                                  reference_.files.size() - 1, line, reference_.bases});
     held_bytes_ += header.size();
     in_record_ = true;
     record_first_piece_ = pieces_.size();
@@ -172,22 +167,18 @@ class RecordReader {
     record.length += length;
     reference_.bases += length;
     if (record.length > kMaxBwaCount) {
-      throw input_->error_at(record.line,
-                             fmt::format("record {} has more than {} bases, which bwa cannot "
-                                         "load; split it",
-                                         quote(record.name), kMaxBwaCount));
+      throw fault(record.line, "record {} has more than {} bases, which bwa cannot load; split it",
+                  quote(record.name), kMaxBwaCount);
     }
-    if (holes.size() > kMaxBwaCount)
-      throw input_->error_at(line, "too many ambiguous runs for bwa");
+    if (holes.size() > kMaxBwaCount) throw fault(line, "too many ambiguous runs for bwa");
     if (reference_.bases > rules_.max_bases) {
-      throw input_->error_at(line,
-                             fmt::format(fmt::runtime(rules_.too_many_bases), rules_.max_bases));
+      throw fault(line, fmt::runtime(rules_.too_many_bases), rules_.max_bases);
     }
   }
 
   void start_qualities(u64 line) {
     if (plus_line_ != 0) throw quality_fault();
-    if (!is_fastq_) throw input_->error_at(line, "a line of a FASTA record starts with '+'");
+    if (!is_fastq_) throw fault(line, "a line of a FASTA record starts with '+'");
     plus_line_ = line;
     missing_qualities_ = reference_.records.back().length;
   }

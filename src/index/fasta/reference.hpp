@@ -15,11 +15,11 @@ namespace surewarp::index {
 struct Record {
   std::string name;
   std::string comment;
+  u64 file = 0;  ///< in `Reference::files`
+  u64 line = 0;  ///< of its header
   u64 offset = 0;
   u64 length = 0;
   u64 holes = 0;
-  u64 file = 0;  ///< in `Reference::files`
-  u64 line = 0;  ///< of its header
 };
 
 /// bwa's word for a run of one ambiguous letter within a record.
@@ -61,8 +61,9 @@ enum class Texts {
 
 /// How an indexer turns its input into texts to sort.
 struct TextRules {
-  bool takes_patterns;         ///< of file names, as a shell's
-  std::string_view name_ends;  ///< the bytes that end a record's name
+  bool takes_patterns;               ///< of file names, as a shell's
+  std::string_view name_ends;        ///< the bytes that end a record's name
+  std::string_view comment_for_all;  ///< unless it is empty, replaces the records' own
   Fill (*fill)(u64 ambiguous_bases);
   Texts texts;
   u64 max_bases;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <tuple>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -126,7 +125,9 @@ void screen_records(const Job& job, const Reference& reference) {
   const auto place = [&](u64 i) {
     return fmt::format("{}:{}", reference.files[records[i].file], records[i].line);
   };
-  const auto warn_of_first = [&](auto is_suspect, auto describe) {
+  const std::vector<u32> firsts = first_namesakes(CpuExecutor(job.threads()), records);
+  // In `fault`, {} stands for the place of the first record of that name.
+  const auto warn_of_first = [&](auto is_suspect, std::string_view fault) {
     u64 count = 0;
     u64 first = 0;
     for (u64 i = 0; i < records.size(); ++i) {
@@ -134,24 +135,16 @@ void screen_records(const Job& job, const Reference& reference) {
     }
     if (count == 0) return;
     job.warn(fmt::format("{}: record {} {}{}", place(first), quote(records[first].name),
-                         describe(first),
+                         fmt::format(fmt::runtime(fault), place(firsts[first])),
                          count > 1 ? fmt::format(" ({} such records in all)", count) : ""));
   };
-  const std::vector<u32> firsts = first_namesakes(CpuExecutor(job.threads()), records);
   warn_of_first([&](u64 i) { return firsts[i] != i; },
-                [&](u64 i) {
-                  return fmt::format(
-                      "has the same name as that at {}, so samtools will reject the alignments; a "
-                      "name ends at the first blank",
-                      place(firsts[i]));
-                });
-  warn_of_first(
-      [&](u64 i) { return !sam_allows(records[i].name); },
-      [](u64 /*i*/) {
-        return R"(has a name that SAM forbids; use printable ASCII without \,"`'()[]{}<> and start with neither * nor =)";
-      });
-  warn_of_first([&](u64 i) { return records[i].length == 0; },
-                [](u64 /*i*/) { return "has no bases, which SAM forbids"; });
+                "has the same name as that at {}, so samtools will reject the alignments; a name "
+                "ends at the first blank");
+  warn_of_first([&](u64 i) { return !sam_allows(records[i].name); },
+                "has a name that SAM forbids; use printable ASCII without brackets, quotes, commas "
+                "and backslashes, and start with neither * nor =");
+  warn_of_first([&](u64 i) { return records[i].length == 0; }, "has no bases, which SAM forbids");
 }
 
 }  // namespace surewarp::index

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include <iterator>
-#include <utility>
 
 #include "core/text.hpp"
 #include "index/formats/blocks.hpp"
@@ -45,21 +44,10 @@ void write_table(const ByteSink& sink, std::string text, const std::vector<Item>
   sink(text);
 }
 
-template <class Comment>
-void write_records(const Reference& reference, const ByteSink& sink, Comment comment_of) {
-  write_table(sink, fmt::format("{} {} 11\n", reference.bases, reference.records.size()),
-              reference.records, [&](auto out, const Record& record) {
-                fmt::format_to(out, "0 {} {}\n{} {} {}\n", record.name, comment_of(record),
-                               record.offset, record.length, record.holes);
-              });
-}
-
 class BwtFile final : public RowFile {
  public:
   explicit BwtFile(const RowTarget& target)
-      : header_(target.file, 0),
-        body_(target.file, sizeof(BwaHeader<u64>)),
-        cutter_(target.threads) {}
+      : body_(target.file, sizeof(BwaHeader<u64>)), cutter_(target.threads) {}
 
   void add(const Slice& slice) override { body_.write(bytes_of(cutter_.add(slice))); }
 
@@ -70,41 +58,37 @@ class BwtFile final : public RowFile {
       body_.write(bytes_of(rest.block.symbols).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
     }
     body_.write(bytes_of(rest.totals));
-    header_.write(bytes_of(bwa_header<u64>(summary)));
+    body_.header().write(bytes_of(bwa_header<u64>(summary)));
   }
 
  private:
-  Section header_;
   Section body_;
   BlockCutter<BwaLayout> cutter_;
 };
 
-constexpr std::array kFiles{
-    kPac,
-    kAnn,
-    kAmb,
-    FileSpec{
-        .extension = ".sa", .bytes_per_base = 0.5, .open = open_as<SaFile<u64, kSampleInterval>>},
-    FileSpec{.extension = ".bwt", .bytes_per_base = 1, .open = open_as<BwtFile>},
-};
+constexpr std::array kFiles{kPac, kAnn, kAmb,
+                            FileSpec{".sa", 0.5, nullptr, open_as<SaFile<u64, kSampleInterval>>},
+                            FileSpec{".bwt", 1, nullptr, open_as<BwtFile>}};
 
 }  // namespace
 
-const TextRules kBwaRules{.takes_patterns = false,
+const TextRules bwa_rules{.takes_patterns = false,
                           .name_ends = kBlanks,
+                          .comment_for_all = "",
                           .fill = lrand48_fill,
                           .texts = Texts::both_strands_joined,
                           .max_bases = kMaxTextLength / 2,
                           .too_many_bases = "the limit of {} bases is passed"};
 
-const IndexFormat kBwa{.id = Format::bwa,
-                       .name = "bwa",
-                       .rules = &kBwaRules,
-                       .sample_interval = kSampleInterval,
-                       .files = kFiles,
-                       .told_by = ".bwt",
-                       .check = check::check_bwa,
-                       .check_bytes_per_base = 1.75};
+const IndexFormat bwa_format{.id = Format::bwa,
+                             .name = "bwa",
+                             .rules = &bwa_rules,
+                             .sample_interval = kSampleInterval,
+                             .files = kFiles,
+                             .files_of_input = 3,
+                             .told_by = ".bwt",
+                             .check = check::check_bwa,
+                             .check_bytes_per_base = 1.75};
 
 void write_pac(const Text& text, const ByteSink& sink) {
   const u64* words = text.words;
@@ -114,18 +98,13 @@ void write_pac(const Text& text, const ByteSink& sink) {
   sink(bytes_of(std::array{static_cast<u8>(last >> 56), static_cast<u8>(rest)}));
 }
 
-void write_forward_pac(const Reference& reference, const ByteSink& sink) {
-  write_pac(reference.forward_strand(), sink);
-}
-
 void write_ann(const Reference& reference, const ByteSink& sink) {
-  write_records(reference, sink, [](const Record& record) {
-    return record.comment.empty() ? "(null)" : std::string_view(record.comment);
-  });
-}
-
-void write_ann_without_comments(const Reference& reference, const ByteSink& sink) {
-  write_records(reference, sink, [](const Record& /*record*/) { return "null"; });
+  write_table(sink, fmt::format("{} {} 11\n", reference.bases, reference.records.size()),
+              reference.records, [](auto out, const Record& record) {
+                fmt::format_to(out, "0 {} {}\n{} {} {}\n", record.name,
+                               record.comment.empty() ? "(null)" : record.comment.c_str(),
+                               record.offset, record.length, record.holes);
+              });
 }
 
 void write_amb(const Reference& reference, const ByteSink& sink) {

@@ -13,20 +13,16 @@
 
 namespace surewarp::index {
 
-extern const TextRules kBwaRules;
+extern const TextRules bwa_rules;
 
 void write_pac(const Text& text, const ByteSink& sink);
-void write_forward_pac(const Reference& reference, const ByteSink& sink);
 void write_ann(const Reference& reference, const ByteSink& sink);
-void write_ann_without_comments(const Reference& reference, const ByteSink& sink);
 void write_amb(const Reference& reference, const ByteSink& sink);
 
-inline constexpr FileSpec kPac{.extension = ".pac",
-                               .bytes_per_base = 0.25,
-                               .write = write_forward_pac,
-                               .restates_input = true};
-inline constexpr FileSpec kAnn{.extension = ".ann", .write = write_ann, .restates_input = true};
-inline constexpr FileSpec kAmb{.extension = ".amb", .write = write_amb, .restates_input = true};
+inline constexpr FileSpec kPac{
+    ".pac", 0.25, [](auto& reference, auto& sink) { write_pac(reference.forward_strand(), sink); }};
+inline constexpr FileSpec kAnn{".ann", 0, write_ann};
+inline constexpr FileSpec kAmb{".amb", 0, write_amb};
 
 /// For `BlockCutter`: 16 symbols in each 32 bits, the first on top.
 struct BwaLayout {
@@ -56,8 +52,7 @@ template <class Number, u32 Interval>
 class SaFile final : public RowFile {
  public:
   explicit SaFile(const RowTarget& target)
-      : header_(target.file, 0),
-        samples_(target.file, sizeof(BwaHeader<Number>) + sizeof(Sampling)),
+      : samples_(target.file, sizeof(BwaHeader<Number>) + sizeof(Sampling)),
         stride_(Interval / target.sample_interval),
         next_(stride_) {}
 
@@ -71,14 +66,14 @@ class SaFile final : public RowFile {
   }
 
   void finish(const Summary& summary) override {
-    header_.write(bytes_of(bwa_header<Number>(summary)));
-    header_.write(bytes_of(Sampling{Interval, static_cast<Number>(summary.length())}));
+    Section header = samples_.header();
+    header.write(bytes_of(bwa_header<Number>(summary)));
+    header.write(bytes_of(Sampling{Interval, static_cast<Number>(summary.length())}));
   }
 
  private:
   using Sampling = std::array<Number, 2>;
 
-  Section header_;
   Section samples_;
   u64 stride_;
   u64 next_;  // counted from the next slice's first sample

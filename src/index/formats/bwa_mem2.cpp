@@ -41,8 +41,7 @@ struct Mem2Layout {
 class BwtFile final : public RowFile {
  public:
   explicit BwtFile(const RowTarget& target)
-      : header_(target.file, 0),
-        blocks_(target.file, kBlocksAt),
+      : blocks_(target.file, kBlocksAt),
         high_bytes_(target.file, high_bytes_at(target.reference.texts[0].length)),
         low_words_(target.file, low_words_at(target.reference.texts[0].length)),
         cutter_(target.threads) {}
@@ -56,8 +55,9 @@ class BwtFile final : public RowFile {
   void finish(const Summary& summary) override {
     blocks_.write(bytes_of(std::array{cutter_.rest().block}));
     low_words_.write(bytes_of(std::array{summary.primary}));
-    header_.write(bytes_of(std::array<u64, 2>{summary.length() + 1, 0}));
-    header_.write(bytes_of(summary.at_most));
+    Section header = blocks_.header();
+    header.write(bytes_of(std::array<u64, 2>{summary.length() + 1, 0}));
+    header.write(bytes_of(summary.at_most));
   }
 
  private:
@@ -81,7 +81,6 @@ class BwtFile final : public RowFile {
     }
   }
 
-  Section header_;
   Section blocks_;
   Section high_bytes_;
   Section low_words_;
@@ -92,23 +91,19 @@ void write_0123(const Reference& reference, const ByteSink& sink) {
   write_codes(reference.texts[0].words, 0, reference.texts[0].length, sink);
 }
 
-constexpr std::array kFiles{
-    kPac,
-    kAnn,
-    kAmb,
-    FileSpec{.extension = ".0123", .bytes_per_base = 2, .write = write_0123},
-    FileSpec{.extension = ".bwt.2bit.64", .bytes_per_base = 3.25, .open = open_as<BwtFile>},
-};
+constexpr std::array kFiles{kPac, kAnn, kAmb, FileSpec{".0123", 2, write_0123},
+                            FileSpec{".bwt.2bit.64", 3.25, nullptr, open_as<BwtFile>}};
 
 }  // namespace
 
-const IndexFormat kBwaMem2{.id = Format::bwa_mem2,
-                           .name = "bwa-mem2",
-                           .rules = &kBwaRules,
-                           .sample_interval = kSampleInterval,
-                           .files = kFiles,
-                           .told_by = ".bwt.2bit.64",
-                           .check = check::check_bwa_mem2,
-                           .check_bytes_per_base = 3.5};
+const IndexFormat bwa_mem2_format{.id = Format::bwa_mem2,
+                                  .name = "bwa-mem2",
+                                  .rules = &bwa_rules,
+                                  .sample_interval = kSampleInterval,
+                                  .files = kFiles,
+                                  .files_of_input = 3,
+                                  .told_by = ".bwt.2bit.64",
+                                  .check = check::check_bwa_mem2,
+                                  .check_bytes_per_base = 3.5};
 
 }  // namespace surewarp::index

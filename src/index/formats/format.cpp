@@ -9,11 +9,13 @@ namespace surewarp::index {
 
 Format parse_format(std::string_view name) {
   std::vector<std::string_view> names;
+  std::vector<Format> ids;
   for (const IndexFormat* format : kAllFormats) {
-    if (format != &kNvbwtInWords) names.push_back(format->name);
+    if (std::ranges::count(ids, format->id) > 0) continue;  // a variant
+    names.push_back(format->name);
+    ids.push_back(format->id);
   }
-  const std::string_view chosen = names[find_choice(name, names)];
-  return (*std::ranges::find(kAllFormats, chosen, &IndexFormat::name))->id;
+  return ids[find_choice(name, names)];
 }
 
 bool clashes(const IndexFormat& format, const Formats& others) {
@@ -30,7 +32,7 @@ Formats formats_to_write(const Options& options) {
   if (!wanted(Format::nvbwt) && (nvbwt.max_length || nvbwt.word_packing || nvbwt.crc)) {
     throw input_error("--max-length, --word-packing and --crc need --format nvbwt");
   }
-  const IndexFormat* other_packing = nvbwt.word_packing ? &kNvbwt : &kNvbwtInWords;
+  const IndexFormat* other_packing = nvbwt.word_packing ? &nvbwt_format : &nvbwt_format_in_words;
   Formats formats;
   for (const IndexFormat* format : kAllFormats) {
     if (!wanted(format->id) || format == other_packing) continue;

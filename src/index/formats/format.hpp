@@ -13,14 +13,12 @@
 
 namespace surewarp::index {
 
-/// One file of a format. It has either `write` or `open`.
 struct FileSpec {
   std::string_view extension;
-  double bytes_per_base = 0;
-  void (*write)(const Reference&, const ByteSink&) = nullptr;    ///< if it needs no sorting
-  std::unique_ptr<RowFile> (*open)(const RowTarget&) = nullptr;  ///< if it is made of rows
+  double bytes_per_base;
+  void (*write)(const Reference&, const ByteSink&);              ///< null if it is made of rows
+  std::unique_ptr<RowFile> (*open)(const RowTarget&) = nullptr;  ///< if it is
   u64 text = 0;                                                  ///< whose rows
-  bool restates_input = false;  ///< so the check can hold it only against the input itself
 };
 
 struct IndexFormat {
@@ -30,20 +28,22 @@ struct IndexFormat {
   u32 sample_interval;     ///< of the suffix array
   /// In the order of installing. The first holds the bases, and no aligner does without the last.
   std::span<const FileSpec> files;
+  u64 files_of_input;  ///< how many of the first restate the input, which `check` does not see
   std::string_view told_by;  ///< the extensions that show such an index to be there
   void (*check)(const Job&, const IndexPaths&);
   double check_bytes_per_base;  ///< of host memory
 };
 
-extern const IndexFormat kBwa;
-extern const IndexFormat kBwaMem2;
-extern const IndexFormat kNvbwt;
-extern const IndexFormat kNvbwtInWords;
+extern const IndexFormat bwa_format;
+extern const IndexFormat bwa_mem2_format;
+extern const IndexFormat nvbwt_format;
+extern const IndexFormat nvbwt_format_in_words;
 
 using Formats = std::vector<const IndexFormat*>;
 
 /// A later one that is there outranks an earlier one with which it clashes.
-inline constexpr std::array kAllFormats{&kBwa, &kBwaMem2, &kNvbwt, &kNvbwtInWords};
+inline constexpr std::array kAllFormats{&bwa_format, &bwa_mem2_format, &nvbwt_format,
+                                        &nvbwt_format_in_words};
 
 /// Whether it cannot lie under one prefix with all of `others`.
 [[nodiscard]] bool clashes(const IndexFormat& format, const Formats& others);

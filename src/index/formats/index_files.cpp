@@ -43,7 +43,7 @@ Formats formats_under(const fs::path& prefix) {
   for (const IndexFormat* format : std::views::reverse(kAllFormats)) {
     if (is_there(prefix, *format) && !clashes(*format, found)) found.push_back(format);
   }
-  return found.empty() ? Formats{&kBwa} : found;
+  return found.empty() ? Formats{&bwa_format} : found;
 }
 
 IndexPaths paths_of(const fs::path& prefix, const Formats& formats) {

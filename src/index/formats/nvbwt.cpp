@@ -37,14 +37,6 @@ void write_wpac(const Text& text, u32 spare, const ByteSink& sink) {
   });
 }
 
-void write_wpac_forward(const Reference& reference, const ByteSink& sink) {
-  write_wpac(reference.texts[0], 0, sink);
-}
-
-void write_rpac(const Reference& reference, const ByteSink& sink) {
-  write_pac(reference.texts[1], sink);
-}
-
 /// nvBWT reverses the bases into the memory that held the forward BWT, whose last symbol stays.
 class RwpacFile final : public RowFile {
  public:
@@ -64,9 +56,7 @@ class RwpacFile final : public RowFile {
 class BwtFile final : public RowFile {
  public:
   explicit BwtFile(const RowTarget& target)
-      : header_(target.file, 0),
-        body_(target.file, sizeof(BwaHeader<u32>)),
-        cutter_(target.threads) {}
+      : body_(target.file, sizeof(BwaHeader<u32>)), cutter_(target.threads) {}
 
   void add(const Slice& slice) override {
     symbols_.clear();
@@ -80,11 +70,10 @@ class BwtFile final : public RowFile {
     // nvBWT closes the primary row's gap in place, which leaves the last row behind the end.
     words[rest.size / 16] |= summary.last_base << (30 - 2 * (rest.size % 16));
     body_.write(bytes_of(words).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
-    header_.write(bytes_of(bwa_header<u32>(summary)));
+    body_.header().write(bytes_of(bwa_header<u32>(summary)));
   }
 
  private:
-  Section header_;
   Section body_;
   BlockCutter<BwaLayout> cutter_;
   std::vector<std::array<u64, 4>> symbols_;
@@ -92,6 +81,7 @@ class BwtFile final : public RowFile {
 
 constexpr TextRules kRules{.takes_patterns = true,
                            .name_ends = " \r",
+                           .comment_for_all = "null",
                            .fill = glibc_rand_fill,
                            .texts = Texts::forward_and_reversed,
                            .max_bases = (u64{1} << 32) - 1,
@@ -101,26 +91,22 @@ constexpr TextRules kRules{.takes_patterns = true,
 
 constexpr auto files_with(FileSpec forward, FileSpec reversed) {
   constexpr auto kOpenSa = open_as<SaFile<u32, kSampleInterval>>;
-  return std::array{
-      forward,
-      FileSpec{.extension = ".ann", .write = write_ann_without_comments, .restates_input = true},
-      kAmb,
-      reversed,
-      FileSpec{.extension = ".sa", .bytes_per_base = 0.25, .open = kOpenSa},
-      FileSpec{.extension = ".rsa", .bytes_per_base = 0.25, .open = kOpenSa, .text = 1},
-      FileSpec{.extension = ".rbwt", .bytes_per_base = 0.25, .open = open_as<BwtFile>, .text = 1},
-      FileSpec{.extension = ".bwt", .bytes_per_base = 0.25, .open = open_as<BwtFile>},
-  };
+  return std::array{forward,
+                    kAnn,
+                    kAmb,
+                    reversed,
+                    FileSpec{".sa", 0.25, nullptr, kOpenSa},
+                    FileSpec{".rsa", 0.25, nullptr, kOpenSa, 1},
+                    FileSpec{".rbwt", 0.25, nullptr, open_as<BwtFile>, 1},
+                    FileSpec{".bwt", 0.25, nullptr, open_as<BwtFile>}};
 }
 
-constexpr auto kFilesInBytes =
-    files_with(kPac, {.extension = ".rpac", .bytes_per_base = 0.25, .write = write_rpac});
-constexpr auto kFilesInWords =
-    files_with({.extension = ".wpac",
-                .bytes_per_base = 0.25,
-                .write = write_wpac_forward,
-                .restates_input = true},
-               {.extension = ".rwpac", .bytes_per_base = 0.25, .open = open_as<RwpacFile>});
+constexpr FileSpec kRpac{".rpac", 0.25,
+                         [](auto& reference, auto& sink) { write_pac(reference.texts[1], sink); }};
+constexpr FileSpec kWpac{
+    ".wpac", 0.25, [](auto& reference, auto& sink) { write_wpac(reference.texts[0], 0, sink); }};
+constexpr auto kFilesInBytes = files_with(kPac, kRpac);
+constexpr auto kFilesInWords = files_with(kWpac, {".rwpac", 0.25, nullptr, open_as<RwpacFile>});
 
 constexpr IndexFormat format_with(std::span<const FileSpec> files, std::string_view told_by) {
   return {.id = Format::nvbwt,
@@ -128,6 +114,7 @@ constexpr IndexFormat format_with(std::span<const FileSpec> files, std::string_v
           .rules = &kRules,
           .sample_interval = kSampleInterval,
           .files = files,
+          .files_of_input = 3,
           .told_by = told_by,
           .check = check::check_nvbwt,
           .check_bytes_per_base = 1.25};
@@ -135,7 +122,7 @@ constexpr IndexFormat format_with(std::span<const FileSpec> files, std::string_v
 
 }  // namespace
 
-const IndexFormat kNvbwt = format_with(kFilesInBytes, ".rbwt");
-const IndexFormat kNvbwtInWords = format_with(kFilesInWords, ".rbwt .wpac");
+const IndexFormat nvbwt_format = format_with(kFilesInBytes, ".rbwt");
+const IndexFormat nvbwt_format_in_words = format_with(kFilesInWords, ".rbwt .wpac");
 
 }  // namespace surewarp::index

@@ -44,6 +44,8 @@ class Section {
     offset_ += bytes.size();
   }
 
+  [[nodiscard]] Section header() const { return {*file_, 0}; }
+
  private:
   OutputFile* file_;
   u64 offset_;

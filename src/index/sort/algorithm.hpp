@@ -11,7 +11,7 @@
 //
 // We depart from the paper in three ways. A batch is radix sorted by its first 28 bases, not by
 // multikey quicksort. Ties that show neither in the BWT nor in a sampled row stay unordered. And
-// a suffix is compared with the splitters by packed words, with no string matching automaton.
+// a suffix is compared with the splitters by packed words, with no table of their prefixes.
 
 #include "core/os/memory.hpp"
 #include "index/sort/batch_queue.hpp"
