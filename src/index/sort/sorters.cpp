@@ -14,12 +14,6 @@ namespace {
 /// What the CPU sorts in the time that a GPU takes to start.
 u64 break_even_length(unsigned threads) { return u64{4'000'000} * std::min(threads, 16U); }
 
-/// The fastest plan that leaves room for the writer's buffers and the threads' stacks.
-Plan plan_for_cpu(u64 length) {
-  return make_plan(length, Processor::cpu, available_host_memory() / 4 * 3)
-      .value_or(smallest_plan(length, Processor::cpu));
-}
-
 }  // namespace
 
 void transform(const Job& job, std::span<const Worker> workers, const Text& text,
@@ -78,10 +72,11 @@ void Sorters::plan(u64 length) {
   length_ = length;
   open(planned_bytes(smallest_plan(length, Processor::gpu), length, Processor::gpu));
   for (Device& device : devices_) {
-    device.plan = device.gpu ? make_plan(length, Processor::gpu,
-                                         device.gpu->available_bytes() / workers_on(device))
-                                   .value()
-                             : plan_for_cpu(length);
+    // A quarter of the host's memory is left for the writer's buffers and the threads' stacks.
+    const u64 budget = device.gpu ? device.gpu->available_bytes() / workers_on(device)
+                                  : available_host_memory() / 4 * 3;
+    const Processor processor = device.gpu ? Processor::gpu : Processor::cpu;
+    device.plan = make_plan(length, processor, budget).value_or(smallest_plan(length, processor));
   }
 }
 
