@@ -59,8 +59,10 @@ template <class Stream>
   return reinterpret_cast<Stream>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void bind_arrays(nb::module_& module);
-void bind_jobs(nb::module_& module);
+void bind_components(nb::module_& module);
+void bind_index(nb::module_& module);
+void bind_mersenne(nb::module_& module);
+void bind_scan(nb::module_& module);
 void bind_separation(nb::module_& module);
 
 }  // namespace surewarp::python

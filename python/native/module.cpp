@@ -42,6 +42,14 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+nb::list cards() {
+  nb::list found;
+  for (const Card& card : list_cards(without_gil(take_inventory))) {
+    found.append(nb::make_tuple(card.info.name, card.info.memory_bytes, card.info.fp64));
+  }
+  return found;
+}
+
 }  // namespace
 
 InterruptScope::InterruptScope() {
@@ -100,7 +108,10 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace surewarp::python;
   nb::register_exception_translator(translate);
   module.attr("version") = surewarp::version();
-  bind_arrays(module);
-  bind_jobs(module);
+  module.def("cards", cards);
+  bind_components(module);
+  bind_index(module);
+  bind_mersenne(module);
+  bind_scan(module);
   bind_separation(module);
 }

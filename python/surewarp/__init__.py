@@ -2,16 +2,9 @@
 
 from . import _native, separation
 from ._components import Components, components_of_edges, components_of_file, connected_components
-from ._jobs import (
-    Card,
-    Index,
-    MersenneResult,
-    Transform,
-    burrows_wheeler,
-    cards,
-    index,
-    mersenne,
-)
+from ._devices import Card, cards
+from ._index import Index, Transform, burrows_wheeler, index
+from ._mersenne import MersenneResult, mersenne
 from ._reports import CheckError, Error, InputError, ResourceError, RunOptions, ScanOverflowError
 from ._scan import scan
 

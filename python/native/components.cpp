@@ -1,5 +1,3 @@
-// Scan and components, on arrays that arrive by the buffer protocol or by DLPack.
-
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -7,73 +5,15 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "call.hpp"
+#include "arrays.hpp"
 #include "surewarp/components.hpp"
-#include "surewarp/scan.hpp"
 
 namespace surewarp::python {
 namespace {
 
 using std::uint64_t;
 using std::filesystem::path;
-using Elements = nb::ndarray<nb::ro>;
-using Results = nb::ndarray<>;
 using Indices = nb::ndarray<nb::ro, nb::ndim<1>>;
-
-/// Null for arrays on the host.
-using StreamAddress = std::optional<std::uintptr_t>;
-
-/// As NumPy names it.
-std::string name_of(nb::dlpack::dtype type) {
-  using enum nb::dlpack::dtype_code;
-  const auto code = static_cast<nb::dlpack::dtype_code>(type.code);
-  if (code == Bool) return "bool";
-  if (code != Int && code != UInt && code != Float) {
-    throw Error(ErrorKind::input, "the elements are not booleans, integers, float32 or float64");
-  }
-  return (code == Float ? "float" : code == Int ? "int" : "uint") + std::to_string(type.bits);
-}
-
-template <class View, class Array>
-View view_as(const Array& array) {
-  std::int64_t step = 1;
-  for (std::size_t axis = array.ndim(); array.size() > 0 && axis-- > 0;) {
-    if (array.shape(axis) > 1 && array.stride(axis) != step) {
-      throw Error(ErrorKind::input, "`out`, and arrays on a card, must be contiguous");
-    }
-    step *= static_cast<std::int64_t>(array.shape(axis));
-  }
-  return {array.data(), array.size(), scan::parse_type(name_of(array.dtype()))};
-}
-
-scan::View view_of(const Elements& array) { return view_as<scan::View>(array); }
-
-std::string_view default_type(const std::string& input, const std::string& op) {
-  return scan::name_of(
-      scan::default_output_type(scan::parse_type(input), scan::parse_operator(op)));
-}
-
-scan::Segments segments_of(const std::string& kind, const std::optional<Elements>& marks,
-                           uint64_t row_length) {
-  if (!marks) return row_length > 0 ? scan::Segments::by_rows(row_length) : scan::Segments{};
-  if (kind == "flags") return scan::Segments::by_flags(view_of(*marks));
-  return (kind == "keys" ? scan::Segments::by_keys : scan::Segments::by_offsets)(view_of(*marks));
-}
-
-void run_scan(const Elements& input, const Results& output, StreamAddress stream,
-              const std::string& op, bool exclusive, std::optional<scan::Number> initial, bool wrap,
-              bool verify, const std::string& mark_kind, const std::optional<Elements>& marks,
-              uint64_t row_length, const nb::dict& run) {
-  const scan::Options options{scan::parse_operator(op), exclusive, initial, wrap, verify,
-                              run_options(run)};
-  const auto results = view_as<scan::MutableView>(output);
-  const scan::Segments segments = segments_of(mark_kind, marks, row_length);
-  without_gil([&] {
-    return stream ? scan::scan_device_array(view_of(input), results,
-                                            stream_at<scan::Stream>(*stream), options, segments)
-                  : scan::scan_array(view_of(input), results, options, segments);
-  });
-}
 
 components::Indices indices_of(const Indices& array) {
   using enum components::IndexType;
@@ -145,17 +85,11 @@ nb::dict run_file_components(const path& input, bool strong, bool verify, compon
 
 }  // namespace
 
-void bind_arrays(nb::module_& module) {
+void bind_components(nb::module_& module) {
   // A converted array would be a copy, and for an output a lost one.
   const auto array = nb::arg().noconvert();
   const auto optional = nb::arg().none();
   const nb::arg plain;
-  module.def("default_type", default_type);
-  module.def("default_type", [](const Elements& input, const std::string& op) {
-    return default_type(name_of(input.dtype()), op);
-  });
-  module.def("scan", run_scan, array, array, optional, plain, plain, optional, plain, plain, plain,
-             optional, plain, plain);
   module.def("components", run_components, array, array, optional, plain, plain, plain, plain);
   module.def("device_components", run_device_components, array, array, optional, plain, plain,
              plain, plain, array, plain);
