@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(surewarp_python NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(surewarp_python PRIVATE surewarp)
+target_link_libraries(surewarp_python PRIVATE surewarp surewarp_internals)
 target_link_options(surewarp_python PRIVATE LINKER:--exclude-libs=ALL)
 surewarp_search_path(surewarp_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/surewarp)

@@ -1,37 +1,41 @@
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+#include "surewarp/index.hpp"
 
 #include "call.hpp"
-#include "surewarp/index.hpp"
 
 namespace surewarp::python {
 namespace {
 
-using std::uint64_t;
-using std::filesystem::path;
-
-nb::dict build_index(const path& input, const std::optional<path>& prefix,
-                     const std::vector<index::Format>& formats, bool verify, const nb::dict& run) {
-  const index::Options options{prefix.value_or(path()), formats, verify, run_options(run)};
-  const index::Result result = without_gil([&] { return index::build(input, options); });
+nb::object build_index(Call& call) {
+  index::Options options{.prefix = call.optional<path>("prefix").value_or(path()),
+                         .formats = {},
+                         .verify = call.get<bool>("verify"),
+                         .run = call.run_options(),
+                         .nvbwt = {call.optional<u64>("max_length"), call.get<bool>("word_packing"),
+                                   call.get<bool>("crc")}};
+  for (const std::string& name : call.get<std::vector<std::string>>("formats")) {
+    options.formats.push_back(index::parse_format(name));
+  }
+  const auto input = call.get<path>("path");
+  const index::Result result = call.run([&] { return index::build(input, options); });
   nb::dict fields;
   fields["bases"] = result.bases;
   fields["records"] = result.records;
   fields["files"] = result.files;
   fields["device"] = result.device;
+  fields["ambiguous_bases"] = result.ambiguous_bases;
+  fields["crcs"] = result.crcs;
   return fields;
 }
 
-nb::dict transform(const nb::bytes& text, std::uint32_t sample_interval, const nb::dict& run) {
-  const index::TransformOptions options{sample_interval, run_options(run)};
+nb::object transform(Call& call) {
+  const index::TransformOptions options{call.get<u32>("sample_interval"), call.run_options()};
+  const auto text = call.get<nb::bytes>("text");
   const std::string_view letters(text.c_str(), text.size());
   const auto bwt = nb::steal(PyBytes_FromStringAndSize(nullptr, std::ssize(letters)));
   if (!bwt.is_valid()) throw nb::python_error();
   const std::span room(PyBytes_AsString(bwt.ptr()), letters.size());
   index::Transform result =
-      without_gil([&] { return index::burrows_wheeler(letters, room, options); });
+      call.run([&] { return index::burrows_wheeler(letters, room, options); }, letters.size());
   nb::dict fields;
   fields["bwt"] = bwt;
   fields["primary"] = result.primary;
@@ -43,14 +47,8 @@ nb::dict transform(const nb::bytes& text, std::uint32_t sample_interval, const n
 }  // namespace
 
 void bind_index(nb::module_& module) {
-  nb::enum_<index::Format>(module, "Format")
-      .value("bwa", index::Format::bwa)
-      .value("bwa-mem2", index::Format::bwa_mem2)
-      .value("nvbwt", index::Format::nvbwt);
-  const auto optional = nb::arg().none();
-  const nb::arg plain;
-  module.def("index", build_index, plain, optional, plain, plain, plain);
-  module.def("burrows_wheeler", transform);
+  define(module, "index", build_index);
+  define(module, "burrows_wheeler", transform);
 }
 
 }  // namespace surewarp::python

@@ -1,30 +1,22 @@
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+#include "surewarp/mersenne.hpp"
 
 #include "call.hpp"
-#include "surewarp/mersenne.hpp"
 
 namespace surewarp::python {
 namespace {
 
-using std::uint64_t;
-using std::filesystem::path;
-
-nb::dict test_mersenne(uint64_t exponent, mersenne::Method method,
-                       const std::optional<path>& folder, std::optional<uint64_t> iterations,
-                       const std::vector<std::string>& known_factors, uint64_t b1, uint64_t b2,
-                       unsigned proof_power, const nb::dict& run) {
-  const mersenne::Options options{.run = run_options(run),
-                                  .method = method,
-                                  .folder = folder.value_or(path()),
-                                  .iterations = iterations,
-                                  .known_factors = known_factors,
-                                  .b1 = b1,
-                                  .b2 = b2,
-                                  .proof_power = proof_power};
-  const mersenne::Result result = without_gil([&] { return mersenne::test(exponent, options); });
+nb::object test_mersenne(Call& call) {
+  const auto exponent = call.get<u64>("exponent");
+  const mersenne::Options options{
+      .run = call.run_options(),
+      .method = mersenne::parse_method(call.get<std::string>("method")),
+      .folder = call.optional<path>("folder").value_or(path()),
+      .iterations = call.optional<u64>("iterations"),
+      .known_factors = call.get<std::vector<std::string>>("known_factors"),
+      .b1 = call.get<u64>("b1"),
+      .b2 = call.get<u64>("b2"),
+      .proof_power = call.get<unsigned>("proof_power")};
+  const mersenne::Result result = call.run([&] { return mersenne::test(exponent, options); });
   nb::dict fields;
   fields["finished"] = result.finished;
   fields["iteration"] = result.iteration;
@@ -40,15 +32,6 @@ nb::dict test_mersenne(uint64_t exponent, mersenne::Method method,
 
 }  // namespace
 
-void bind_mersenne(nb::module_& module) {
-  nb::enum_<mersenne::Method>(module, "Method")
-      .value("prp", mersenne::Method::prp)
-      .value("ll", mersenne::Method::lucas_lehmer)
-      .value("pm1", mersenne::Method::p_minus_1);
-  const auto optional = nb::arg().none();
-  const nb::arg plain;
-  module.def("mersenne", test_mersenne, plain, plain, optional, optional, plain, plain, plain,
-             plain, plain);
-}
+void bind_mersenne(nb::module_& module) { define(module, "mersenne", test_mersenne); }
 
 }  // namespace surewarp::python

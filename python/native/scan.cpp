@@ -1,77 +1,70 @@
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
-#include <nanobind/stl/variant.h>
-#include <nanobind/stl/vector.h>
-
-#include "arrays.hpp"
 #include "surewarp/scan.hpp"
+
+#include <nanobind/stl/variant.h>
+
+#include "call.hpp"
+#include "core/errors.hpp"
 
 namespace surewarp::python {
 namespace {
 
-using std::uint64_t;
-using std::filesystem::path;
 using Elements = nb::ndarray<nb::ro>;
 
-/// Null for arrays on the host.
-using StreamAddress = std::optional<std::uintptr_t>;
-
 template <class View, class Array>
-View view_as(const Array& array) {
+View view_of(const Array& array) {
   std::int64_t step = 1;
   for (std::size_t axis = array.ndim(); array.size() > 0 && axis-- > 0;) {
     if (array.shape(axis) > 1 && array.stride(axis) != step) {
-      throw Error(ErrorKind::input, "`out`, and arrays on a card, must be contiguous");
+      throw input_error("`out`, and arrays on a card, must be contiguous");
     }
     step *= static_cast<std::int64_t>(array.shape(axis));
   }
   return {array.data(), array.size(), scan::parse_type(name_of(array.dtype()))};
 }
 
-scan::View view_of(const Elements& array) { return view_as<scan::View>(array); }
-
-std::string_view default_type(const std::string& input, const std::string& op) {
-  return scan::name_of(
-      scan::default_output_type(scan::parse_type(input), scan::parse_operator(op)));
+nb::object default_type(Call& call) {
+  const scan::Type input = scan::parse_type(call.get<std::string>("dtype"));
+  const scan::Operator op = scan::parse_operator(call.get<std::string>("op"));
+  return nb::cast(std::string(scan::name_of(scan::default_output_type(input, op))));
 }
 
-scan::Segments segments_of(const std::string& kind, const std::optional<Elements>& marks,
-                           uint64_t row_length) {
-  if (!marks) return row_length > 0 ? scan::Segments::by_rows(row_length) : scan::Segments{};
-  if (kind == "flags") return scan::Segments::by_flags(view_of(*marks));
-  return (kind == "keys" ? scan::Segments::by_keys : scan::Segments::by_offsets)(view_of(*marks));
+scan::Segments segments_of(const Call& call, const std::optional<Elements>& marks) {
+  using scan::Segments;
+  const auto row_length = call.get<u64>("row_length");
+  if (!marks) return row_length > 0 ? Segments::by_rows(row_length) : Segments{};
+  const auto view = view_of<scan::View>(*marks);
+  const auto kind = call.get<std::string>("mark_kind");
+  if (kind == "flags") return Segments::by_flags(view);
+  return kind == "keys" ? Segments::by_keys(view) : Segments::by_offsets(view);
 }
 
-void run_scan(const Elements& input, const Results& output, StreamAddress stream,
-              const std::string& op, bool exclusive, std::optional<scan::Number> initial, bool wrap,
-              bool verify, const std::string& mark_kind, const std::optional<Elements>& marks,
-              uint64_t row_length, const nb::dict& run) {
-  const scan::Options options{scan::parse_operator(op), exclusive, initial, wrap, verify,
-                              run_options(run)};
-  const auto results = view_as<scan::MutableView>(output);
-  const scan::Segments segments = segments_of(mark_kind, marks, row_length);
-  without_gil([&] {
-    return stream ? scan::scan_device_array(view_of(input), results,
-                                            stream_at<scan::Stream>(*stream), options, segments)
-                  : scan::scan_array(view_of(input), results, options, segments);
-  });
+nb::object run_scan(Call& call) {
+  const scan::Options options{.op = scan::parse_operator(call.get<std::string>("op")),
+                              .exclusive = call.get<bool>("exclusive"),
+                              .initial = call.optional<scan::Number>("initial"),
+                              .wrap = call.get<bool>("wrap"),
+                              .verify = call.get<bool>("verify"),
+                              .run = call.run_options()};
+  const auto values = call.get<Elements>("values");
+  const auto out = call.get<nb::ndarray<>>("out");
+  const auto marks = call.optional<Elements>("marks");
+  const auto input = view_of<scan::View>(values);
+  const auto output = view_of<scan::MutableView>(out);
+  const scan::Segments segments = segments_of(call, marks);
+  if (call.has("stream")) {
+    auto* stream = stream_at<scan::Stream>(call.get<std::uintptr_t>("stream"));
+    call.run([&] { return scan::scan_device_array(input, output, stream, options, segments); }, 0);
+  } else {
+    call.run([&] { return scan::scan_array(input, output, options, segments); }, input.count);
+  }
+  return nb::none();
 }
 
 }  // namespace
 
 void bind_scan(nb::module_& module) {
-  // A converted array would be a copy, and for an output a lost one.
-  const auto array = nb::arg().noconvert();
-  const auto optional = nb::arg().none();
-  const nb::arg plain;
-  module.def("default_type", default_type);
-  module.def("default_type", [](const Elements& input, const std::string& op) {
-    return default_type(name_of(input.dtype()), op);
-  });
-  module.def("scan", run_scan, array, array, optional, plain, plain, optional, plain, plain, plain,
-             optional, plain, plain);
+  define(module, "default_type", default_type);
+  define(module, "scan", run_scan);
 }
 
 }  // namespace surewarp::python

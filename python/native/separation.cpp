@@ -1,24 +1,43 @@
 #include "surewarp/separation.hpp"
 
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+#include <nanobind/stl/tuple.h>
 
-#include <mutex>
+#include <cstring>
 
 #include "call.hpp"
+#include "core/errors.hpp"
 
 namespace surewarp::python {
 namespace {
 
 using namespace separation;
-using std::filesystem::path;
 using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
-std::span<const double> span_of(const Numbers& array) { return {array.data(), array.size()}; }
+/// A model keeps the callbacks that it was made with, so it needs a relay that lasts as long.
+struct LoadedModel {
+  Relay relay;
+  std::optional<Model> model;
+};
 
-std::vector<Star> stars_of(const Numbers& rows) {
+std::vector<double> sets_of(const Call& call) {
+  const auto array = call.get<Numbers>("parameters");
+  return {array.data(), array.data() + array.size()};
+}
+
+/// The call's unit, with its parameters.
+WorkUnit unit_of(const Call& call) {
+  return with_parameters(call.get<WorkUnit>("unit"), sets_of(call));
+}
+
+Options options_of(Call& call, Relay* relay = nullptr) {
+  return {.modified_fit = call.get<bool>("modified_fit"),
+          .broken_power_law = call.get<bool>("broken_power_law"),
+          .expected_sets = call.get<u64>("expected_sets"),
+          .run = call.run_options(relay)};
+}
+
+std::vector<Star> stars_of(const Call& call) {
+  const auto rows = call.get<Numbers>("stars");
   std::vector<Star> stars(rows.size() / 3);
   for (const double* row = rows.data(); Star& star : stars) {
     star = {row[0], row[1], row[2]};
@@ -33,7 +52,63 @@ nb::object rows_of(const std::vector<Star>& stars) {
   return numpy_array(std::move(rows));
 }
 
-nb::dict fields_of(Result result) {
+/// The unit, its parameters, their names, and rows of their least and greatest values.
+nb::object read_unit(Call& call) {
+  ReadOptions options{.script_arguments = call.get<std::vector<double>>("script_arguments"),
+                      .run = call.run_options()};
+  if (call.has("version")) options.version = parse_version(call.get<std::string>("version"));
+  const auto file = call.get<path>("parameter_file");
+  const WorkUnit unit = call.run([&] { return read_work_unit(file, options); });
+  const std::vector<double> own = parameters_of(unit);
+  std::vector<double> bounds;
+  for (auto value = own.begin(); const auto& [min, max, optimize] : ranges_of(unit)) {
+    bounds.insert(bounds.end(), {optimize ? min : *value, optimize ? max : *value});
+    ++value;
+  }
+  return nb::make_tuple(unit, numpy_array(own), parameter_names(unit), numpy_array(bounds));
+}
+
+nb::object read_star_file(Call& call) {
+  const Options options = options_of(call);
+  const StarTable table{call.get<std::vector<std::string>>("columns"),
+                        call.optional<bool>("header"), call.separator(),
+                        call.optional<bool>("comments")};
+  const auto file = call.get<path>("stars");
+  return rows_of(call.run([&] { return read_stars(file, options, table); }));
+}
+
+/// Where l, b and r stand among a table's titles, and the factors that give degrees and kpc.
+nb::object find_columns(Call& call) {
+  auto titles = call.get<std::vector<std::string>>("titles");
+  auto units = call.get<std::vector<std::string>>("units");
+  const auto asked = call.get<std::vector<std::string>>("columns");
+  for (u64 i = 0; i < titles.size(); ++i) {
+    const std::string in_title = unit_in_title(titles[i]);
+    if (units[i].empty()) {
+      units[i] = in_title;
+    } else if (in_title.empty() && asked.empty()) {
+      titles[i] += " [" + units[i] + "]";  // an r in kpc is no magnitude
+    }
+  }
+  nb::list found;
+  for (const u64 place : star_columns(titles, asked)) {
+    found.append(nb::make_tuple(place, star_unit(found.size(), units[place])));
+  }
+  return found;
+}
+
+nb::object load(Call& call) {
+  auto* loaded = call.get<LoadedModel*>("model");
+  const Options options = options_of(call, &loaded->relay);
+  const auto unit = call.get<WorkUnit>("unit");
+  const std::vector<Star> stars = stars_of(call);
+  loaded->model =
+      call.run([&] { return Model(unit, stars, options); }, Call::kManyItems, &loaded->relay);
+  return nb::none();
+}
+
+nb::object fields_of(Result result) {
+  if (!result.fault.empty()) return nb::none();
   nb::dict fields;
   fields["search_likelihood"] = result.search_likelihood;
   fields["gradient"] = numpy_array(std::move(result.gradient));
@@ -45,123 +120,127 @@ nb::dict fields_of(Result result) {
   return fields;
 }
 
-/// A parameter file with the options of its model.
-class Stripe {
- public:
-  Stripe(const path& file, std::optional<Version> version, bool modified_fit, bool broken_power_law,
-         std::uint64_t expected_sets, const nb::dict& run)
-      : options_{modified_fit, broken_power_law, false, expected_sets, run_options(run)},
-        unit_(without_gil([&] { return read_work_unit(file, {version, {}, options_.run}); })) {}
-
-  [[nodiscard]] const WorkUnit& unit() const { return unit_; }
-
-  [[nodiscard]] nb::object read(const path& file) const {
-    return rows_of(without_gil([&] { return read_stars(file, options_); }));
-  }
-
-  void load(const Numbers& rows) {
-    stars_ = stars_of(rows);
-    without_gil([&] { model_ = std::make_unique<Model>(unit_, stars_, options_); });
-  }
-
-  nb::list evaluate(const Numbers& sets) {
-    nb::list results;
-    for (Result& result : with_model([&] { return model_->evaluate(span_of(sets)); })) {
-      results.append(fields_of(std::move(result)));
+/// The results, with None for a set that has no likelihood, and the message that says why.
+nb::object evaluate(Call& call) {
+  auto* loaded = call.get<LoadedModel*>("model");
+  const std::vector<double> sets = sets_of(call);
+  std::string fault;
+  const auto work = [&] {
+    try {
+      return loaded->model->evaluate(sets);
+    } catch (const NoLikelihood& error) {
+      fault = error.what();
+      return error.results();
     }
-    return results;
+  };
+  const u64 items = call.get<bool>("batch") ? Call::kManyItems : 1;
+  nb::list results;
+  for (Result& result : call.run(work, items, &loaded->relay)) {
+    results.append(fields_of(std::move(result)));
   }
+  return nb::make_tuple(results, fault);
+}
 
-  nb::object membership(const Numbers& set) {
-    return numpy_array(with_model([&] { return model_->membership(span_of(set)); }));
+nb::object membership(Call& call) {
+  auto* loaded = call.get<LoadedModel*>("model");
+  const std::vector<double> set = sets_of(call);
+  return numpy_array(
+      call.run([&] { return loaded->model->membership(set); }, Call::kManyItems, &loaded->relay));
+}
+
+/// Rows of x, y and z, which do not depend on the stars' probabilities.
+nb::object places(Call& call) {
+  const auto unit = call.get<WorkUnit>("unit");
+  const std::vector<Star> stars = stars_of(call);
+  const std::vector<double> shares(stars.size() * (unit.streams.size() + 1));
+  std::vector<double> values;
+  for (const SeparatedStar& star : separate(unit, stars, shares)) {
+    values.insert(values.end(), {star.x, star.y, star.z});
   }
+  return numpy_array(std::move(values));
+}
 
-  /// Rows of x, y and z, which do not depend on the stars' probabilities.
-  [[nodiscard]] nb::object places(const Numbers& rows) const {
-    const std::vector<Star> stars = stars_of(rows);
-    const std::vector<double> membership(stars.size() * (unit_.streams.size() + 1));
-    std::vector<double> values;
-    for (const SeparatedStar& star : separate(unit_, stars, membership)) {
-      values.insert(values.end(), {star.x, star.y, star.z});
-    }
-    return numpy_array(std::move(values));
+nb::object run_fit(Call& call) {
+  const FitOptions options{call.get<u32>("starts"), call.get<u64>("seed"), {}, options_of(call)};
+  const WorkUnit unit = unit_of(call);
+  const std::vector<Star> stars = stars_of(call);
+  Fit best = call.run([&] { return fit(unit, stars, options); });
+  nb::dict fields;
+  fields["parameters"] = numpy_array(parameters_of(best.unit));
+  fields["search_likelihood"] = best.result.search_likelihood;
+  fields["errors"] = numpy_array(std::move(best.errors));
+  fields["on_bound"] = best.on_bound;
+  fields["agreeing_starts"] = best.agreeing_starts;
+  fields["device"] = best.result.device;
+  return fields;
+}
+
+nb::object run_simulation(Call& call) {
+  const SimulateOptions options{call.get<u64>("seed"), options_of(call)};
+  const WorkUnit unit = unit_of(call);
+  const auto count = call.get<u64>("count");
+  return rows_of(call.run([&] { return simulate(unit, count, options).stars; }));
+}
+
+// A unit is pickled as the bytes of its parts, since no form of file holds every unit whole.
+using Pickle = std::tuple<std::string, int, u32, u32, nb::bytes, nb::bytes, nb::bytes, nb::bytes>;
+
+template <class Part>
+nb::bytes to_bytes(const std::vector<Part>& parts) {
+  return nb::bytes(parts.data(), parts.size() * sizeof(Part));
+}
+
+template <class Part>
+std::vector<Part> from_bytes(const nb::bytes& bytes) {
+  std::vector<Part> parts(bytes.size() / sizeof(Part));
+  if (!parts.empty()) std::memcpy(parts.data(), bytes.data(), parts.size() * sizeof(Part));
+  return parts;
+}
+
+Pickle pickle(const WorkUnit& unit) {
+  const auto& [release, wedge, convolve, background, streams, areas, ranges] = unit;
+  return {std::string(version()),
+          static_cast<int>(release),
+          wedge,
+          convolve,
+          to_bytes<Background>({background}),
+          to_bytes(streams),
+          to_bytes(areas),
+          to_bytes(ranges)};
+}
+
+void unpickle(WorkUnit* unit, const Pickle& state) {
+  const auto& [writer, release, wedge, convolve, background, streams, areas, ranges] = state;
+  if (writer != version()) {
+    throw input_error("the model was pickled by surewarp {}; make it anew from its files", writer);
   }
-
-  [[nodiscard]] nb::dict climb(const Numbers& start, std::uint32_t starts,
-                               std::uint64_t seed) const {
-    Fit best = without_gil([&] {
-      return fit(with_parameters(unit_, span_of(start)), stars_, {starts, seed, {}, options_});
-    });
-    nb::dict fields;
-    fields["parameters"] = numpy_array(parameters_of(best.unit));
-    fields["search_likelihood"] = best.result.search_likelihood;
-    fields["errors"] = numpy_array(std::move(best.errors));
-    fields["on_bound"] = best.on_bound;
-    fields["agreeing_starts"] = best.agreeing_starts;
-    fields["device"] = best.result.device;
-    return fields;
-  }
-
-  [[nodiscard]] nb::object sample(const Numbers& set, std::uint64_t count,
-                                  std::uint64_t seed) const {
-    return rows_of(without_gil([&] {
-      return simulate(with_parameters(unit_, span_of(set)), count, {seed, options_}).stars;
-    }));
-  }
-
- private:
-  template <class Work>
-  auto with_model(const Work& work) -> decltype(work()) {
-    return without_gil([&] {
-      const std::scoped_lock one_thread_at_a_time(mutex_);
-      return work();
-    });
-  }
-
-  Options options_;
-  WorkUnit unit_;
-  std::vector<Star> stars_;
-  std::unique_ptr<Model> model_;
-  std::mutex mutex_;
-};
-
-/// Rows of the least and the greatest value.
-nb::object bounds_of(const Stripe& stripe) {
-  const std::vector<double> own = parameters_of(stripe.unit());
-  std::vector<double> bounds;
-  for (auto value = own.begin(); const auto& [min, max, optimize] : ranges_of(stripe.unit())) {
-    bounds.insert(bounds.end(), {optimize ? min : *value, optimize ? max : *value});
-    ++value;
-  }
-  return numpy_array(std::move(bounds));
+  new (unit) WorkUnit{static_cast<Version>(release),
+                      wedge,
+                      convolve,
+                      from_bytes<Background>(background).at(0),
+                      from_bytes<Stream>(streams),
+                      from_bytes<Area>(areas),
+                      from_bytes<SearchRange>(ranges)};
 }
 
 }  // namespace
 
 void bind_separation(nb::module_& module) {
-  nb::enum_<Version>(module, "Version")
-      .value("1.46", Version::v1_46)
-      .value("1.36", Version::v1_36)
-      .value("1.30", Version::v1_30)
-      .value("2011", Version::v2011);
-  const nb::arg plain;
-  nb::class_<Stripe>(module, "Stripe")
-      .def(nb::init<path, std::optional<Version>, bool, bool, std::uint64_t, nb::dict>(), plain,
-           nb::arg().none(), plain, plain, plain, plain)
-      .def("parameters", [](const Stripe& self) { return numpy_array(parameters_of(self.unit())); })
-      .def("names", [](const Stripe& self) { return parameter_names(self.unit()); })
-      .def("bounds", bounds_of)
-      .def("text",
-           [](const Stripe& self, const Numbers& set) {
-             return format_work_unit(with_parameters(self.unit(), span_of(set)));
-           })
-      .def("read_stars", &Stripe::read)
-      .def("load", &Stripe::load)
-      .def("evaluate", &Stripe::evaluate)
-      .def("membership", &Stripe::membership)
-      .def("places", &Stripe::places)
-      .def("fit", &Stripe::climb)
-      .def("simulate", &Stripe::sample);
+  nb::class_<WorkUnit>(module, "WorkUnit")
+      .def("__getstate__", pickle)
+      .def("__setstate__", unpickle);
+  nb::class_<LoadedModel>(module, "LoadedModel").def(nb::init());
+  define(module, "read_unit", read_unit);
+  define(module, "format_unit",
+         [](Call& call) { return nb::cast(format_work_unit(unit_of(call))); });
+  define(module, "read_stars", read_star_file);
+  define(module, "star_columns", find_columns);
+  define(module, "load", load);
+  define(module, "evaluate", evaluate);
+  define(module, "membership", membership);
+  define(module, "places", places);
+  define(module, "fit", run_fit);
+  define(module, "simulate", run_simulation);
 }
 
 }  // namespace surewarp::python

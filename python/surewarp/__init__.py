@@ -1,11 +1,19 @@
 """Five GPU jobs, each of which also runs on the CPU. docs/python.md is the manual."""
 
 from . import _native, separation
+from ._call import RunOptions
 from ._components import Components, components_of_edges, components_of_file, connected_components
 from ._devices import Card, cards
+from ._errors import (
+    CheckError,
+    Error,
+    InputError,
+    ResourceError,
+    ScanOverflowError,
+    SurewarpWarning,
+)
 from ._index import Index, Transform, burrows_wheeler, index
 from ._mersenne import MersenneResult, mersenne
-from ._reports import CheckError, Error, InputError, ResourceError, RunOptions, ScanOverflowError
 from ._scan import scan
 
 __version__ = _native.version
@@ -21,6 +29,7 @@ __all__ = [
     "ResourceError",
     "RunOptions",
     "ScanOverflowError",
+    "SurewarpWarning",
     "Transform",
     "burrows_wheeler",
     "cards",

@@ -4,7 +4,9 @@ from typing import Any, Literal, Unpack, overload
 import numpy as np
 
 from . import _gpu, _native
-from ._reports import FileName, InputError, RunOptions, choose
+from ._arrays import exact_array
+from ._call import FileName, RunOptions, call, strings
+from ._errors import InputError, wrong_type
 
 
 @dataclass(frozen=True)
@@ -20,36 +22,34 @@ def _label_type(vertices: int) -> str:
     return "int32" if vertices <= 2**31 else "uint32"
 
 
-def _result(fields: dict[str, Any]) -> Components:
-    labels = fields["labels"].view(_label_type(len(fields["labels"])))
-    return Components(fields["count"], labels, fields["edges"], fields["device"])
+def _result(count: int, labels: Any, edges: int, device: str) -> Components:
+    return Components(count, labels.view(_label_type(len(labels))), edges, device)
 
 
-def _host_indices(values: Any) -> Any:
-    array = np.asarray(values)
+def _host_indices(values: Any, name: str) -> Any:
+    array = exact_array(values, name)
     if array.ndim != 1 or (array.dtype.kind not in "iu" and array.size > 0):
-        raise InputError(f"indices must be a row of integers, not {array.dtype} {array.shape}")
+        raise InputError(f"{name} must be a row of integers, not {array.dtype} {array.shape}")
     usable = array.dtype.kind in "iu" and array.itemsize >= 4 and array.dtype.isnative
-    if usable and array.strides[0] > 0 and array.strides[0] % array.itemsize == 0:
+    if usable and array.flags.aligned and array.strides[0] > 0:
         return array
-    return array.astype(np.int64)
+    return array.astype(np.uint64 if array.dtype.kind == "u" else np.int64)
 
 
 def _label(
-    first: Any,
-    second: Any,
-    vertices: int | None,
-    switches: tuple[bool, bool, bool],
-    run: RunOptions,
+    first: Any, second: Any, vertices: int | None, run: RunOptions, **options: Any
 ) -> Components:
     """Of offsets and columns, or of sources and targets if there is a count of `vertices`."""
+    options["vertices"] = vertices
     if type(first) is np.ndarray or not _gpu.holds(first):
-        first, second = _host_indices(first), _host_indices(second)
-        return _result(_native.components(first, second, vertices, *switches, run))
+        options["first"] = _host_indices(first, "`sources`")
+        options["second"] = _host_indices(second, "`targets`")
+        return _result(*call("components", _native.components, run, **options))
     size = len(first) - 1 if vertices is None else vertices
     labels = _gpu.empty_beside(first, (size,), _label_type(size))
-    stream, (a, b, out) = _gpu.borrow(first, second, labels)
-    count = _native.device_components(a, b, vertices, *switches, run, out, stream)
+    stream, (room, a, b) = _gpu.borrow(labels, first, second)
+    options.update(first=a, second=b, labels=room, stream=stream)
+    count = call("components", _native.components, run, **options)
     return Components(count, labels, len(second), f"cuda:{first.__dlpack_device__()[1]}")
 
 
@@ -57,6 +57,10 @@ def _dense_edges(graph: Any) -> Any:
     """As for SciPy: masked entries are no edges; nor, without a mask, NaN, infinity and near 0."""
     if isinstance(graph, np.ma.MaskedArray):
         return np.nonzero(~np.ma.getmaskarray(graph))
+    if isinstance(graph, np.ndarray):
+        graph = exact_array(graph, "`csgraph`")
+        if graph.dtype.kind not in "biufc":
+            raise InputError(f"`csgraph` must hold numbers, not {graph.dtype}")
     size = abs(graph * 1.0)
     edges = ((size > 1e-8) & (size < np.inf)).nonzero()
     return edges if isinstance(edges, tuple) else edges.T
@@ -120,14 +124,16 @@ def connected_components(
     Weak labels are SciPy's; strong ones are the same partition, in the order of lowest vertices.
     `symmetric` promises that a CSR or CSC matrix stores every edge both ways, which is faster.
     """
-    if connection.lower() not in ("weak", "strong"):
-        raise InputError("connection must be 'weak' or 'strong'")
-    if isinstance(csgraph, np.matrix) or not hasattr(csgraph, "nonzero"):
+    if str(connection).lower() not in ("weak", "strong"):
+        raise InputError("`connection` must be 'weak' or 'strong'")
+    if isinstance(csgraph, list | tuple):
+        csgraph = exact_array(csgraph, "`csgraph`")
+    elif isinstance(csgraph, np.matrix) or not hasattr(csgraph, "nonzero"):
         csgraph = csgraph if hasattr(csgraph, "tocsr") else np.asarray(csgraph)
     if len(csgraph.shape) != 2 or csgraph.shape[0] != csgraph.shape[1]:
         raise InputError(f"the graph must be a square matrix, not of shape {tuple(csgraph.shape)}")
     strong = bool(directed) and connection.lower() == "strong"
-    found = _label(*_arrays_of(csgraph), (symmetric, strong, verify), run)
+    found = _label(*_arrays_of(csgraph), run, symmetric=symmetric, strong=strong, verify=verify)
     return (found.count, found.labels) if return_labels else found.count
 
 
@@ -141,9 +147,11 @@ def components_of_edges(
     **run: Unpack[RunOptions],
 ) -> Components:
     """Edge i runs from `sources[i]` to `targets[i]`. Both count from 0, on the host or a card."""
+    if not isinstance(vertices, int | np.integer):
+        raise wrong_type("vertices", vertices, "a whole number")
     if vertices < 0:
         raise InputError(f"a graph cannot have {vertices} vertices")
-    return _label(sources, targets, vertices, (False, strong, verify), run)
+    return _label(sources, targets, vertices, run, symmetric=False, strong=strong, verify=verify)
 
 
 def components_of_file(
@@ -158,6 +166,8 @@ def components_of_file(
     names: bool = False,
     header: bool | None = None,
     separator: str | None = None,
+    comments: bool | None = None,
+    keep_na: bool | None = None,
     columns: tuple[str | int, str | int] | None = None,
     labels_file: FileName | None = None,
     largest_file: FileName | None = None,
@@ -167,7 +177,24 @@ def components_of_file(
 
     A `labels_file` of text or CSV says which of an edge list's ids has which label.
     """
-    graph = choose(_native.GraphFormat, format), drop_zeros, bipartite
-    table = all_ids, names, header, separator, [str(column) for column in columns or ()]
-    options = *graph, *table, labels_file or "", largest_file or ""
-    return _result(_native.file_components(path, strong, verify, *options, run))
+    fields = call(
+        "components",
+        _native.file_components,
+        run,
+        path=path,
+        strong=strong,
+        verify=verify,
+        format=format,
+        drop_zeros=drop_zeros,
+        bipartite=bipartite,
+        all_ids=all_ids,
+        names=names,
+        header=header,
+        separator=separator,
+        comments=comments,
+        keep_na=keep_na,
+        columns=strings("columns", columns),
+        labels_file=labels_file,
+        largest_file=largest_file,
+    )
+    return _result(*fields)

@@ -1,6 +1,7 @@
 from typing import NamedTuple
 
 from . import _native
+from ._call import call
 
 
 class Card(NamedTuple):
@@ -11,4 +12,4 @@ class Card(NamedTuple):
 
 def cards() -> list[Card]:
     """Each GPU once. A position in this list is a `device`."""
-    return [Card(*fields) for fields in _native.cards()]
+    return [Card(*fields) for fields in call("scan", _native.cards, {})]

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._reports import FileName, RunOptions, choose
+from ._call import FileName, RunOptions, call, strings
+from ._errors import wrong_type
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,10 @@ class Index:
     records: int
     files: list[Path]
     device: str
+    ambiguous_bases: int
+    """How many were N or the like, and are random bases in the index."""
+    crcs: list[int]
+    """With `crc`: the CRC-32 of the bases, of their BWT and of the reversed bases' BWT."""
 
 
 def index(
@@ -24,12 +29,18 @@ def index(
     *,
     formats: str | Iterable[str] = "bwa",
     verify: bool = False,
+    max_length: int | None = None,
+    word_packing: bool = False,
+    crc: bool = False,
     **run: Unpack[RunOptions],
 ) -> Index:
-    """Indexes a FASTA or FASTQ file for bwa, bwa-mem2, both, or nvbwt."""
-    names = formats.split(",") if isinstance(formats, str) else formats
-    chosen = [choose(_native.Format, name.strip()) for name in names]
-    return Index(**_native.index(path, prefix, chosen, verify, run))
+    """Indexes a FASTA or FASTQ file for bwa, bwa-mem2, both, or nvbwt.
+
+    `max_length`, `word_packing` and `crc` are nvBWT's options, and serve only its format.
+    """
+    nvbwt = {"max_length": max_length, "word_packing": word_packing, "crc": crc}
+    options = {"prefix": prefix, "formats": strings("formats", formats), "verify": verify}
+    return Index(**call("index", _native.index, run, path=path, **options, **nvbwt))
 
 
 @dataclass(frozen=True)
@@ -49,5 +60,8 @@ def burrows_wheeler(
     text: str | bytes, *, sample_interval: int = 32, **run: Unpack[RunOptions]
 ) -> Transform:
     """Sorts the suffixes of a text of A, C, G and T."""
+    if not isinstance(text, str | bytes):
+        raise wrong_type("text", text, "a string or bytes")
     letters = text.encode() if isinstance(text, str) else text
-    return Transform(**_native.burrows_wheeler(letters, sample_interval, run))
+    options = {"text": letters, "sample_interval": sample_interval}
+    return Transform(**call("index", _native.burrows_wheeler, run, **options))

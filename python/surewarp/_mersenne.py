@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from . import _native
-from ._reports import FileName, RunOptions, choose
+from ._call import FileName, RunOptions, call, strings
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ def mersenne(
 
     With a `folder` it saves there, also on Ctrl-C and after `iterations`, and resumes.
     """
-    work = exponent, choose(_native.Method, method), folder, iterations
-    factors = [str(factor) for factor in known_factors]
-    return MersenneResult(**_native.mersenne(*work, factors, b1, b2, proof_power, run))
+    work = {"exponent": exponent, "method": method, "folder": folder, "iterations": iterations}
+    factoring = {"known_factors": strings("known_factors", known_factors), "b1": b1, "b2": b2}
+    fields = call("mersenne", _native.mersenne, run, **work, **factoring, proof_power=proof_power)
+    return MersenneResult(**fields)

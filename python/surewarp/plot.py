@@ -8,6 +8,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from ._arrays import exact_array
 from .separation import Model
 
 __all__ = ["component_sizes", "stripe"]
@@ -19,7 +20,7 @@ _STARS_PER_CELL = 25
 
 def component_sizes(labels: Any) -> Figure:
     """How many components there are of each size, given one label a vertex on the host."""
-    sizes = np.unique(np.asarray(labels), return_counts=True)[1]
+    sizes = np.unique(exact_array(labels, "`labels`"), return_counts=True)[1]
     figure, axes = plt.subplots(figsize=(6, 4), layout="constrained")
     axes.plot(*np.unique(sizes, return_counts=True), "o", markersize=4)
     axes.set(xlabel="Vertices in a component", ylabel="Components")

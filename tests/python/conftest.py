@@ -3,10 +3,44 @@
 import contextlib
 import importlib
 import os
+import subprocess
+import sys
+import textwrap
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
 import surewarp
+
+ROOT = Path(__file__).resolve().parents[2]
+UNIT = ROOT / "tests" / "data" / "separation" / "small-86-cut.txt"
+
+
+def need(name):
+    """A library of requirements.txt, which ctest does not let a test go without."""
+    required = "SUREWARP_REQUIRE_LIBRARIES" in os.environ
+    return importlib.import_module(name) if required else pytest.importorskip(name)
+
+
+def assert_same(actual, expected):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(actual, expected)
+
+
+def run_script(script, *arguments):
+    """What a fresh interpreter prints. It must end with status 0, and complain of nothing."""
+    command = [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+@pytest.fixture(autouse=True)
+def unexpected_warnings_fail():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", surewarp.SurewarpWarning)
+        yield
 
 
 class Library:

@@ -1,4 +1,4 @@
-"""Scan and components beside NumPy and SciPy."""
+"""Scan beside NumPy."""
 
 import contextlib
 import sys
@@ -6,18 +6,12 @@ import types
 
 import numpy as np
 import pytest
-import scipy.io
 import scipy.sparse
 import surewarp
-from scipy.sparse import csgraph
+from conftest import Library, assert_same, need
 
 TYPES = ["bool", "int8", "int16", "int32", "int64", "float32", "float64"]
 UFUNCS = {"sum": np.add, "min": np.minimum, "max": np.maximum, "xor": np.bitwise_xor}
-
-
-def assert_same(actual, expected):
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    np.testing.assert_array_equal(actual, expected)
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -101,7 +95,7 @@ def test_arrays_on_a_card_are_asked_for_on_the_callers_stream(monkeypatch):
         surewarp.scan(values)
     with pytest.raises(surewarp.Error):
         surewarp.components_of_edges(values, values, 3)
-    assert asked == [("int32", 77), ("int64", 77)] + [("int32", 77)] * 3
+    assert asked == [("int64", 77), ("int32", 77)] + [("int32", 77)] * 3
     with pytest.raises(ValueError, match="others are not"):
         surewarp.scan(values, keys=np.zeros(5))
 
@@ -128,68 +122,71 @@ def test_bad_scans_are_refused(values, options, words):
         surewarp.scan(values, **options)
 
 
-def random_graph(seed, vertices=300):
-    return scipy.sparse.random(vertices, vertices, 1.2 / vertices, "csr", random_state=seed)
+@pytest.mark.parametrize("axis", range(3))
+def test_overflow_along_an_axis_names_its_place_and_advice_that_works(axis):
+    values, place = np.zeros((2, 3, 4), "int64"), (1, 2, 3)
+    values[place] = values[tuple(p - (k == axis) for k, p in enumerate(place))] = 2**62
+    with pytest.raises(surewarp.ScanOverflowError, match=r"\(1, 2, 3\).*`wrap=True`") as caught:
+        surewarp.scan(values, axis=axis)
+    assert caught.value.index == 23
+    assert_same(surewarp.scan(values, axis=axis, wrap=True), np.cumsum(values, axis))
+    with pytest.raises(surewarp.ScanOverflowError, match=r"\(1, 1\)") as caught:
+        surewarp.scan([[1, 2**62], [1, 2**62], [0, 0]], axis=0)
+    assert caught.value.index == 3
 
 
-def same_partition(a, b):
-    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+@pytest.mark.parametrize("dtype", ["i4", "f8", ">i8"])
+def test_unaligned_arrays_are_copied(dtype):
+    values = np.frombuffer(b"x" + np.array([3, 3, 4], dtype).tobytes(), dtype, offset=1)
+    assert surewarp.scan(values).tolist() == [3, 6, 10]
+    assert surewarp.scan([1, 1, 1], keys=values).tolist() == [1, 2, 1]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_components_are_scipys(seed, library):
-    graph = random_graph(seed)
-    for arguments in ((), (False, "strong"), (True, "Strong")):
-        count, labels = surewarp.connected_components(library.matrix(graph), *arguments)
-        expected = csgraph.connected_components(graph, *arguments)
-        assert count == expected[0]
-        if arguments[:1] == (True,):
-            assert same_partition(library.fetch(labels), expected[1])
-        else:
-            assert_same(library.fetch(labels), expected[1])
-    both_ways = library.matrix(graph + graph.T)
-    labels = surewarp.connected_components(both_ways, symmetric=True)[1]
-    assert_same(library.fetch(labels), csgraph.connected_components(graph)[1])
-    dense = library.array(graph.toarray())
-    assert_same(library.fetch(surewarp.connected_components(dense)[1]), library.fetch(labels))
+def test_an_initial_value_is_never_rounded_to_fit():
+    with pytest.raises(surewarp.InputError, match="does not fit"):
+        surewarp.scan([0], initial=-(2**63) - 1)
+    assert surewarp.scan([0], initial=np.array(2**53 + 1)).tolist() == [2**53 + 1]
+    assert surewarp.scan([0.0], initial=2**70).tolist() == [2.0**70]
 
 
-def test_components_take_every_form_that_scipy_takes():
-    graph = random_graph(9, 60)
-    graph.data[::5] = 0  # stored zeros are edges
-    dense = graph.toarray()
-    dense.flat[[1, 63, 125, 187]] = np.nan, np.inf, 1e-9, -2
-    forms = [graph.asformat(name) for name in ("csr", "csc", "coo", "lil", "dok", "dia")]
-    forms += [scipy.sparse.csr_array(graph), dense, dense > 0.5, np.zeros((1, 1))]
-    forms += [graph.todense(), np.ma.masked_array(np.zeros((60, 60)), graph.toarray() == 0)]
-    for form in forms:
-        count, labels = csgraph.connected_components(form)
-        assert_same(surewarp.connected_components(form)[1], labels)
-        assert surewarp.connected_components(form, return_labels=False) == count
-    blocks = scipy.sparse.eye(4).tobsr((2, 2))  # older SciPy takes the filling for edges
-    assert surewarp.connected_components(blocks)[0] == 4
-    for bad, options in ((np.ones((2, 3)), {}), (dense, {"connection": "both"})):
-        with pytest.raises(ValueError):
-            surewarp.connected_components(bad, **options)
+def test_a_long_scan_which_gets_a_thread_is_right_and_reports_overflow():
+    values = np.ones(1 << 22, "int8")
+    assert_same(surewarp.scan(values, device="cpu"), np.cumsum(values))
+    with pytest.raises(surewarp.ScanOverflowError) as caught:
+        surewarp.scan(values, dtype="int16", device="cpu")
+    assert caught.value.index == 2**15 - 1
 
 
-def test_components_of_edges_and_of_a_file(tmp_path):
-    graph = random_graph(3).tocoo()
-    expected = csgraph.connected_components(graph)[1]
-    pairs = np.transpose([graph.row, graph.col]).copy()
-    for edges in (pairs, pairs[::-1], pairs.astype("uint16"), pairs.astype("uint64")):
-        assert_same(surewarp.components_of_edges(edges[:, 0], edges[:, 1], 300).labels, expected)
-    assert surewarp.components_of_edges([], [], 4).count == 4
-    with pytest.raises(surewarp.InputError, match="-1"):
-        surewarp.components_of_edges([0], [-1], 4)
-    scipy.io.mmwrite(tmp_path / "graph.mtx", graph)
-    assert_same(surewarp.components_of_file(tmp_path / "graph.mtx", verify=True).labels, expected)
+def test_a_table_is_scanned_down_each_column():
+    columns = {"a": [1, 2**53 + 1], "b": [10, 20]}
+    makers = need("pandas").DataFrame, need("polars").DataFrame, need("pyarrow").table
+    for make in (*makers, need("astropy.table").Table, dict):
+        assert surewarp.scan(make(columns)).tolist() == [[1, 10], [2**53 + 2, 30]]
+        assert surewarp.scan(make(columns), axis=1).tolist() == [[1, 11], [2**53 + 1, 2**53 + 21]]
+        with pytest.raises(surewarp.InputError, match="one at a time"):
+            surewarp.scan(make(columns | {"c": [0.5, 1]}))
+        with pytest.raises(surewarp.InputError, match="one column"):
+            surewarp.scan(make(columns), keys=[1, 1, 2, 2])
+    twice = need("pandas").DataFrame([[1, 10], [2, 20]], columns=["a", "a"])
+    assert surewarp.scan(twice).tolist() == [[1, 10], [3, 30]]
 
 
-def test_a_files_reading_can_be_overruled_and_its_ids_written(tmp_path):
-    path, labels = tmp_path / "graph", tmp_path / "labels.csv"
-    path.write_text("n:left:right\n1:7:07\n2:8:9\n")
-    options = {"separator": ":", "header": True, "columns": ("left", 3), "names": True}
-    found = surewarp.components_of_file(path, format="csv", labels_file=labels, **options)
-    assert found.count == 2
-    assert labels.read_text() == "vertex,component\n7,0\n07,0\n8,1\n9,1\n"
+def test_pytorchs_negative_views_keep_their_sign():
+    torch = Library("torch").module
+    values = torch.tensor([1.0, 2.0, 3.0], device="cuda")
+    assert surewarp.scan(torch._neg_view(values)).tolist() == [-1, -3, -6]
+    assert surewarp.scan(torch._neg_view(values.cpu())).tolist() == [-1, -3, -6]
+    with pytest.raises(surewarp.InputError, match="negative view"):
+        surewarp.scan(values, out=torch._neg_view(torch.empty_like(values)))
+
+
+def test_autograd_learns_that_a_saved_tensor_was_overwritten():
+    torch = Library("torch").module
+    values = torch.ones(3, device="cuda")
+    loss = (torch.ones(3, device="cuda", requires_grad=True) * values).sum()
+    assert surewarp.scan(values, out=values).tolist() == [1, 2, 3]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+    with torch.inference_mode():
+        values = torch.ones(3, device="cuda")
+        assert surewarp.scan(values, out=values).tolist() == [1, 2, 3]

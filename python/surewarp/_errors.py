@@ -1,0 +1,34 @@
+"""What the package raises."""
+
+import reprlib
+
+
+class Error(Exception):
+    """The message names the cause and, where there is one, the remedy."""
+
+
+class InputError(Error, ValueError):
+    """Bad arguments or a bad file."""
+
+
+class ScanOverflowError(InputError, OverflowError):
+    """A sum or product left the range of the output's type."""
+
+    index: int
+    """Where a running total first left it, as an index into the flattened `values`."""
+
+
+class ResourceError(Error, RuntimeError):
+    """Device, memory or disk."""
+
+
+class CheckError(Error, RuntimeError):
+    """A result failed its check."""
+
+
+class SurewarpWarning(UserWarning):
+    """A doubt about the input or the result."""
+
+
+def wrong_type(name: str, value: object, expected: str) -> TypeError:
+    return TypeError(f"cannot take {name}={reprlib.repr(value)}; it must be {expected}")

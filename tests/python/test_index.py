@@ -1,0 +1,36 @@
+"""Index beside bwa."""
+
+import subprocess
+
+import numpy as np
+import surewarp
+
+
+def test_an_index_is_bwas(tmp_path):
+    letters = "".join(np.random.default_rng(1).choice(list("ACGT"), 5000))
+    (tmp_path / "ref.fa").write_text(f">one\n{letters}\n")
+    subprocess.run(["bwa", "index", "-p", "theirs", "ref.fa"], cwd=tmp_path, check=True)
+    made = surewarp.index(tmp_path / "ref.fa", formats=["bwa"], verify=True)
+    assert (made.bases, made.records, len(made.files)) == (5000, 1, 5)
+    for file in made.files:
+        assert file.read_bytes() == (tmp_path / f"theirs{file.suffix}").read_bytes()
+    assert (
+        len(surewarp.index(tmp_path / "ref.fa", tmp_path / "x", formats="bwa,bwa-mem2").files) == 7
+    )
+
+
+def test_a_transform_is_that_of_sorted_suffixes():
+    text = "GATTACAGATTACCA"
+    starts = sorted(range(len(text) + 1), key=lambda start: text[start:])
+    ours = surewarp.burrows_wheeler(text, sample_interval=2)
+    assert ours.bwt.decode() == "".join(text[start - 1] for start in starts if start > 0)
+    assert (ours.primary, ours.samples.tolist()) == (starts.index(0), starts[::2])
+
+
+def test_ambiguous_bases_are_counted_and_nvbwts_options_are_taken(tmp_path):
+    (tmp_path / "ref.fa").write_text(">one\nGATTNACANGATTACA\n")
+    assert surewarp.index(tmp_path / "ref.fa").ambiguous_bases == 2
+    options = {"formats": "nvbwt", "max_length": 4, "word_packing": True, "crc": True}
+    made = surewarp.index(tmp_path / "ref.fa", tmp_path / "nv", **options)
+    assert (made.bases, len(made.crcs)) == (4, 3)
+    assert tmp_path / "nv.wpac" in made.files
