@@ -14,8 +14,7 @@ namespace surewarp::cli {
 namespace {
 
 // Before main, since no file may be opened earlier.
-const bool kHasStdout =
-    reserve_standard_descriptors();  // NOLINT(*-throwing-static-*, cert-err58-*)
+const bool has_stdout = reserve_standard_descriptors();
 
 constexpr double kSecondsBetweenRedraws = 0.2;
 constexpr double kSecondsBetweenPlainLines = 5;
@@ -38,7 +37,7 @@ Console::~Console() { clear_status(); }
 void Console::result(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   clear_status();
-  if (!kHasStdout) throw resource_error("cannot write standard output: it is closed");
+  if (!has_stdout) throw resource_error("cannot write standard output: it is closed");
   if (!text.empty()) write_file("-", text);
 }
 

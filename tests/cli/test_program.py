@@ -1,11 +1,13 @@
 """What all the commands share."""
 
+import json
 import os
 import pty
 import re
 import signal
 import subprocess
 
+import jobs
 import pytest
 from conftest import PROGRAM, ROOT, run
 
@@ -111,3 +113,27 @@ def test_progress_is_plain_lines_elsewhere(tmp_path):
         line = next(line for line in process.stderr if b"testing M1398269" in line)
         process.kill()
     assert re.fullmatch(rb"testing M1398269: \d+\.\d%, [\d:]+ left\n", line)
+
+
+def test_quiet_hides_no_warning_and_json_lists_it():
+    words = ["scan", "-", "-o", "/dev/null", "--column", "n", "--key-column", "key"]
+    done = run(*words, "--quiet", "--json", stdin=b"key,n\nA,1\nB,2\nA,3\n")
+    (warning,) = json.loads(done.stdout)["warnings"]
+    assert "'A'" in warning
+    assert done.stderr == f"warning: {warning}\n"
+
+
+@pytest.mark.parametrize("job", [*jobs.READERS, "simulate"])
+def test_every_json_object_lists_its_warnings(job, tmp_path):
+    done = jobs.JOBS[job].shell(tmp_path, "--json --quiet")
+    shown = re.findall(r"(?m)^warning: (.*)", done.stderr.decode())
+    assert json.loads(done.stdout)["warnings"] == shown
+
+
+def test_a_log_that_nobody_reads_does_not_stop_the_work(tmp_path):
+    (tmp_path / "gpuowl").symlink_to(PROGRAM)
+    reading, writing = os.pipe()
+    os.close(reading)
+    subprocess.run(["./gpuowl", "-prp", "521"], cwd=tmp_path, stdout=writing, check=True)
+    os.close(writing)
+    assert json.loads((tmp_path / "results.txt").read_text())["status"] == "P"

@@ -6,6 +6,7 @@
 #include "core/hash.hpp"
 #include "core/job.hpp"
 #include "core/os/memory.hpp"
+#include "core/os/process.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "support/support.hpp"
@@ -87,6 +88,8 @@ TEST(Memory, MoreThanThereIsIsRefusedWithTheAmounts) {
                          [] { require_host_memory(u64{1} << 50, "the job"); }));
   EXPECT_TRUE(fails_with(ErrorKind::resource, "out of memory",
                          [] { std::ignore = host_array<u8>(u64{1} << 60); }));
+  EXPECT_THAT(as_error(std::bad_alloc()).what(),
+              testing::ContainsRegex("out of memory: .* [0-9.]+ .iB.* [0-9.]+ .iB"));
 }
 
 }  // namespace
