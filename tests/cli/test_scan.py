@@ -232,6 +232,17 @@ def test_key_that_comes_back_is_a_warning(scan, tmp_path, keys, words):
     assert [words in text for text in report["warnings"]] == [True] * bool(words)
 
 
+@pytest.mark.parametrize("flag", ["--key-column", "--keys"])
+def test_text_key_that_comes_back_is_one_warning(tmp_path, flag):
+    (tmp_path / "sales.csv").write_text("shop,sold\nA,1\nB,2\nA,4\nB,8\n")
+    (tmp_path / "keys.txt").write_text("shop\n1\n2\n1\n2\n")
+    keys = "shop" if flag == "--key-column" else tmp_path / "keys.txt"
+    command = ["scan", tmp_path / "sales.csv", "--column", "sold", "-o", tmp_path / "out.txt"]
+    (warning,) = run_json(*command, flag, keys)["warnings"]
+    assert ":4: the key" in warning
+    assert (tmp_path / "out.txt").read_text() == "1\n2\n4\n8\n"
+
+
 def test_text_keys_are_not_merged_as_numbers(scan, tmp_path):
     keys = tmp_path / "keys.txt"
     keys.write_text("shop\n007\n007\n8\n")

@@ -250,7 +250,7 @@ TEST(ScanArguments, AreChecked) {
   EXPECT_TRUE(refused("overlap", {wide.data(), 10, Type::int32}, wide));
   EXPECT_TRUE(refused("has 9", span.first(9), wide));
   EXPECT_TRUE(refused("null", {nullptr, 10, Type::int32}, wide));
-  EXPECT_TRUE(refused("multiple", {bytes_of(values).data() + 1, 1, Type::int32}, {wide.data(), 1}));
+  EXPECT_TRUE(refused("aligned", {bytes_of(values).data() + 1, 1, Type::int32}, {wide.data(), 1}));
   EXPECT_TRUE(refused("int64 input does not fit int32", wide, values));
   EXPECT_TRUE(refused("take integers", reals, reals, {.op = Operator::bit_or}));
   EXPECT_TRUE(refused("1.5 does not fit", wide, wide, {.initial = 1.5}));
