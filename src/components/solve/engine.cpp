@@ -189,7 +189,7 @@ Labelling label_symmetric(const Job& job, const Arcs& csr) {
   u32 fault = 0;
   job.progress("joining", 0, csr.vertices);
   const SymmetricRows rows{csr, parents.data(), &fault, giant.data(), {nullptr, UINT32_MAX}};
-  start_symmetric(executor, rows);
+  sample_neighbours(executor, rows);
   if (fault != 0) validate_arcs(job, csr);
   parallel_ranges(job.threads(), csr.vertices, 16 * kKiB, [&](u64 begin, u64 end) {
     job.progress("joining", begin, csr.vertices);

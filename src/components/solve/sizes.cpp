@@ -1,12 +1,10 @@
-#include "components/solve/sizes.hpp"
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
 
-#include "core/os/memory.hpp"
+#include "components/solve/solve.hpp"
 #include "core/parallel.hpp"
 #include "device/host_device.hpp"
 

@@ -2,7 +2,6 @@
 
 #include "components/check/check.hpp"
 #include "components/graph/host_arcs.hpp"
-#include "components/solve/sizes.hpp"
 #include "components/strong/strong.hpp"
 
 namespace surewarp::components {

@@ -12,6 +12,9 @@ void require_room(u64 vertices, bool verify, u64 more = 0);
 /// The same for strong components, once the arcs are in memory.
 void require_room_for_strong(const Arcs& arcs, const DeviceChoice& device, bool verify);
 
+/// Fills in the figures on sizes from the labels. Returns the lowest label of the largest size.
+u32 measure_sizes(unsigned threads, Result& result);
+
 struct Solution {
   Result result;
   u32 largest_label = 0;

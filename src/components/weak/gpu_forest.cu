@@ -185,7 +185,7 @@ bool GpuForest::find_weak(const Arcs& arcs, bool symmetric) {
   gpu_->zero(flags(), sizeof(Flags));
   if (symmetric) {
     const SymmetricRows rows{arcs, parents_, flags(), spare_.data(), {flags() + 1}};
-    start_symmetric(executor, rows);
+    sample_neighbours(executor, rows);
     cuda::launch("join the rows", join_rows_kernel, divide_up(vertices_, cuda::kItemBlockSize),
                  cuda::kItemBlockSize, rows);
     label_by_root();

@@ -114,7 +114,7 @@ void join_sample(const Executor& executor, SymmetricRows rows, u64 begin, u64 en
 
 /// Joins one or two neighbours of each vertex. What remains is to join each `open_row`.
 template <class Executor>
-void start_symmetric(const Executor& executor, SymmetricRows rows) {
+void sample_neighbours(const Executor& executor, SymmetricRows rows) {
   const u64 vertices = rows.arcs.vertices;
   set_word(executor, rows.giant, kNoGiant);
   if (rows.arcs.count <= 4 * vertices) {

@@ -18,9 +18,9 @@
 // has to be current.
 namespace surewarp::components {
 
-/// Climbs from whichever end has the higher parent, and points each vertex that it
-/// passes at its grandparent. It stops as soon as the two meet or one is a root, or else
-/// returns false after `steps`, of which there are never more than vertices.
+/// Climbs from whichever end has the higher parent, and points each vertex that it passes at its
+/// grandparent. It stops as soon as the two meet or one is a root, or else returns false after
+/// `steps`, of which there are never more than vertices.
 HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32_MAX) {
   u32 above_high = load_relaxed(parents + high);
   u32 above_low = load_relaxed(parents + low);
