@@ -5,6 +5,7 @@ libraries are recognised by their attributes, and never imported.
 """
 
 import re
+from collections import deque
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from numbers import Integral
@@ -116,7 +117,7 @@ def exact_array(values: Any, name: str) -> Any:
     """An array with the very numbers of `values`, which messages call `name`."""
     if type(values) is np.ndarray and values.dtype.kind != "O":
         return values
-    if isinstance(values, Sequence) and not isinstance(values, str | bytes | memoryview):
+    if isinstance(values, list | tuple | range | deque):
         return _from_sequence(values, name)
     if (titles := titles_of(values)) is not None:
         return _from_table(values, titles, name)

@@ -36,6 +36,9 @@ def _type_name(dtype: Any) -> str:
     return known.name
 
 
+_known_type_name = functools.cache(_type_name)  # NumPy takes microseconds to name a type
+
+
 def _initial_number(initial: Any, dtype: Any) -> Any:
     number = initial.item() if getattr(initial, "ndim", None) == 0 else initial
     if not isinstance(number, int | float) or np.ma.is_masked(initial):
@@ -64,7 +67,7 @@ def _check_out(out: Any, shapes: tuple[Any, Any], dtype: str | None, on_gpu: boo
         raise wrong_type("out", out, "an array on the card")
     if tuple(out.shape) not in shapes:
         raise InputError(f"`out` has shape {tuple(out.shape)}, not {shapes[0]}")
-    if (dtype or not on_gpu) and dtype not in (_type_name(out.dtype), None):
+    if (dtype or not on_gpu) and dtype not in (_known_type_name(out.dtype), None):
         raise InputError(f"`out` holds {out.dtype}, not {dtype}")
 
 

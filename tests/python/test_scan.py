@@ -1,5 +1,6 @@
 """Scan beside NumPy."""
 
+import array
 import contextlib
 import sys
 import types
@@ -30,6 +31,7 @@ def test_scan_takes_what_numpy_takes():
     frozen = np.broadcast_to(np.int32(2), 9)
     for values in (cube, cube.T, cube[:, ::-2], cube.astype(">i4"), frozen, [1, 2.5], [], 7):
         assert_same(surewarp.scan(values), np.cumsum(values))
+    assert_same(surewarp.scan(array.array("f", [1, 2])), np.array([1, 3], "float32"))
     for axis in range(-3, 3):
         assert_same(surewarp.scan(cube, axis=axis), np.cumsum(cube, axis))
     assert surewarp.scan(np.zeros((3, 0)), axis=1).shape == (3, 0)
