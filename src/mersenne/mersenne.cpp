@@ -5,8 +5,6 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
-#include "core/os/memory.hpp"
-#include "core/text.hpp"
 #include "core/words.hpp"
 #include "mersenne/arithmetic/engine.hpp"
 #include "mersenne/methods/methods.hpp"
@@ -61,31 +59,6 @@ u64 planned_iterations(u64 exponent, const Options& options) {
                             : 2 * options.b1 + options.b2 / 10;  // stage 2 ignores the limit
 }
 
-/// Falling back to the CPU must not hide a broken driver, or a busy card, for years.
-void refuse_months_on_cpu(const Engine& engine, u64 exponent, u64 iterations,
-                          const RunOptions& run) {
-  constexpr double kMaxDays = 30;
-  constexpr double kGmpSeconds = 0.3e-9;  // for p log2 p of a product
-  const auto bits = static_cast<double>(exponent);
-  const double days =
-      kGmpSeconds * bits * std::log2(bits) * static_cast<double>(iterations) / 86400;
-  if (engine.name() != "cpu" || to_lower(run.device) == "cpu" || days <= kMaxDays) return;
-  throw resource_error(
-      "M{} would take the CPU about {:.0f} days, and no GPU can take it now; see `surewarp "
-      "devices`, or pass --device cpu to use the CPU all the same",
-      exponent, days);
-}
-
-/// GMP aborts when memory runs out. The engine has planned for products, but not for the exponent
-/// of stage 1, whose making takes a byte for each unit of B1, nor for a gcd beside stage 2.
-void require_memory_for_p_minus_1(const Engine& engine, u64 exponent, u64 b1) {
-  constexpr u64 kThreadAddressSpace =
-      72 * kMiB;  // a stack, and an arena where there is room for one
-  const u64 bytes = (engine.name() == "cpu" ? 48 : 32) * (exponent / 8) + b1 + b1 / 4;
-  require_host_memory(bytes + std::min(bytes, kThreadAddressSpace),
-                      fmt::format("P-1 of M{} with B1 = {}", exponent, b1));
-}
-
 Result run_method(CheckedRun& run, const Options& options, const SaveFolder* folder) {
   // Neither test applies to 3, which is the base of one and too small for the other.
   if (run.exponent() == 2) {
@@ -109,11 +82,7 @@ Method parse_method(std::string_view name) {
 Result test(std::uint64_t exponent, const Options& options) {
   check_request(exponent, options);
   const Job job(options.run);
-  const u64 iterations = planned_iterations(exponent, options);
-  const Engine engine(job, exponent, iterations, options);
-  refuse_months_on_cpu(engine, exponent, iterations, options.run);
-  if (options.method == Method::p_minus_1)
-    require_memory_for_p_minus_1(engine, exponent, options.b1);
+  const Engine engine(job, exponent, planned_iterations(exponent, options), options);
   std::optional<SaveFolder> folder;
   if (!options.folder.empty()) folder.emplace(test_id(exponent, options), options);
   CheckedRun run = engine.start();
@@ -140,9 +109,8 @@ Result certify(std::uint64_t exponent, const std::filesystem::path& start_file,
   check_exponent(exponent, 3);
   require_range("the number of squarings", squarings, 1, kMaxExponent);
   const Job job(options.run);
-  const u64 iterations = std::min(squarings, options.iterations.value_or(squarings));
-  const Engine engine(job, exponent, iterations, options);
-  refuse_months_on_cpu(engine, exponent, iterations, options.run);
+  const Engine engine(job, exponent, std::min(squarings, options.iterations.value_or(squarings)),
+                      options);
   const std::string bytes = read_file(start_file, exponent / 8 + kMiB);
   const Residue start = from_bytes(bytes, exponent);
   if (bytes.size() != divide_up(exponent, 8) || start == 0) {
@@ -163,9 +131,7 @@ ProvenResult verify_proof(const std::filesystem::path& proof_file, const Options
   check_request(proof.exponent, {.known_factors = proof.known_factors});
   const Job job(options.run);
   const u64 power = proof.middles.size();
-  const u64 iterations = (proof.exponent >> power) + 200 * power;
-  const Engine engine(job, proof.exponent, iterations, options);
-  refuse_months_on_cpu(engine, proof.exponent, iterations, options.run);
+  const Engine engine(job, proof.exponent, (proof.exponent >> power) + 200 * power, options);
   CheckedRun run = engine.start();
   // The folding is unchecked, so one failure may be the device's.
   for (int attempt = 0; !is_valid_proof(run, proof); ++attempt) {

@@ -1,7 +1,11 @@
 #include "mersenne/arithmetic/engine.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/errors.hpp"
 #include "core/os/memory.hpp"
+#include "device/request.hpp"
 #include "device/select.hpp"
 #include "mersenne/fft/transform.hpp"
 #include "mersenne/methods/stage_two.hpp"
@@ -9,11 +13,39 @@
 namespace surewarp::mersenne {
 namespace {
 
-bool gpu_is_faster(u64 exponent, u64 iterations) {
-  constexpr double kGmpSecondsPerBit = 3e-9;
-  constexpr double kGpuStartSeconds = 3;
-  return kGmpSecondsPerBit * static_cast<double>(exponent) * static_cast<double>(iterations) >
-         kGpuStartSeconds;
+constexpr double kGpuStartSeconds = 4;
+
+/// Fitted to GMP on one core, where a product takes 1.1 s at 136 million bits.
+double seconds_on_cpu(u64 exponent, u64 iterations) {
+  const auto bits = static_cast<double>(exponent);
+  return 0.3e-9 * bits * std::log2(bits) * static_cast<double>(iterations);
+}
+
+/// Falling back to the CPU must not hide a broken driver, or a busy card, for years.
+void refuse_months_on_cpu(const DeviceChoice& cpu, u64 exponent, u64 iterations) {
+  constexpr double kMaxDays = 30;
+  const double days = seconds_on_cpu(exponent, iterations) / (24 * 3600);
+  if (days <= kMaxDays) return;
+  throw resource_error(
+      "M{} would take the CPU about {:.0f} days, and no GPU can take it ({}); see `surewarp "
+      "devices`, or pass --device cpu to use the CPU all the same",
+      exponent, days, cpu.reason);
+}
+
+/// GMP aborts when memory runs out, so all that it will take is planned here.
+void require_memory_for_gmp(u64 exponent, const Options& options, bool on_cpu) {
+  // A product takes about 15 residues of room, and so does a gcd.
+  u64 bytes = ((on_cpu ? 32 : 16) + 4 * options.proof_power) * (exponent / 8);
+  std::string purpose = fmt::format("testing M{}", exponent);
+  if (options.method == Method::p_minus_1) {
+    purpose += fmt::format(" with B1 = {}", options.b1);
+    constexpr u64 kThreadAddressSpace =
+        72 * kMiB;  // a stack, and an arena if there is room for one
+                    // Making lcm(1, ..., B1) was measured at 1.04 bytes for each unit of B1.
+    bytes += 16 * (exponent / 8) + options.b1 * 5 / 4;
+    bytes += std::min(bytes, kThreadAddressSpace);
+  }
+  require_host_memory(bytes, purpose);
 }
 
 /// P-1 triples its carries and multiplies by differences, for which a word needs a bit to spare.
@@ -35,15 +67,17 @@ Engine::Engine(const Job& job, u64 exponent, u64 iterations, const Options& opti
       min_words_(options.min_transform_words),
       checksums_(options.checksums.value_or(options.method == Method::lucas_lehmer ||
                                             has_stage_two(options))),
-      choice_(select_device(job, KernelKind::portable, gpu_is_faster(exponent, iterations))) {
+      choice_(select_device(job, KernelKind::portable,
+                            seconds_on_cpu(exponent, iterations) > kGpuStartSeconds)) {
   device_ = open_compute_device(job, choice_, [this](const compute::Limits& limits) {
     const auto shape = choose_shape(sized_for_, min_words_, limits);
     if (!shape) throw resource_error("it has too little local memory for a transform that long");
     return bytes_needed(*shape);
   });
-  // GMP aborts when memory runs out. Its products take about 15 residues of room.
-  const u64 residues = (device_ ? 16 : 32) + 4 * options.proof_power;
-  require_host_memory(residues * (exponent / 8), fmt::format("testing M{}", exponent));
+  if (!device_ && DeviceRequest(job.options()).kind == DeviceRequest::Kind::automatic) {
+    refuse_months_on_cpu(choice_, exponent, iterations);
+  }
+  require_memory_for_gmp(exponent, options, !device_);
 }
 
 u64 Engine::bytes_needed(const Shape& shape) const { return transform_bytes(shape, registers_); }

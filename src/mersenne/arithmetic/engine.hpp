@@ -12,11 +12,10 @@ namespace surewarp::mersenne {
 /// The device chosen for one piece of work, once its memory is known to suffice.
 class Engine {
  public:
-  /// `iterations` tells "auto" whether a GPU repays its start-up.
+  /// `iterations` tells "auto" whether a GPU repays its start-up, and whether the CPU may stand in.
   Engine(const Job& job, u64 exponent, u64 iterations, const Options& options);
 
   [[nodiscard]] const std::string& name() const { return choice_.name; }
-  [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
 
   /// A run on this engine, which must outlive it.
   [[nodiscard]] CheckedRun start() const;
