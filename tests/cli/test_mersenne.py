@@ -173,7 +173,7 @@ def test_too_little_memory_is_refused_at_once(tmp_path, work, mebibytes):
 )
 def test_bad_requests_leave_nothing(tmp_path, arguments, status, words):
     assert words in run("mersenne", *arguments, cwd=tmp_path, status=status).stderr
-    assert set(names(tmp_path)) <= {"gpuowl.log"}
+    assert names(tmp_path) == ([] if status == 2 else ["gpuowl.log"])
 
 
 def test_checksums_say_whether_they_apply(tmp_path):

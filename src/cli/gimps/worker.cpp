@@ -271,7 +271,7 @@ void Worker::work() try {
   // The program reports the error only when the other workers end, which may be in days.
   if (settings_.workers > 1 && error.kind() != ErrorKind::cancelled) {
     log_.warn(fmt::format("the worker of {} stops: {}", work_path_.string(), error.what()));
-  } else {
+  } else if (error.kind() != ErrorKind::input) {  // a mistyped command should leave no log
     log_.record(fmt::format("stopping: {}", error.what()));
   }
   throw;
