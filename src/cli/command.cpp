@@ -136,17 +136,13 @@ void Command::yes_or_no(const std::string& name, std::optional<bool>& value,
 
 void Command::table_options(std::optional<bool>& header, std::optional<char>& separator,
                             std::optional<bool>& comments) {
-  table_options(header, separator);
-  yes_or_no("comments", comments,
-            "Every line of it that starts with # is a comment (default: its shape tells)",
-            "None is");
-}
-
-void Command::table_options(std::optional<bool>& header, std::optional<char>& separator) {
   yes_or_no("header", header, "A text table has a header (default: its first lines tell)",
             "It has none");
   option("--separator", "CHAR", parsed(separator, parse_separator),
          "What is between its columns, such as ';', tab or space");
+  yes_or_no("comments", comments,
+            "Every line of it that starts with # is a comment (default: its shape tells)",
+            "None is");
 }
 
 void Command::job_options(RunOptions& run, const std::string& device_names,

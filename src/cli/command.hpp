@@ -87,7 +87,6 @@ class Command {
   }
 
   /// Declares the options that overrule what is worked out from a text table's first lines.
-  void table_options(std::optional<bool>& header, std::optional<char>& separator);
   void table_options(std::optional<bool>& header, std::optional<char>& separator,
                      std::optional<bool>& comments);
 

@@ -311,12 +311,4 @@ void make_folder(const fs::path& path) {
   if (fault) throw posix::error("create the folder", path.string(), fault.value());
 }
 
-std::optional<Descriptor> try_lock_folder(const fs::path& path) {
-  Descriptor folder = posix::open(path, O_RDONLY | O_DIRECTORY);
-  if (folder.get() < 0) throw posix::error("open", path.native(), errno);
-  // Other failures mean a file system without locks, which is no reason to refuse the work.
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
-  return folder;
-}
-
 }  // namespace surewarp

@@ -138,8 +138,4 @@ void append_to_file(const std::filesystem::path& path, std::string_view bytes);
 /// Creates the folder and its parents, unless they exist.
 void make_folder(const std::filesystem::path& path);
 
-/// Locks a folder against other processes until the descriptor closes or its process dies.
-/// Nothing if another holds the lock.
-[[nodiscard]] std::optional<Descriptor> try_lock_folder(const std::filesystem::path& path);
-
 }  // namespace surewarp
