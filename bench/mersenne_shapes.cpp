@@ -54,7 +54,7 @@ void measure(compute::Device& device, u32 squarings, std::string_view text) {
                                                  parse_local_fft(fields.at(2), limits),
                                                  fields.size() > 3 ? number(fields[3]) : 1};
   const u64 exponent = number(fields[0]) > 0 ? number(fields[0]) : shape.max_exponent() | 1;
-  const auto arithmetic = transform_arithmetic(device, shape, exponent);
+  const auto arithmetic = ibdwt_arithmetic(device, shape, exponent);
   gmp_randclass random(gmp_randinit_default);
   arithmetic->write(Register::value, random.get_z_bits(exponent));
   const std::string round_off = describe_round_off(*arithmetic, std::min(squarings, 500U));

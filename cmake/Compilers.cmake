@@ -65,10 +65,6 @@ if(SUREWARP_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND CUDAToolkit_FOUND)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;-Werror=all-warnings>"
     $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
-  string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
-  list(SORT architectures COMPARE NATURAL)
-  list(APPEND architectures 0) # for "native" and the like, where a launch reports a misfit
-  list(GET architectures 0 SUREWARP_OLDEST_ARCHITECTURE)
 else()
   set(SUREWARP_HAS_CUDA OFF)
 endif()

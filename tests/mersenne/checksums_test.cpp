@@ -126,7 +126,7 @@ class ExactChecksums : public ::surewarp::test::OnDevice {
 
   [[nodiscard]] std::unique_ptr<Arithmetic> arithmetic() const {
     const Shape shape = choose_shape(kExponent, 0, device->limits()).value();
-    return transform_arithmetic(*device, shape, kExponent, {.checksums = true});
+    return ibdwt_arithmetic(*device, shape, kExponent, {.checksums = true});
   }
 
   /// Every kind of operation, on dense values. It takes five carry passes.
@@ -146,9 +146,9 @@ class ExactChecksums : public ::surewarp::test::OnDevice {
   void expect_no_false_alarm(const Shape& shape) const {
     u64 exponent = shape.max_exponent() * 15 / 16;
     while (std::gcd(exponent, shape.words()) > 1) --exponent;
-    const auto checked = transform_arithmetic(*device, shape, exponent, {.checksums = true});
+    const auto checked = ibdwt_arithmetic(*device, shape, exponent, {.checksums = true});
     ASSERT_TRUE(checked->has_checksums());
-    EXPECT_TRUE(exercise(*checked, exponent) == exercise(*exact_arithmetic(exponent), exponent))
+    EXPECT_TRUE(exercise(*checked, exponent) == exercise(*gmp_arithmetic(exponent), exponent))
         << shape.name();
   }
 
@@ -192,7 +192,7 @@ TEST_P(ExactChecksums, CatchSmallErrorsInSeveralWordsThatRoundOffDoesNotShow) {
 
 TEST_P(ExactChecksums, PassAFlippedBitOnlyIfRoundingRemovedIt) {
   const auto checked = arithmetic();
-  const auto right = exercise(*exact_arithmetic(kExponent), kExponent);
+  const auto right = exercise(*gmp_arithmetic(kExponent), kExponent);
   std::mt19937_64 random(2);
   int caught = 0;
   for (u64 trial = 0; trial < 640; ++trial) {
@@ -233,7 +233,7 @@ TEST_P(ExactChecksums, CoverTheRunningProductOfStageTwo) {
     auto result = stage_two(run, 12345, {100}, 1000, [] { return true; }, [](const auto&) {});
     return std::pair(result, run.errors());
   };
-  const auto right = covered([](u64) { return exact_arithmetic(kExponent); }, 0).first;
+  const auto right = covered([](u64) { return gmp_arithmetic(kExponent); }, 0).first;
   for (u64 victim = 150; victim < 160; ++victim) {
     EXPECT_EQ(covered([&](u64) { return arithmetic(); }, victim), std::pair(right, u64{1}));
   }

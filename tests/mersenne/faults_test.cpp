@@ -109,7 +109,7 @@ Result run_with_faults(Method method, Fault fault, const std::function<bool(u64)
   return (method == Method::prp ? run_prp : run_lucas_lehmer)(run, options, folder);
 }
 
-std::unique_ptr<Arithmetic> exact(u64 /*min_words*/) { return exact_arithmetic(kExponent); }
+std::unique_ptr<Arithmetic> exact(u64 /*min_words*/) { return gmp_arithmetic(kExponent); }
 
 TEST(Faults, OneAtEveryOperationOfATestIsSurvived) {
   constexpr u64 kSmall = 257;
@@ -122,7 +122,7 @@ TEST(Faults, OneAtEveryOperationOfATestIsSurvived) {
   for (u64 k = 2; k <= 400; ++k) smooth = lcm(smooth, k);
   mpz_class s = 4;
   for (u64 k = 0; k < kSmall - 2; ++k) s = (s * s - 2) % modulus;
-  const auto sound = [](u64) { return exact_arithmetic(kSmall); };
+  const auto sound = [](u64) { return gmp_arithmetic(kSmall); };
   for (const auto& [method, residue] : {std::pair{Method::prp, power_of_3(modulus - 1)},
                                         {Method::lucas_lehmer, s},
                                         {Method::p_minus_1, power_of_3(2 * kSmall * smooth)}}) {
@@ -271,7 +271,7 @@ RUN_ON_DEVICES(FaultsOnDevice, ::surewarp::test::portable_kernel_devices());
 TEST_P(FaultsOnDevice, RollBackToTheVerifiedState) {
   const auto device = open();
   const Shape shape = choose_shape(kExponent, 0, device->limits()).value();
-  const auto sound = [&](u64) { return transform_arithmetic(*device, shape, kExponent); };
+  const auto sound = [&](u64) { return ibdwt_arithmetic(*device, shape, kExponent); };
   const auto strikes = [](u64 number) { return number == 700; };
   const Result prp = run_with_faults(Method::prp, Fault::flipped_bit, strikes, sound);
   const Result ll = run_with_faults(Method::lucas_lehmer, Fault::zeroed_register, strikes, sound);
@@ -283,7 +283,7 @@ TEST_P(FaultsOnDevice, RollBackToTheVerifiedState) {
 TEST_P(FaultsOnDevice, ThatShowInTheSelfTestStopTheWorkBeforeItStarts) {
   const auto device = open();
   const Shape shape = choose_shape(kExponent, 0, device->limits()).value();
-  const auto sound = [&](u64) { return transform_arithmetic(*device, shape, kExponent); };
+  const auto sound = [&](u64) { return ibdwt_arithmetic(*device, shape, kExponent); };
   EXPECT_TRUE(::surewarp::test::fails_with(ErrorKind::check, "at the start", [&] {
     run_with_faults(Method::prp, Fault::flipped_bit, [](u64 n) { return n % 3 == 0; }, sound);
   }));
@@ -294,8 +294,8 @@ TEST_P(FaultsOnDevice, ATransformTooShortIsReplaced) {
   const auto device = open();
   const Job job({});
   CheckedRun run(job, kTooLarge, [&](u64 min_words) {
-    return transform_arithmetic(*device, choose_shape(2, min_words, device->limits()).value(),
-                                kTooLarge);
+    return ibdwt_arithmetic(*device, choose_shape(2, min_words, device->limits()).value(),
+                            kTooLarge);
   });
   const Result result = run_prp(run, {.iterations = 100}, nullptr);
   EXPECT_EQ(result.res64, test(kTooLarge, {.run = {.device = "cpu"}, .iterations = 100}).res64);

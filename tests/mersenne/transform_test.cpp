@@ -42,7 +42,7 @@ class Transform : public test::OnDevice {
     SCOPED_TRACE(shape.name() + " at " + std::to_string(exponent));
     const Residue x = reduce(dense_number(exponent, 1), exponent);
     const Residue y = reduce(dense_number(exponent, 2), exponent);
-    const auto arithmetic = transform_arithmetic(*device, shape, exponent);
+    const auto arithmetic = ibdwt_arithmetic(*device, shape, exponent);
     arithmetic->write(Register::value, x);
     arithmetic->write(Register::product, y);
     arithmetic->square(Register::value, {.plus = -2});
@@ -59,7 +59,7 @@ class Transform : public test::OnDevice {
     const u64 exponent = shape.max_exponent() * 15 / 16;
     const Residue x = dense_number(exponent - 1, 1);
     const Residue y = dense_number(exponent - 1, 2);
-    const auto arithmetic = transform_arithmetic(*device, shape, exponent);
+    const auto arithmetic = ibdwt_arithmetic(*device, shape, exponent);
     arithmetic->write(Register::value, x);
     arithmetic->write(Register::product, y);
     arithmetic->square(Register::value, {.times = 3});
@@ -94,7 +94,7 @@ TEST_P(Transform, HasNoRaces) {
 TEST_P(Transform, ShowsTheRoundOffOfOverfullWords) {
   const Shape shape{fft(4, 2), fft(3, 2)};
   const u64 exponent = shape.max_exponent() + 3 * shape.words() / 2;
-  const auto arithmetic = transform_arithmetic(*device, shape, exponent);
+  const auto arithmetic = ibdwt_arithmetic(*device, shape, exponent);
   arithmetic->write(Register::value, dense_number(exponent - 1, 3));
   arithmetic->square(Register::value, {});
   EXPECT_GT(arithmetic->take_round_off(), 0.45);
@@ -116,7 +116,7 @@ testing::AssertionResult squares_rightly(compute::Device& device, const Shape& s
                                          u64 exponent) {
   constexpr u64 kSmall = 127;
   exponent -= exponent % kSmall;
-  const auto arithmetic = transform_arithmetic(device, shape, exponent);
+  const auto arithmetic = ibdwt_arithmetic(device, shape, exponent);
   mpz_class value = dense_number(exponent - 1, exponent);
   arithmetic->write(Register::value, value);
   for (int i = 0; i < 8; ++i) {
@@ -155,7 +155,7 @@ TEST_P(Transform, EveryLengthWorksAtItsFewestAndMostBits) {
 }
 
 TEST(TransformKernels, CompileAsCuda) {
-  if (!cuda::nvrtc_oldest_target()) GTEST_SKIP() << "NVRTC is not installed";
+  if (!cuda::has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
   const u64 exponent = 332200007;
   const Shape shape = choose_shape(exponent, 0, kHopper).value();
   std::vector<compute::Source> sources = transform_sources(shape, exponent, false);

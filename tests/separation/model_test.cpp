@@ -213,7 +213,7 @@ TEST(CompensatedSum, KeepsWhatPlainAdditionLoses) {
 }
 
 TEST(SeparationKernels, CompileAsCuda) {
-  if (!cuda::nvrtc_oldest_target()) GTEST_SKIP() << "NVRTC is not installed";
+  if (!cuda::has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
   const std::string module = cuda::compile_with_nvrtc(compute::full_text(kernel_source()), 90);
   EXPECT_NE(module.find("convolve_stars"), std::string::npos);
 }

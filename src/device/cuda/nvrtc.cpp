@@ -101,7 +101,7 @@ std::string fetch(const Nvrtc::Output& output, void* program) {
 
 }  // namespace
 
-bool nvrtc_oldest_target() { return newest_nvrtc() != nullptr; }
+bool has_nvrtc() { return newest_nvrtc() != nullptr; }
 
 std::string why_nvrtc_fails(int compute_capability) {
   if (nvrtc_for(compute_capability, driver().version) != nullptr) return {};

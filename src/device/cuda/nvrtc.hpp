@@ -5,7 +5,7 @@
 
 namespace surewarp::cuda {
 
-[[nodiscard]] bool nvrtc_oldest_target();
+[[nodiscard]] bool has_nvrtc();
 
 /// Why no installed NVRTC serves such a card under this machine's driver; empty if one does.
 [[nodiscard]] std::string why_nvrtc_fails(int compute_capability);

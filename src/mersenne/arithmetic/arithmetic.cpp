@@ -170,7 +170,7 @@ bool passes_self_test(Arithmetic& arithmetic, u64 exponent) {
   return cube % kPrime == small * small * small % kPrime;
 }
 
-std::unique_ptr<Arithmetic> exact_arithmetic(u64 exponent) {
+std::unique_ptr<Arithmetic> gmp_arithmetic(u64 exponent) {
   return std::make_unique<GmpArithmetic>(exponent);
 }
 

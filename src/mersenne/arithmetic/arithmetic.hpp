@@ -107,6 +107,6 @@ class Arithmetic : public Interface {
 [[nodiscard]] bool passes_self_test(Arithmetic& arithmetic, u64 exponent);
 
 /// GMP, on one core, with checksums.
-[[nodiscard]] std::unique_ptr<Arithmetic> exact_arithmetic(u64 exponent);
+[[nodiscard]] std::unique_ptr<Arithmetic> gmp_arithmetic(u64 exponent);
 
 }  // namespace surewarp::mersenne

@@ -83,12 +83,12 @@ Engine::Engine(const Job& job, u64 exponent, u64 iterations, const Options& opti
 u64 Engine::bytes_needed(const Shape& shape) const { return transform_bytes(shape, registers_); }
 
 std::unique_ptr<Arithmetic> Engine::make_arithmetic(u64 min_words) const {
-  if (!device_) return exact_arithmetic(exponent_);
+  if (!device_) return gmp_arithmetic(exponent_);
   const compute::Limits limits = device_->limits();
   const auto shape = choose_shape(sized_for_, std::max(min_words, min_words_), limits);
   if (!shape || (min_words > 0 && bytes_needed(*shape) > limits.memory_bytes)) return nullptr;
   job_.notice(fmt::format("FFT: {}", shape->name()));
-  auto arithmetic = transform_arithmetic(*device_, *shape, exponent_, {job_.threads(), checksums_});
+  auto arithmetic = ibdwt_arithmetic(*device_, *shape, exponent_, {job_.threads(), checksums_});
   if (checksums_) {
     job_.notice(arithmetic->has_checksums() ? "exact checksums follow every product"
                                             : "the exponent is too small for exact checksums");

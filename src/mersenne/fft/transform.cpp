@@ -288,8 +288,8 @@ std::map<std::string, i64> local_fft_defines(const LocalFft& fft) {
 
 }  // namespace
 
-std::unique_ptr<Arithmetic> transform_arithmetic(compute::Device& device, const Shape& shape,
-                                                 u64 exponent, const TransformOptions& options) {
+std::unique_ptr<Arithmetic> ibdwt_arithmetic(compute::Device& device, const Shape& shape,
+                                             u64 exponent, const TransformOptions& options) {
   return std::make_unique<IbdwtArithmetic>(device, shape, exponent, options);
 }
 

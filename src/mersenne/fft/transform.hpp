@@ -26,9 +26,9 @@ struct TransformOptions {
 };
 
 /// IBDWT arithmetic on `device`, which must outlive it.
-[[nodiscard]] std::unique_ptr<Arithmetic> transform_arithmetic(
-    compute::Device& device, const Shape& shape, u64 exponent,
-    const TransformOptions& options = {});
+[[nodiscard]] std::unique_ptr<Arithmetic> ibdwt_arithmetic(compute::Device& device,
+                                                           const Shape& shape, u64 exponent,
+                                                           const TransformOptions& options = {});
 
 /// The device memory that it takes with so many registers.
 [[nodiscard]] u64 transform_bytes(const Shape& shape, u64 registers);

@@ -58,7 +58,7 @@ void conclude_prp(CheckedRun& run, const Residue& last,
   const Residue residue = divide_by_3(divide_by_3(last, exponent), exponent);
   const mpz_class known = product_of_known_factors(exponent, known_factors);
   run.begin({fmt::format("concluding the test of M{}", exponent)});
-  const auto gmp = exact_arithmetic(exponent);
+  const auto gmp = gmp_arithmetic(exponent);
   gmp->set_poll(run.poll());
   const Residue expected = known == 1 ? 1 : power_times(*gmp, kBase, known - 1, 1);
   if (expected == 0)
