@@ -1,11 +1,13 @@
 // How the five jobs share cards with their caller and with other processes.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <map>
+#include <thread>
 
 #include "components/solve/engine.hpp"
 #include "device/cuda/backend.hpp"

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <string_view>
 
 #include "core/os/fork.hpp"
-#include "device/identity.hpp"
 #include "surewarp/devices.hpp"
 
 namespace surewarp::cuda {
@@ -23,7 +21,7 @@ struct Driver {
   Status (*error_string)(Status, const char**);
   Status (*device_count)(int*);
   Status (*device_name)(char*, int size, int device);
-  Status (*device_uuid)(Uuid*, int device);
+  Status (*device_uuid)(unsigned char* sixteen_bytes, int device);
   Status (*device_memory)(std::size_t*, int device);
   Status (*device_attribute)(int*, int attribute, int device);
   Status (*retain_context)(Handle*, int device);

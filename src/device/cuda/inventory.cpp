@@ -1,6 +1,7 @@
 #include <array>
 
 #include "device/cuda/driver.hpp"
+#include "device/identity.hpp"
 #include "surewarp/error.hpp"
 
 namespace surewarp::cuda {
@@ -11,7 +12,7 @@ DeviceInfo describe(const Driver& api, int device) {
   Uuid uuid{};
   std::size_t memory = 0;
   api.check(api.device_name(name.data(), name.size() - 1, device), "query a device");
-  api.check(api.device_uuid(&uuid, device), "query a device");
+  api.check(api.device_uuid(uuid.data(), device), "query a device");
   api.check(api.device_memory(&memory, device), "query a device");
   using enum Driver::Attribute;
   return {

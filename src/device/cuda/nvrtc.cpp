@@ -75,7 +75,7 @@ template <class Serves>
 const Nvrtc* find_nvrtc(Serves serves) {
   static std::array<std::once_flag, kNvrtcLibraries.size()> tried;
   static std::array<std::optional<Nvrtc>, kNvrtcLibraries.size()> installed;
-  for (u64 i = 0; i < installed.size(); ++i) {
+  for (std::size_t i = 0; i < installed.size(); ++i) {
     std::call_once(tried[i], [i] { installed[i] = load_nvrtc(kNvrtcLibraries[i]); });
     if (installed[i] && serves(installed[i]->code)) return &*installed[i];
   }
