@@ -223,6 +223,10 @@ CHAIN = "".join(f"{i},{i + 1}\n" for i in range(40_000))  # beyond the sample, a
         *((f"{titles}\n{NAMES}", (5, 3, 2)) for titles in USUAL_TITLES),
         (NAMES, (5, 3, 2)),
         ("a b\nc d\n", (4, 2, 2)),
+        ("head,relation,tail\nA,likes,B\nC,likes,D\n", (4, 2, 2)),
+        ("user,item,clicks\n1,100,3\n2,200,1\n", (4, 2, 2)),
+        ('"","one","other"\n"3","ann","bob"\n"7","cy","dee"\n', (4, 2, 2)),
+        ("source,target\na,b\nSource,Target\nb,c\n", (3, 2, 1)),
         ("s t\nu v\nw x\n", (6, 3, 3)),
         ("A B pp\nC D pp\n", (4, 2, 2)),
         (
@@ -265,6 +269,7 @@ def test_an_edge_list_with_one_sensible_reading_needs_no_option(text, expected):
         ),
         ("buyer,seller\n" + NAMES, 1, "--header", (5, 3, 2)),
         ("buyer,seller\nann,bob\nbuyer,seller\nbob,cy\n", 1, "--header", (3, 2, 1)),
+        ("g1,g2\nTP53,MDM2\n", 1, "--header", (2, 1, 1)),
         ("ann,bob\ncy,dee\n", 1, "--no-header", (4, 2, 2)),
         ("from\tto\nto\tthe\n", 1, "--no-header", (3, 2, 1)),
         (NAMES + "from,to\nr6,r7\n", 4, "--no-header", (9, 5, 4)),
@@ -330,6 +335,7 @@ def test_a_row_that_gives_no_edge_still_gives_vertices(prefix):
         ("# one other\n1 2\n3 4\n", ["--header"]),
         ("# a remark\none other\nann bob\ncy dee\n", ["--header"]),
         ("Title\n1,2\n3,4\n", ["--no-header"]),
+        ("From Node  To Node\n1 2\n3 4\n", ["--header"]),
     ],
 )
 def test_options_find_the_header_that_is_meant(text, flags):
@@ -364,6 +370,7 @@ def test_scan_takes_the_one_sensible_reading(text, flags, expected):
     [
         ("token,count\nthe,50\n##ing,9\n# of,4\n", "--column count", "--no-comments", "50 59 63"),
         ("shop,2023\nA,5\nB,7\n", "--column 2", "--header", "5 12"),
+        ("# note\n2023\n5\n7\n", "", "--header", "5 12"),
         ("rent,2000\nfood,300\n", "--column 2", "--no-header", "2000 2300"),
         ("bolt,10,1;2\nnut,20,3;4\n", "--column 2", "--separator ','", "10 30"),
         ("price\n1,5\n2,5\n", "--column 1", "--decimal-comma", "1.5 4"),
@@ -400,6 +407,7 @@ def test_scan_refuses_what_would_count_twice_or_not_at_all(text, column, words):
         (sums, "rain\n1\n\n3\n4\n", [], ":3: empty rows are skipped"),
         (sums, "a,1\nb,2\nTotal,9\n", ["--column", 2], ":3: the last row is named like a total"),
         (labels, "# Nodes: 4 Edges: 9\n1 2\n3 4\n", [], "may be cut short"),
+        (labels, "a b\n# b\nb c\n", [], ":2: this line is skipped as a comment"),
         (labels, "1 2\n#2 3\n3 4\n", [], ":2: this row is skipped as a comment"),
         (labels, "src,dst,w\n1,2,1\n3,4,1\n5,6\n", [], ":4: the row has 2 cells"),
         (labels, 'a\tb\n"\tb\n"\tc\n', [], ":2: a quote makes one row"),

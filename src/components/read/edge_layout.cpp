@@ -30,10 +30,15 @@ struct Profile {
   Kind kind = Kind::whole;
   std::set<std::string_view> values;
   bool is_quantity;  ///< by its title
+  bool is_thing;     ///< likewise, such as "user", but not a bare "id"
 
-  Profile(const io::Layout& layout, u64 column)
-      : is_quantity(column < layout.header.size() &&
-                    io::names_a_quantity(io::words_of(layout.header[column]))) {
+  Profile(const io::Layout& layout, u64 column) {
+    const std::string title =
+        column < layout.header.size() ? io::words_of(layout.header[column]) : "";
+    is_quantity = io::names_a_quantity(title);
+    is_thing = io::names_a_thing(title) &&
+               !io::is_among(title, "id key index type label code category group cluster") &&
+               !title.starts_with("col");
     std::map<Kind, u64> counts;
     for (const Row& row : layout.rows) {
       const std::string_view cell = row.at(column);
@@ -101,6 +106,7 @@ class ColumnCheck {
   [[nodiscard]] Error two_choices(const Columns& likelier, const Columns& other,
                                   std::string_view cause) const {
     const Row& row = layout_.rows[0];
+    if (layout_.is_unproven) return io::header_or_row(*file_.input, row);  // that comes first
     const auto reading = [&](const Columns& ends) {
       return fmt::format("--columns {} for the edge from {} to {}", layout_.option_value(ends),
                          quote(row.at(ends[0])), quote(row.at(ends[1])));
@@ -180,7 +186,8 @@ class ColumnCheck {
       const Profile rival(layout_, column);
       const bool is_index = column < ends_[0] && rival.kind == Profile::Kind::whole;
       if (column == ends_[0] || column == ends_[1] || is_index || rival.is_quantity ||
-          !rival.may_hold_ids() || rival.values.empty()) {
+          !rival.may_hold_ids() || rival.values.empty() ||
+          (source_.is_thing && target_.is_thing && !rival.is_thing)) {
         continue;
       }
       const bool joins_source = rival.kind == source_.kind && !is_counter && !source_.is_quantity;

@@ -34,9 +34,9 @@ constexpr auto kRoles = std::to_array<Roles>({
     {"query", "target subject hit reference", true},
     {"subject", "object", true},
     {"u", "v", true},
+    {"head", "tail", true},
+    {"left", "right", true},
     {"start", "end"},
-    {"head", "tail"},
-    {"left", "right"},
     {"row", "col column"},
     {"l", "r"},
     {"q", "s t"},
@@ -198,8 +198,9 @@ Verdict review_header(const Row& row, const io::Columns& ends, io::Rows others,
   if (by_numbers == Verdict::unclear) return Verdict::unclear;
   if (evidence.has_number || (others.empty() && !is_usual)) return Verdict::row;
   if (is_usual) return evidence.is_numbered ? Verdict::unproven : Verdict::header;
-  if (evidence.names_things) return Verdict::header;
-  const bool has_own_stem = is_numbered && pairs[0].stem.size() > 2 && !evidence.is_numbered;
+  const bool has_index = row.cells.size() > 2 && row.at(0).empty();
+  if (evidence.names_things || has_index) return Verdict::header;
+  const bool has_own_stem = is_numbered && !pairs[0].stem.empty() && !evidence.is_numbered;
   return evidence.is_coded && !has_own_stem ? Verdict::row : Verdict::unproven;
 }
 

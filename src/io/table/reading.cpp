@@ -200,7 +200,7 @@ Verdict Reading::judge(const Row& row, Rows others) const {
                     : like_header           ? Verdict::header
                                             : Verdict::row;
   const auto is_title = [](std::string_view cell) { return cell.empty() || is_word(cell); };
-  const bool is_indexed = row.at(0).empty() && !others.empty() &&
+  const bool is_indexed = (row.at(0).empty() || row.at(0) == "Unnamed: 0") && !others.empty() &&
                           counts_rows(others.first(std::min<u64>(others.size(), 2)), 0);
   if (is_indexed) return Verdict::header;  // as pandas saves it
   if (!rules_->holds_ids && (has_titles(row) || std::ranges::all_of(row.cells, is_title)))
@@ -251,7 +251,10 @@ void Reading::find_other_header(u64 top) {
     if (verdict == Verdict::unproven) verdict = Verdict::unclear;
   }
   if (verdict == Verdict::unclear && !rules_->header) unclear_ = rows[top];
-  if (verdict == Verdict::header || verdict == Verdict::unclear || rules_->header == true)
+  // Titles with blanks in them, as "From Node  To Node", are the header that --header promises.
+  const bool is_promised =
+      rules_->header == true && !(top > 0 && filled(rows[top - 1]) > 1 && is_data(rows[top]));
+  if (verdict == Verdict::header || verdict == Verdict::unclear || is_promised)
     return take_header(rows[top]);
   layout_.is_unproven = verdict == Verdict::unproven;
 
@@ -270,10 +273,11 @@ void Reading::find_other_header(u64 top) {
 
 /// Such as SNAP's "# FromNodeId ToNodeId" or STRING's "#node1 node2", if no other line is better.
 void Reading::find_marked_header() {
-  const bool is_forced = header_ && rules_->header == true && !is_titled_ &&
-                         judge(*header_, layout_.rows) != Verdict::header;
-  if ((header_ && !is_forced) || !layout_.remark.empty() != is_forced) return;
-  for (Row row : marked_ | std::views::reverse) {
+  const Verdict below = header_ ? judge(*header_, layout_.rows) : Verdict::row;
+  const bool is_forced =
+      header_ && rules_->header == true && !is_titled_ && below != Verdict::header;
+  if (!is_forced && !layout_.remark.empty()) return;
+  for (Row row : marked_ | std::views::reverse | std::views::take(kMaxTitleRows)) {
     const bool is_tag = !is_spaced(row.text, layout_.separator) && rules_->comments != true;
     if (layout_.separator == kBlankRuns && !is_tag && row.cells.size() > 1)
       row.cells.erase(row.cells.begin());
@@ -284,7 +288,8 @@ void Reading::find_marked_header() {
     const bool is_nearest = row.line == marked_.back().line;
     const bool is_header =
         verdict == Verdict::header && (has_titles(row) || (is_nearest && is_tag));
-    if (is_header || (is_forced && is_nearest && (is_tag || verdict == Verdict::header))) {
+    const bool is_likelier = is_tag || (verdict == Verdict::header && below == Verdict::row);
+    if (is_header || (is_forced && is_nearest && is_likelier)) {
       layout_.rows = std::move(rows);
       return take_header(row);
     }
@@ -335,7 +340,9 @@ void Reading::skip_comments() {
   const bool starts_with_numbers = layout_.is_numeric[0];
   for (const Row& row : marked_) {
     const bool is_comment =
-        spaced(row) ? starts_with_numbers || (!has_numbers_ && rules_->comments != false)
+        spaced(row)
+            ? starts_with_numbers ||
+                  (!has_numbers_ && (rules_->comments != false || layout_.separator == kBlankRuns))
         : is_all_hashes(row.at(0))
             ? has_text
             : starts_with_numbers && layout_.separator == kBlankRuns && is_word(row.at(0));

@@ -14,6 +14,11 @@ namespace {
 
 constexpr auto kNotFound = std::string_view::npos;
 
+/// But for letter case.
+bool is_same(std::string_view one, std::string_view other) {
+  return std::ranges::equal(one, other, [](char a, char b) { return (a | ' ') == (b | ' '); });
+}
+
 bool starts_with_digit(std::string_view text) {
   return !text.empty() && std::isdigit(static_cast<u8>(text[0])) != 0;
 }
@@ -61,11 +66,11 @@ RowReader::Kind RowReader::read(const char*& cursor, const char* end) {
   Kind kind = cut(cursor, end);
   if (kind != Kind::row && kind != Kind::marked) return kind;
   const auto& header = layout_->header;
-  if (cells()[0].empty() || std::ranges::find(header, cells()[0]) != header.end()) {
+  if (std::ranges::any_of(header, [&](const auto& title) { return is_same(title, cells()[0]); })) {
     // R leaves out the title of its row names.
     const auto titles = std::span(header).last(std::min(header.size(), cells().size()));
     if (titles.size() + layout_->index_columns >= header.size()) {
-      if (std::ranges::equal(cells(), titles)) return Kind::skipped;
+      if (std::ranges::equal(cells(), titles, is_same)) return Kind::skipped;
       if (std::ranges::is_permutation(cells(), titles)) {
         message_ = "the header comes again with its titles in another order; reorder that part";
         return Kind::fault;
@@ -95,9 +100,13 @@ RowReader::Kind RowReader::weigh_marked(std::string_view line) {
   }
   const bool blank_runs = layout.separator == kBlankRuns;
   if (is_spaced(line, layout.separator)) {
-    const bool is_prose = line.find(": ") != kNotFound || (blank_runs && !has_number) ||
-                          (!has_number && line.find(", ") != kNotFound);
+    const bool is_prose =
+        line.find(": ") != kNotFound || (!has_number && line.find(", ") != kNotFound);
     if (layout.is_numeric[0] || is_prose || layout.fewest_cells < 2) return Kind::skipped;
+    if (blank_runs && !has_number) {
+      message_ = "this line is skipped as a comment; if its mark is a name, put that in quotes";
+      return Kind::skipped;
+    }
   } else if (is_all_hashes(cells()[0]) || (!layout.is_numeric[0] && !blank_runs)) {
     return Kind::row;
   } else if (layout.is_numeric[0] && !layout.comments) {
@@ -122,6 +131,7 @@ RowReader::Kind RowReader::check_width() {
   if (size < layout.fewest_cells || is_wide || size < layout.usual_cells) {
     message_ = fmt::format("the row has {}, but the table has {}", counted(size, "cell"),
                            counted(is_wide ? layout.width : layout.usual_cells, "column"));
+    if (layout.width == 1 && !is_wide) message_ += "; name its separator with --separator";
     if (is_wide) message_ += "; two lines may have run together, or a cell needs quotes";
     return (is_wide && !layout.is_ragged) || size < layout.fewest_cells ? Kind::fault : Kind::row;
   }

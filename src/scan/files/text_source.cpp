@@ -12,6 +12,7 @@
 namespace surewarp::scan {
 namespace {
 
+using namespace std::string_view_literals;
 using io::TableReader;
 using io::Verdict;
 
@@ -23,7 +24,18 @@ constexpr u64 kRowsBetweenReports = 1 << 16;
 /// A first row with a number may still be a header, such as "shop,2023".
 Verdict review_header(const io::Row& row, const io::Columns& columns, io::Rows others,
                       Verdict verdict) {
-  if (verdict != Verdict::row || io::used_cells(row.cells) < 2 || others.empty()) return verdict;
+  if (verdict != Verdict::row || others.empty()) return verdict;
+  if (io::used_cells(row.cells) < 2) {
+    // A bare list of numbers is so usual that only a recent year above unlike values raises a
+    // doubt.
+    const int year = parse_number<int>(row.at(0)).value_or(0);
+    const auto is_alike = [](const io::Row& other) {
+      const double value = parse_number<double>(other.at(0)).value_or(0);
+      return value >= 1000 && value < 10'000;
+    };
+    return year > 2000 && year < 2040 && std::ranges::none_of(others, is_alike) ? Verdict::unclear
+                                                                                : Verdict::row;
+  }
   const auto is_title = [](std::string_view cell) {
     const std::string words = io::words_of(cell);
     return io::names_a_thing(words) || io::is_among(words, "date day month year time");
@@ -145,7 +157,9 @@ class TotalCheck {
     if (last_adds_up_ && last_.label >= Label::word && last_.value != 0 && rows_ > 2)
       throw refusal(table, last_.line, "row");
     last_ = {table.line(), label_of(table), value};
-    last_adds_up_ = rows_ > 0 && is_near(value, sum_);
+    const bool may_be_rounded =
+        last_.label == Label::total || std::holds_alternative<double>(number);
+    last_adds_up_ = rows_ > 0 && (may_be_rounded ? is_near(value, sum_) : value == sum_);
     if (rows_++ == 0) first_ = last_;
     sum_ += value;
   }
@@ -181,9 +195,11 @@ class TotalCheck {
     for (std::string_view cell : table.cells()) {
       filled += cell.empty() ? 0 : 1;
       if (cell.ends_with(':')) cell.remove_suffix(1);
-      // Most cells are passed over by their last letter.
+      // Most cells are passed over by their first and last letters.
       const char last = cell.size() < 3 ? ' ' : static_cast<char>(cell.back() | ' ');
-      if (last != 'l' && last != 's' && last != 'm' && last != 'e' && last != 't') continue;
+      if (last == ' ' || (last != 'l' && last != 's' &&
+                          "tsg"sv.find(static_cast<char>(cell[0] | ' ')) == kNotFound))
+        continue;
       const std::string label = to_lower(cell);
       if (label.ends_with("total") || label.ends_with("totals") || label.starts_with("total "))
         return Label::total;
