@@ -261,6 +261,7 @@ def test_an_edge_list_with_one_sensible_reading_needs_no_option(text, expected):
         ("1,a,b\n2,b,c\n3,d,e\n", 1, "--columns 2,3", (5, 3, 2)),
         ("tx,payer,payee\n900,1,2\n901,2,3\n", 2, "--columns payer,payee", (3, 2, 1)),
         ("id,a,b\n0,5,6\n1,6,7\n", 2, "--columns a,b", (3, 2, 1)),
+        ("source_dataset_l,id_l,source_dataset_r,id_r\na,1,b,1\n", 2, "--bipartite", (2, 1, 1)),
         ("from to\n1 5 6\n2 6 7\n", 2, "--columns 2,3", (3, 2, 1)),
         ("from,to\nr1,r2\nr3,NA\nr4,NA\nr5,NA\nr6,r7\n", 3, "--drop-na", (7, 2, 5)),
         *(
@@ -306,6 +307,11 @@ def test_a_damaged_edge_list_is_refused_without_an_option_to_hide_it(text, words
     message = labels(text, status=2).stderr
     assert words in message
     assert "pass --" not in message
+
+
+def test_drop_zeros_reads_networkxs_weights():
+    text = "1 2 {'weight': 0, 'x': 1}\n2 3 {'x': 0, 'weight': 0.5}\n3 4 {}\n"
+    assert counts(text, "--drop-zeros") == (4, 2, 2, 0)
 
 
 def test_ids_are_written_as_they_were_read():

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "components/read/edge_titles.hpp"
 #include "components/read/fields.hpp"
@@ -21,6 +22,24 @@ constexpr auto kNotFound = std::string_view::npos;
 bool is_integer(std::string_view cell) {
   if (cell.find_first_of("+-") == 0) cell.remove_prefix(1);
   return !cell.empty() && std::ranges::all_of(cell, is_digit);
+}
+
+/// Also from 12.0 or 1.2e+01, but 12E3 is a name.
+std::optional<u64> parse_whole(std::string_view cell) {
+  if (cell.find_first_of(".+") == kNotFound) return parse_number<u64>(cell);
+  const auto letter = std::min(cell.find_first_of("eE"), cell.size());
+  const auto point = std::min(cell.find('.'), letter);
+  const auto exponent = letter < cell.size() ? parse_number<u8>(cell.substr(letter + 1)) : u8{0};
+  if (!exponent || !parse_number<double>(cell)) return std::nullopt;
+  std::string digits(cell.substr(0, letter));
+  digits.erase(point, 1);
+  const u64 whole_digits = point + *exponent;
+  if (digits.find_first_not_of('0', whole_digits) != kNotFound) return std::nullopt;
+  // R writes 100000 as 1e+05, but spreadsheets round ids of 12 digits or more to that form.
+  const u64 limit = digits.size() < whole_digits ? 100'000'000'000 : u64{1} << 53;
+  digits.resize(whole_digits, '0');
+  const auto whole = parse_number<u64>(digits);
+  return whole && *whole < limit ? whole : std::nullopt;
 }
 
 /// What a column of the first rows holds.
@@ -146,10 +165,11 @@ class ColumnCheck {
         if (file_.options.bipartite ||
             dataset_of.emplace(id, row.at(found[0])).first->second == row.at(found[0]))
           continue;
-        throw file_.fault(row.line,
-                          fmt::format("the id {} occurs in two source datasets; join the dataset's "
-                                      "name to each id, or if there are only two pass --bipartite",
-                                      quote(id)));
+        throw file_.fault(
+            row.line,
+            fmt::format("the id {} occurs in two source datasets; join the dataset's "
+                        "name to each id, or if each side has one of its own pass --bipartite",
+                        quote(id)));
       }
     }
   }
@@ -173,53 +193,56 @@ class ColumnCheck {
     }
   }
 
-  /// The two ends of edges are alike in kind, and tend to share values.
   void check_values() const {
     constexpr u64 kMaxRivals = 32;
     const bool has_header = !layout_.header.empty();
-    const bool is_counter = has_header && ends_[0] == 0 && layout_.rows.size() > 1 &&
-                            (io::counts_rows(layout_.rows, 0) || io::counts_rows(layout_.rows, 1));
     const bool are_whole = source_.kind == Profile::Kind::whole && target_.kind == source_.kind;
     if (!has_header && are_whole) return;  // SNAP and KONECT add weights and times
-    const u64 shared = source_.shared_with(target_);
+    const bool is_counter = has_header && ends_[0] == 0 && layout_.rows.size() > 1 &&
+                            (io::counts_rows(layout_.rows, 0) || io::counts_rows(layout_.rows, 1));
     for (u64 column = 0; column < std::min(layout_.width, kMaxRivals); ++column) {
-      const Profile rival(layout_, column);
-      const bool is_index = column < ends_[0] && rival.kind == Profile::Kind::whole;
-      if (column == ends_[0] || column == ends_[1] || is_index || rival.is_quantity ||
-          !rival.may_hold_ids() || rival.values.empty() ||
-          (source_.is_thing && target_.is_thing && !rival.is_thing)) {
-        continue;
-      }
-      const bool joins_source = rival.kind == source_.kind && !is_counter && !source_.is_quantity;
-      const bool joins_target = rival.kind == target_.kind && !target_.is_quantity;
-      const u64 with_source = joins_source ? rival.shared_with(source_) : 0;
-      const u64 with_target = joins_target ? rival.shared_with(target_) : 0;
-      const bool is_varied =
-          rival.values.size() >= std::min(source_.values.size(), target_.values.size());
-      const bool is_likelier =
-          is_counter || std::max(with_source, with_target) > shared || (shared == 0 && is_varied);
-      if (!(joins_source || joins_target) || !is_likelier) continue;
-      const bool keeps_source =
-          joins_source && (!joins_target || std::pair(with_source, source_.values.size()) >
-                                                std::pair(with_target, target_.values.size()));
-      Columns other{ends_[keeps_source ? 0 : 1], column};
-      std::ranges::sort(other);
-      throw two_choices(other, ends_,
-                        is_counter ? "the first column may only count the rows"
-                                   : "more than two columns could hold the ends");
+      if (column != ends_[0] && column != ends_[1]) check_rival(column, is_counter);
     }
-    for (const u64 side : {0, 1}) {
-      const Profile& end = side == 0 ? source_ : target_;
-      const bool is_wide = layout_.width > 2;
-      if (is_wide ? end.may_hold_ids() && !end.is_quantity
-                  : end.kind != Profile::Kind::fraction || file_.options.names)
-        continue;
-      throw file_.fault(layout_.rows[0].line,
-                        fmt::format("column {} seems to hold quantities, not ids; {}",
-                                    layout_.name_of(ends_[side]),
-                                    is_wide ? "name the columns of the ends with --columns"
-                                            : "if they are ids, pass --names"));
-    }
+    refuse_quantities(source_, ends_[0]);
+    refuse_quantities(target_, ends_[1]);
+  }
+
+  /// The two ends of edges are alike in kind, and tend to share values.
+  void check_rival(u64 column, bool is_counter) const {
+    const Profile rival(layout_, column);
+    const bool is_index = column < ends_[0] && rival.kind == Profile::Kind::whole;
+    const bool is_outranked = source_.is_thing && target_.is_thing && !rival.is_thing;
+    if (is_index || is_outranked || rival.is_quantity || !rival.may_hold_ids() ||
+        rival.values.empty())
+      return;
+    const bool joins_source = rival.kind == source_.kind && !is_counter && !source_.is_quantity;
+    const bool joins_target = rival.kind == target_.kind && !target_.is_quantity;
+    const u64 shared = source_.shared_with(target_);
+    const u64 with_source = joins_source ? rival.shared_with(source_) : 0;
+    const u64 with_target = joins_target ? rival.shared_with(target_) : 0;
+    const bool is_varied =
+        rival.values.size() >= std::min(source_.values.size(), target_.values.size());
+    const bool is_likelier =
+        is_counter || std::max(with_source, with_target) > shared || (shared == 0 && is_varied);
+    if (!is_likelier || (!joins_source && !joins_target)) return;
+    const bool keeps_source = std::tuple(joins_source, with_source, source_.values.size()) >=
+                              std::tuple(joins_target, with_target, target_.values.size());
+    Columns other{ends_[keeps_source ? 0 : 1], column};
+    std::ranges::sort(other);
+    throw two_choices(other, ends_,
+                      is_counter ? "the first column may only count the rows"
+                                 : "more than two columns could hold the ends");
+  }
+
+  void refuse_quantities(const Profile& end, u64 column) const {
+    const bool is_wide = layout_.width > 2;
+    if (is_wide && end.may_hold_ids() && !end.is_quantity) return;
+    if (!is_wide && (end.kind != Profile::Kind::fraction || file_.options.names)) return;
+    throw file_.fault(
+        layout_.rows[0].line,
+        fmt::format("column {} seems to hold quantities, not ids; {}", layout_.name_of(column),
+                    is_wide ? "name the columns of the ends with --columns"
+                            : "if they are ids, pass --names"));
   }
 
   const TextFile& file_;
@@ -290,26 +313,19 @@ std::optional<NumericId> parse_id(std::string_view cell) {
   cell.remove_prefix(is_negative ? 1 : 0);
   if (cell.empty() || !is_digit(cell[0]) || (cell[0] == '0' && cell.size() > 1 && cell[1] != '.'))
     return std::nullopt;
-  auto size = parse_number<u64>(cell);
-  if (!size) {
-    const auto letter = std::min(cell.find_first_of("eE"), cell.size());
-    const auto point = std::min(cell.find('.'), letter);
-    const auto exponent = letter < cell.size() ? parse_number<u8>(cell.substr(letter + 1)) : u8{0};
-    // 12E3 is a name.
-    if (!exponent || !parse_number<double>(cell) || cell.find_first_of(".+") == kNotFound)
-      return std::nullopt;
-    std::string digits(cell.substr(0, letter));
-    digits.erase(point, 1);
-    const u64 whole_digits = point + *exponent;
-    if (digits.find_first_not_of('0', whole_digits) != std::string::npos) return std::nullopt;
-    // R writes 100000 as 1e+05, but spreadsheets round ids of 12 digits or more to that form.
-    const u64 limit = digits.size() < whole_digits ? 100'000'000'000 : u64{1} << 53;
-    digits.resize(whole_digits, '0');
-    size = parse_number<u64>(digits);
-    if (!size || *size >= limit) return std::nullopt;
+  u64 size = 0;
+  bool is_plain = cell.size() < 20;  // it cannot overflow
+  for (const char c : cell) {
+    is_plain &= is_digit(c);
+    size = size * 10 + (c - '0');
   }
-  if (is_negative && *size - 1 >= u64{1} << 63) return std::nullopt;
-  return NumericId{is_negative ? 0 - *size : *size, is_negative};
+  if (!is_plain) {
+    const auto whole = parse_whole(cell);
+    if (!whole) return std::nullopt;
+    size = *whole;
+  }
+  if (is_negative && size - 1 >= u64{1} << 63) return std::nullopt;
+  return NumericId{is_negative ? 0 - size : size, is_negative};
 }
 
 EdgeLayout find_edge_layout(const TextFile& file, const Sample& sample) {

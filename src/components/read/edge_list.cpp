@@ -102,8 +102,8 @@ class ChunkParser {
     const auto read_id = [&](const char*& cursor, u64& id) {
       if (read_digits(cursor, id)) [[likely]]
         return id <= highest;
-      if (*cursor != '-' || options_.all_ids || !read_digits(++cursor, id) || id - 1 > highest)
-        return false;
+      if (*cursor++ != '-') return false;
+      if (options_.all_ids || !read_digits(cursor, id) || id - 1 > highest) return false;
       id = 0 - id;
       return chunk_.negative_line != kNever;  // the first one is noted on the slow path
     };
@@ -148,7 +148,8 @@ class ChunkParser {
     bool is_edge = true;
     for (const u64 side : {0, 1}) {
       ends[side] = rows_.cells()[layout_.columns[side]];
-      if (ends[side].empty() || (options_.keep_na != true && io::is_missing(ends[side]))) {
+      if (ends[side].empty() || (!is_digit(ends[side].back()) && options_.keep_na != true &&
+                                 io::is_missing(ends[side]))) {
         if (options_.keep_na != false) return refuse_missing(ends[side], side);
         ends[side] = {};
         is_edge = false;

@@ -22,7 +22,7 @@ struct Roles {
   bool mean_vertices = false;  ///< with no stem; "start" and "end" may as well be times
 };
 
-/// Only the first say which way an edge runs.
+/// An edge runs from the first to the second.
 constexpr auto kRoles = std::to_array<Roles>({
     {"source src from", "target dst to destination dest tgt", true},
     {"origin", "destination dest", true},
@@ -93,7 +93,8 @@ void add_pairs(const Row& row, const std::vector<std::string>& words, u64 front,
       const bool roles_tell = roles.first.size() > 1 && !io::names_a_quantity(*stem) &&
                               (is_in_front || roles.mean_vertices);
       io::Columns columns{first, second};
-      if (which_roles > 0) std::ranges::sort(columns);
+      // Fields differ on which way these run, so the file's order stands.
+      if (io::is_among(roles.first, "parent head")) std::ranges::sort(columns);
       pairs.push_back({columns, *stem, rank, which_roles, is_numbered, is_in_front,
                        rank > Rank::unknown || roles_tell});
     }
@@ -153,6 +154,13 @@ struct Evidence {
                 });
     }
   }
+
+  /// Even "from,to" may be an edge among words, and "u,v" among letters.
+  [[nodiscard]] Verdict on_usual_titles(std::string_view source) const {
+    if (is_coded && source.size() == 1)
+      return recurs || has_number ? Verdict::row : Verdict::unclear;
+    return recurs ? Verdict::unclear : Verdict::header;
+  }
 };
 
 }  // namespace
@@ -183,17 +191,12 @@ Verdict review_header(const Row& row, const io::Columns& ends, io::Rows others,
   const auto is_quantity = [](std::string_view cell) {
     return io::names_a_quantity(io::words_of(cell));
   };
-  if (by_numbers == Verdict::header && !(evidence.recurs && evidence.has_number && !is_usual)) {
+  if (by_numbers == Verdict::header && (is_usual || !evidence.recurs || !evidence.has_number)) {
     const bool is_sure =
         !evidence.recurs || is_usual || std::ranges::any_of(row.cells, is_quantity);
     return is_sure ? Verdict::header : Verdict::unclear;
   }
-  if (is_usual && !is_numbered) {
-    const bool among_letters = evidence.is_coded && row.at(ends[0]).size() == 1;  // "u v"
-    if (among_letters)
-      return evidence.recurs || evidence.has_number ? Verdict::row : Verdict::unclear;
-    return evidence.recurs ? Verdict::unclear : Verdict::header;
-  }
+  if (is_usual && !is_numbered) return evidence.on_usual_titles(row.at(ends[0]));
   if (evidence.recurs) return Verdict::row;
   if (by_numbers == Verdict::unclear) return Verdict::unclear;
   if (evidence.has_number || (others.empty() && !is_usual)) return Verdict::row;

@@ -32,8 +32,8 @@ bool is_formula(std::string_view name) {
   if (name.size() < 2) return false;
   if (name[0] == '@') return name.find_first_of("(=+*&|!") != std::string_view::npos;
   if (name[0] != '+' && name[0] != '-') return name[0] == '=';
-  return name.find_first_not_of("0123456789., ", 1) != std::string_view::npos &&
-         !(std::isdigit(static_cast<u8>(name[1])) != 0 && parse_number<double>(name));
+  const bool is_number = std::isdigit(static_cast<u8>(name[1])) != 0 && parse_number<double>(name);
+  return !is_number && name.find_first_not_of("0123456789., ", 1) != std::string_view::npos;
 }
 
 /// In quotes if the reader would otherwise take it for something else.

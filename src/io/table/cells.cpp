@@ -41,23 +41,14 @@ CellKind kind_of(std::string_view cell) {
 }
 
 bool is_missing(std::string_view cell) {
-  if (cell.empty() || cell.size() > 7) return false;
-  // Names are checked by the million, and few end like one of these.
-  switch (cell.back() | ' ') {
-    case 'a':
-    case 'n':
-    case 'l':
-    case 'e':
-    case '>':
-    case '!':
-    case '?':
-    case '*':
-    case '-':
-    case '.':
-      break;
-    default:
-      return false;
-  }
+  // Names are checked by the million, and few both start and end like one of these.
+  // With the bit of lower case set, a backslash is a bar.
+  const auto is_in = [](char c, std::string_view marks) {
+    return std::ranges::count(marks, static_cast<char>(c | ' ')) > 0;
+  };
+  if (cell.empty() || cell.size() > 7 || !is_in(cell[0], "n-<|*.?#") ||
+      !is_in(cell.back(), "anle>!?*-."))
+    return false;
   return cell != "Na" && cell != "Nan" &&  // sodium, and a first name
          is_among(to_lower(cell),
                   "na n/a nan -nan null none <na> \\n * - . ? #n/a #value! #div/0! #num! #ref! "

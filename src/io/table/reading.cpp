@@ -122,14 +122,10 @@ void Reading::measure() {
   if (!cuts_most_ && !rules_->holds_ids && !rows.empty()) width = rows.back().cells.size();
   usual_width_ = width;
   for (u64 column = 0; column < width; ++column) {
-    u64 numbers = 0;
-    u64 others = 0;
-    for (const Row& row : later_half(rows)) {
-      const CellKind kind = is_full(row) ? kind_of(row.at(column)) : CellKind::empty;
-      numbers += kind == CellKind::number ? 1 : 0;
-      others += kind == CellKind::word || kind == CellKind::other ? 1 : 0;
-    }
-    layout_.is_numeric.push_back(numbers > 0 && numbers >= others);
+    std::map<CellKind, u64> cells;
+    for (const Row& row : later_half(rows)) cells[kind_of(row.at(column))] += is_full(row) ? 1 : 0;
+    const u64 texts = cells[CellKind::word] + cells[CellKind::other];
+    layout_.is_numeric.push_back(cells[CellKind::number] >= std::max<u64>(texts, 1));
     has_numbers_ |= layout_.is_numeric.back();
   }
 }
@@ -214,25 +210,32 @@ bool Reading::find_titled_header(u64 top) {
   const Row* like_row = nullptr;  // above the candidate
   for (u64 i = 0; i < std::min<u64>(rows.size(), kMaxTitleRows); ++i) {
     const Row& row = rows[i];
-    if (has_titles(row) && (i <= top || !is_data(row))) {
-      std::vector<Row> others(rows.begin() + i + 1, rows.end());
-      if (like_row != nullptr) others.push_back(*like_row);
-      const bool is_first = like_row == nullptr && i <= top;
-      const Verdict verdict = is_first && rules_->header ? Verdict::header : judge(row, others);
-      if (verdict == Verdict::header || (verdict == Verdict::unclear && is_first)) {
-        const bool is_apart = like_row == nullptr || row.after_gap || has_asked_title(row);
-        if (!rules_->header && (verdict == Verdict::unclear || !is_apart)) unclear_ = row;
-        if (like_row != nullptr && !rules_->header) doubtful_title_ = like_row->line;
-        take_header(row);
-        return true;
-      }
-    }
-    if (is_data(row) && is_number(row.at(0)) && is_full(row)) break;
+    if (has_titles(row) && (i <= top || !is_data(row)) && try_header(rows.subspan(i), like_row))
+      return true;
+    if (!is_full(row)) continue;
+    if (is_data(row) && is_number(row.at(0))) break;
     const bool is_prose =
         layout_.separator != kBlankRuns && has_blank(row.text) && !has_blank(rows.back().text);
-    if (is_full(row) && (has_numbers_ ? is_data(row) : !is_prose)) like_row = &row;
+    if (has_numbers_ ? is_data(row) : !is_prose) like_row = &row;
   }
   return false;
+}
+
+/// Takes the first of `rows` for the header, unless it is likelier a row, as one above it is.
+bool Reading::try_header(Rows rows, const Row* like_row) {
+  std::vector<Row> others(rows.begin() + 1, rows.end());
+  if (like_row != nullptr) others.push_back(*like_row);
+  const Verdict verdict =
+      like_row == nullptr && rules_->header ? Verdict::header : judge(rows[0], others);
+  if (verdict != Verdict::header && (verdict != Verdict::unclear || like_row != nullptr))
+    return false;
+  if (!rules_->header) {
+    const bool is_apart = like_row == nullptr || rows[0].after_gap || has_asked_title(rows[0]);
+    if (verdict == Verdict::unclear || !is_apart) unclear_ = rows[0];
+    if (like_row != nullptr) doubtful_title_ = like_row->line;
+  }
+  take_header(rows[0]);
+  return true;
 }
 
 void Reading::find_other_header(u64 top) {
@@ -252,8 +255,8 @@ void Reading::find_other_header(u64 top) {
   }
   if (verdict == Verdict::unclear && !rules_->header) unclear_ = rows[top];
   // Titles with blanks in them, as "From Node  To Node", are the header that --header promises.
-  const bool is_promised =
-      rules_->header == true && !(top > 0 && filled(rows[top - 1]) > 1 && is_data(rows[top]));
+  const bool is_below_titles = top > 0 && filled(rows[top - 1]) > 1 && is_data(rows[top]);
+  const bool is_promised = rules_->header == true && !is_below_titles;
   if (verdict == Verdict::header || verdict == Verdict::unclear || is_promised)
     return take_header(rows[top]);
   layout_.is_unproven = verdict == Verdict::unproven;
@@ -262,8 +265,9 @@ void Reading::find_other_header(u64 top) {
   u64 titles = 0;
   for (; titles < top && is_word(rows[titles].at(0)); ++titles) {
     const Row& row = rows[titles];
-    const bool stands_apart = row.cells.size() == 1 || rows[titles + 1].after_gap;
-    if (!layout_.is_numeric[0] && !(filled(row) == 1 && stands_apart)) break;
+    const bool stands_apart =
+        filled(row) == 1 && (row.cells.size() == 1 || rows[titles + 1].after_gap);
+    if (!layout_.is_numeric[0] && !stands_apart) break;
     if (!layout_.is_numeric[0] && !rows[titles + 1].after_gap) doubtful_title_ = row.line;
     layout_.head_lines = row.last_line;
     layout_.remark = fmt::format("the lines above line {} were ignored", rows[titles + 1].line);
@@ -392,10 +396,10 @@ bool Reading::beats(const Reading& other, std::string_view file) const {
   const char theirs = other.layout_.separator;
   // Names hold blanks so often, and tabs so seldom, that even rows prove nothing against that.
   const auto explains_more = [](const Reading& one, const Reading& two) {
+    const bool is_unlikely = one.layout_.separator == kBlankRuns || two.layout_.separator == '\t';
+    if (is_unlikely && two.cuts_all_) return false;
     return one.even_from_ < two.even_from_ &&
-           (one.layout_.separator != kNoSeparator || one.gives_numbers_) &&
-           !(two.cuts_all_ &&
-             (one.layout_.separator == kBlankRuns || two.layout_.separator == '\t'));
+           (one.layout_.separator != kNoSeparator || one.gives_numbers_);
   };
   const bool is_uneven = even_from_ == UINT64_MAX;  // if it is taken, a row will be refused
   if (gives_numbers_ != other.gives_numbers_)

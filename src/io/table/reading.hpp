@@ -31,6 +31,7 @@ class Reading {
   [[nodiscard]] Columns columns_under(const Row* header) const;
   [[nodiscard]] Verdict judge(const Row& row, Rows others) const;
   bool find_titled_header(u64 top);
+  bool try_header(Rows rows, const Row* like_row);
   void find_other_header(u64 top);
   void find_marked_header();
   void take_header(const Row& row);

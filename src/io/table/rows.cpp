@@ -34,8 +34,7 @@ bool is_spaced(std::string_view line, char separator) {
 
 /// Between blanks, an edge may be followed by a comment or by NetworkX's attributes.
 bool RowReader::starts_remark(const char* place) const {
-  if (*place != '#' && *place != '%' && *place != '{') return false;
-  if (!layout_->holds_ids || layout_->separator != kBlankRuns || cells().size() < 2) return false;
+  if (cells().size() < 2) return false;
   return *place == '{' || place[1] == ' ' || cells().size() == layout_->width ||
          (layout_->width == 0 && starts_with_digit(cells()[1]));
 }
@@ -47,7 +46,10 @@ RowReader::Kind RowReader::cut(const char*& cursor, const char* end, bool marks)
   while (*cursor == ' ' || (*cursor == '\t' && layout_->separator == kBlankRuns)) ++cursor;
   const bool is_marked = marks && (*cursor == '#' || (*cursor == '%' && layout_->holds_ids));
   if (is_marked) end = std::find(cursor, end, '\n') + 1;  // a comment's quotes need not match
-  const auto fault = csv_.read(cursor, end, [&](const char* at) { return starts_remark(at); });
+  const bool has_remarks = layout_->holds_ids && layout_->separator == kBlankRuns;
+  const auto fault = csv_.read(cursor, end, [this, has_remarks](const char* at) {
+    return has_remarks && (*at == '#' || *at == '%' || *at == '{') && starts_remark(at);
+  });
   if (is_marked && !is_missing(cells()[0])) return Kind::marked;
   if (fault == CsvReader::Fault::open_quote) return Kind::open_quote;
   if (fault == CsvReader::Fault::bad_quote) {
@@ -82,7 +84,8 @@ RowReader::Kind RowReader::read(const char*& cursor, const char* end) {
     kind = weigh_marked(line.substr(line.find_first_of("#%")));
     if (kind == Kind::row) kind = cut(cursor = start, end, /*marks=*/false);
   }
-  return kind == Kind::row ? check_width() : kind;
+  const bool is_usual = cells().size() == layout_->usual_cells && lines() == 1;
+  return kind == Kind::row && !is_usual ? check_width() : kind;
 }
 
 /// A marked line is a comment if it cannot be a row.

@@ -12,7 +12,6 @@
 namespace surewarp::scan {
 namespace {
 
-using namespace std::string_view_literals;
 using io::TableReader;
 using io::Verdict;
 
@@ -113,8 +112,12 @@ Number number_in(const TableReader& table, bool decimal_comma) {
     if (layout.separator == io::kNoSeparator && !decimal_comma && cell.find(',') != kNotFound)
       hint += ", or --separator ',' if these are columns";
   } else if (!layout.rows.empty() && layout.rows[0].line == table.line() && !io::is_missing(cell)) {
-    hint = layout.header.empty() ? "; if this line holds titles, pass --header"
-                                 : "; if it is the column's title, pass --column " + quote(cell);
+    if (layout.header.empty()) {
+      hint = "; if this line holds titles, pass --header";
+    } else if (layout.width == 1 && io::is_word(cell) &&
+               cell.find_first_of("0123456789") == kNotFound) {
+      hint = "; if it is the column's title, pass --column " + quote(cell);
+    }
   }
   throw table.fault(fmt::format("{} is not a number{}", quote(cell), hint));
 }
@@ -156,10 +159,11 @@ class TotalCheck {
     const double value = std::visit([](auto any) { return static_cast<double>(any); }, number);
     if (last_adds_up_ && last_.label >= Label::word && last_.value != 0 && rows_ > 2)
       throw refusal(table, last_.line, "row");
-    last_ = {table.line(), label_of(table), value};
+    const bool may_add_up = rows_ > 0 && is_near(value, sum_);
+    last_ = {table.line(), label_of(table, may_add_up), value};
     const bool may_be_rounded =
         last_.label == Label::total || std::holds_alternative<double>(number);
-    last_adds_up_ = rows_ > 0 && (may_be_rounded ? is_near(value, sum_) : value == sum_);
+    last_adds_up_ = may_add_up && (may_be_rounded || value == sum_);
     if (rows_++ == 0) first_ = last_;
     sum_ += value;
   }
@@ -190,22 +194,30 @@ class TotalCheck {
     return std::abs(value - sum) <= 0.01 * std::abs(sum);
   }
 
-  static Label label_of(const TableReader& table) {
-    u64 filled = 0;
-    for (std::string_view cell : table.cells()) {
-      filled += cell.empty() ? 0 : 1;
-      if (cell.ends_with(':')) cell.remove_suffix(1);
-      // Most cells are passed over by their first and last letters.
-      const char last = cell.size() < 3 ? ' ' : static_cast<char>(cell.back() | ' ');
-      if (last == ' ' || (last != 'l' && last != 's' &&
-                          "tsg"sv.find(static_cast<char>(cell[0] | ' ')) == kNotFound))
-        continue;
-      const std::string label = to_lower(cell);
-      if (label.ends_with("total") || label.ends_with("totals") || label.starts_with("total "))
-        return Label::total;
-      if (io::is_among(label, "sum all overall summe gesamt totale")) return Label::word;
-    }
-    return filled == 1 && table.layout().usual_cells > 1 ? Label::blank : Label::none;
+  /// Such as "Total:", "Grand total" or "TOTALS". Every cell of a table comes here.
+  static bool says_total(std::string_view cell) {
+    constexpr std::string_view kWord = "total";
+    const auto is_at = [&](u64 at) {
+      return std::ranges::equal(cell.substr(at, kWord.size()), kWord, {},
+                                [](char c) { return static_cast<char>(c | ' '); });
+    };
+    if (cell.size() < kWord.size()) return false;
+    if (cell.size() > kWord.size() && (cell.back() == ':' || (cell.back() | ' ') == 's'))
+      cell.remove_suffix(1);
+    return is_at(cell.size() - kWord.size()) || (is_at(0) && cell[kWord.size()] == ' ');
+  }
+
+  /// A label that is also a common word, or none at all, counts only beside the right value.
+  static Label label_of(const TableReader& table, bool may_add_up) {
+    const auto& cells = table.cells();
+    if (std::ranges::any_of(cells, says_total)) return Label::total;
+    if (!may_add_up) return Label::none;
+    const auto says_sum = [](std::string_view cell) {
+      return io::is_among(io::words_of(cell), "sum all overall summe gesamt totale");
+    };
+    if (std::ranges::any_of(cells, says_sum)) return Label::word;
+    const bool is_alone = std::ranges::count(cells, "") + 1 == std::ssize(cells);
+    return is_alone && table.layout().usual_cells > 1 ? Label::blank : Label::none;
   }
 
   static Error refusal(const TableReader& table, u64 line, std::string_view row) {
