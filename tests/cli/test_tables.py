@@ -227,6 +227,8 @@ CHAIN = "".join(f"{i},{i + 1}\n" for i in range(40_000))  # beyond the sample, a
         ("user,item,clicks\n1,100,3\n2,200,1\n", (4, 2, 2)),
         ('"","one","other"\n"3","ann","bob"\n"7","cy","dee"\n', (4, 2, 2)),
         ("source,target\na,b\nSource,Target\nb,c\n", (3, 2, 1)),
+        ("3 2\n2 1\n1 0\n", (4, 3, 1)),
+        ("1\tXP_1.1\t98.5\t143\n2\tXP_2.1\t97.5\t716\n", (4, 2, 2)),
         ("s t\nu v\nw x\n", (6, 3, 3)),
         ("A B pp\nC D pp\n", (4, 2, 2)),
         (
@@ -274,6 +276,7 @@ def test_an_edge_list_with_one_sensible_reading_needs_no_option(text, expected):
         ("ann,bob\ncy,dee\n", 1, "--no-header", (4, 2, 2)),
         ("from\tto\nto\tthe\n", 1, "--no-header", (3, 2, 1)),
         (NAMES + "from,to\nr6,r7\n", 4, "--no-header", (9, 5, 4)),
+        ("5 5 2\n1 2 1.5\n2 3 1.5\n", 1, "--header", (3, 2, 1)),
         ("4 3\n1 2\n2 3\n3 1\n", 1, "--header", (3, 3, 1)),
         ("# our tags\np q\n#r p\n#s t\nt u\n", 3, "--no-comments", (6, 4, 2)),
         ("p q\n#to do\nt u\n", 2, "--comments", (4, 2, 2)),

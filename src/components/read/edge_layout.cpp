@@ -201,15 +201,20 @@ class ColumnCheck {
     const bool is_counter = has_header && ends_[0] == 0 && layout_.rows.size() > 1 &&
                             (io::counts_rows(layout_.rows, 0) || io::counts_rows(layout_.rows, 1));
     for (u64 column = 0; column < std::min(layout_.width, kMaxRivals); ++column) {
-      if (column != ends_[0] && column != ends_[1]) check_rival(column, is_counter);
+      if (column == ends_[0] || column == ends_[1]) continue;
+      const Profile rival(layout_, column);
+      // What follows an edge's score describes the edge too, as in BLAST's tables.
+      if (!has_header && rival.kind == Profile::Kind::fraction && target_.may_hold_ids() &&
+          source_.may_hold_ids())
+        break;
+      check_rival(rival, column, is_counter);
     }
     refuse_quantities(source_, ends_[0]);
     refuse_quantities(target_, ends_[1]);
   }
 
   /// The two ends of edges are alike in kind, and tend to share values.
-  void check_rival(u64 column, bool is_counter) const {
-    const Profile rival(layout_, column);
+  void check_rival(const Profile& rival, u64 column, bool is_counter) const {
     const bool is_index = column < ends_[0] && rival.kind == Profile::Kind::whole;
     const bool is_outranked = source_.is_thing && target_.is_thing && !rival.is_thing;
     if (is_index || is_outranked || rival.is_quantity || !rival.may_hold_ids() ||

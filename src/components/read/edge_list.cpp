@@ -324,8 +324,13 @@ class EdgeListReader {
     const auto size = [&](u64 column) { return parse_number<u64>(row.at(column)).value_or(0); };
     const auto& ids = facts.ids.numbers;
     const u64 highest = ids.size() > 0 ? ids[ids.size() - 1] : facts.vertices - 1;
-    if (!layout_.names && row.cells.size() == 2 && facts.edges > 2 && size(1) + 1 == facts.edges &&
-        highest <= std::max(size(0), size(1)) && size(0) + 2 >= facts.vertices) {
+    // Matrix Market without its banner has three sizes. A path that runs downwards has none.
+    const bool is_path = layout_.rows[1].at(0) == row.at(1) && size(0) == size(1) + 1;
+    const bool has_sizes =
+        row.cells.size() == 2 ? !is_path : row.cells.size() == 3 && size(0) == size(1);
+    if (!layout_.names && has_sizes && facts.edges > 2 &&
+        size(row.cells.size() - 1) + 1 == facts.edges && highest <= std::max(size(0), size(1)) &&
+        size(0) + 2 >= facts.vertices) {
       throw file_.fault(row.line, fmt::format("{} may hold the numbers of vertices and edges; if "
                                               "so, {}, and if it is an edge pass --no-header",
                                               quote(row.text),

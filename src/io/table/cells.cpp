@@ -97,7 +97,8 @@ bool names_a_quantity(std::string_view words) {
   return std::ranges::any_of(split(words), [](std::string_view word) {
     return is_among(
         word,
-        "weight w value score count n rating rank length distance dist cost price amount "
+        "depth level size age weight w value score count n rating rank length distance dist cost "
+        "price amount "
         "capacity probability prob similarity confidence frequency freq strength sign "
         "time timestamp ts date day month year years duration total sum quantity sales");
   });
