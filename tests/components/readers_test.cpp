@@ -228,6 +228,13 @@ TEST(EdgeLists, NameEachFault) {
   }
 }
 
+// The second chunk is parsed before it is known to lie within quotes. The sanitizers watch this.
+TEST(EdgeLists, StayWithinARowWhenTheFirstLinesShowNone) {
+  EXPECT_TRUE(test::fails_with(ErrorKind::input, ":1: a quote is never closed", [] {
+    read("\"a long first line\nb,c\n", {.separator = ',', .columns = {"1", "9"}});
+  }));
+}
+
 RC_GTEST_PROP(EdgeLists, KeepAnyNameWhereverTheChunksAreCut,
               (const std::vector<std::pair<u8, u8>>& ends, u8 chunk_bytes)) {
   const std::array<std::string, 6> names{"plain",    "\"a,b\"",      "\"two\n1,2\nlines\"",

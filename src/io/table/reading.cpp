@@ -449,6 +449,7 @@ Layout Reading::finish(const Job& job, const Input& input) && {
       layout_.columns[i] = find_column(input.name(), asked[i], layout_.header, width);
   }
   layout_.fewest_cells = std::max(layout_.fewest_cells, std::ranges::max(layout_.columns) + 1);
+  layout_.usual_cells = std::max(layout_.usual_cells, layout_.fewest_cells);
   if (doubtful_title_ > 0)
     job.warn(input.error_at(doubtful_title_, "this line is taken for a title, not a row").what());
   return std::move(layout_);
