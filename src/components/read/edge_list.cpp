@@ -54,15 +54,52 @@ std::optional<bool> is_nonzero(std::string_view weight) {
   return nonzero;
 }
 
+/// Passes quickly over the cells after an edge's ends, if they hold no quote or comment.
+class FurtherCells {
+ public:
+  explicit FurtherCells(const io::Layout& layout)
+      : least_(layout.usual_cells), spare_(std::max(layout.width, least_) - least_) {
+    const bool blank_runs = layout.separator == io::kBlankRuns;
+    for (const char c : std::string_view(blank_runs ? "\n\"\r#%{" : "\n\""))
+      classes_[static_cast<u8>(c)] = kStop;
+    classes_[static_cast<u8>(layout.separator)] = blank_runs ? kBlank : kSeparator;
+    if (blank_runs) classes_['\t'] = kBlank;
+  }
+
+  /// Returns the line's LF, if there are as many cells before it as the table has.
+  const char* skip(const char* cursor, const char* end) const {
+    u64 cells = 2;
+    for (u8 last = class_at(cursor); last > kStop;) {
+      u8 next = class_at(++cursor);
+      if (last == kSeparator || next == kPlain) ++cells;
+      while (next == kPlain) next = class_at(++cursor);
+      last = next;
+    }
+    if (*cursor != '\n') {
+      if (*cursor == '{' && cursor[-1] == ' ') cursor = std::find(cursor, end, '\n');
+      if (*cursor == '\r') ++cursor;
+      if (*cursor != '\n') return nullptr;
+    }
+    return cells - least_ <= spare_ ? cursor : nullptr;
+  }
+
+ private:
+  static constexpr u8 kPlain = 0;
+  static constexpr u8 kStop = 1;
+  static constexpr u8 kSeparator = 2;
+  static constexpr u8 kBlank = 3;
+
+  [[nodiscard]] u8 class_at(const char* place) const { return classes_[static_cast<u8>(*place)]; }
+
+  u64 least_;
+  u64 spare_;
+  std::array<u8, 256> classes_{};
+};
+
 class ChunkParser {
  public:
   ChunkParser(const EdgeLayout& layout, const FileOptions& options)
-      : layout_(layout), options_(options), rows_(layout) {
-    for (const char c :
-         std::string_view(layout.separator == io::kBlankRuns ? "\n\"\t\r#%{" : "\n\""))
-      stops_cell_[static_cast<u8>(c)] = true;
-    stops_cell_[static_cast<u8>(layout.separator)] = true;
-  }
+      : layout_(layout), options_(options), rows_(layout), further_cells_(layout) {}
 
   ParsedChunk parse(std::string_view text) {
     const bool may_be_plain =
@@ -115,7 +152,7 @@ class ChunkParser {
       while (*cursor == ' ') ++cursor;
       if (!read_id(cursor, target)) break;
       if (*cursor != '\n' || has_more_cells) {
-        cursor = skip_further_cells(cursor, end, other_separator);
+        cursor = further_cells_.skip(cursor, end);
         if (cursor == nullptr) break;
       }
       chunk_.ids.push_back(source);
@@ -123,23 +160,6 @@ class ChunkParser {
     }
     chunk_.lines += (chunk_.ids.size() - first_id) / 2;
     return line;
-  }
-
-  /// Returns the line's LF, if there are as many cells before it as the table has.
-  const char* skip_further_cells(const char* cursor, const char* end, char other_separator) const {
-    const bool blank_runs = layout_.separator == io::kBlankRuns;
-    u64 cells = 2;
-    while (*cursor == layout_.separator || *cursor == other_separator) {
-      const char* const start = ++cursor;
-      while (!stops_cell_[static_cast<u8>(*cursor)]) ++cursor;
-      cells += cursor != start || !blank_runs ? 1 : 0;
-    }
-    if (*cursor != '\n') {
-      if (*cursor == '{' && cursor[-1] == ' ') cursor = std::find(cursor, end, '\n');
-      if (*cursor == '\r') ++cursor;
-      if (*cursor != '\n') return nullptr;
-    }
-    return cells >= layout_.usual_cells && cells <= layout_.width ? cursor : nullptr;
   }
 
   void add_row(std::string_view line) {
@@ -233,7 +253,7 @@ class ChunkParser {
   const EdgeLayout& layout_;
   const FileOptions& options_;
   io::RowReader rows_;
-  std::array<bool, 256> stops_cell_{};
+  FurtherCells further_cells_;
   ParsedChunk chunk_;
 };
 
