@@ -229,6 +229,8 @@ CHAIN = "".join(f"{i},{i + 1}\n" for i in range(40_000))  # beyond the sample, a
         ("source,target\na,b\nSource,Target\nb,c\n", (3, 2, 1)),
         ("3 2\n2 1\n1 0\n", (4, 3, 1)),
         ("1\tXP_1.1\t98.5\t143\n2\tXP_2.1\t97.5\t716\n", (4, 2, 2)),
+        ("q1\ts1\t99.1\t100\t1e-50\t200\nq2\ts1\t98.0\t100\t1e-40\t180\n", (3, 2, 1)),
+        ("q1\ts1\t1e-50\nq2\ts1\t1e-40\n", (3, 2, 1)),
         ("s t\nu v\nw x\n", (6, 3, 3)),
         ("A B pp\nC D pp\n", (4, 2, 2)),
         (

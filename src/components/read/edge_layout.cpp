@@ -75,7 +75,7 @@ struct Profile {
     const bool is_rounded = parse_number<double>(cell).value_or(0) >= 1e11;
     if (is_integer(cell) || parse_id(cell) || is_rounded) return Kind::whole;
     if (io::is_number(cell) &&
-        cell.find_first_of(separator == io::kBlankRuns ? "." : ".,") != kNotFound)
+        cell.find_first_of(separator == io::kBlankRuns ? ".-" : ".-,") != kNotFound)
       return Kind::fraction;
     const bool is_date = is_digit(cell[0]) &&
                          cell.find_first_not_of("0123456789-/:.+ TZ") == kNotFound &&
