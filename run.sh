@@ -21,7 +21,7 @@ prepare() {
   elif [[ ! -e $build/build.ninja ]]; then
     cmake "${options[@]}" -DSUREWARP_TESTS=OFF
   fi
-  if ! grep -q '^CMAKE_CUDA_COMPILER:' "$build/CMakeCache.txt"; then
+  if ! grep -q '^SUREWARP_HAS_CUDA:.*=ON' "$build/CMakeCache.txt"; then
     echo "No CUDA toolkit was found, so index, components and scan are built for the CPU only."
   fi
   cmake --build "$build" --target "$target" | sed -u '/^ninja: no work to do/d'

@@ -61,7 +61,7 @@ try_archive() {
   # Nothing but the C and C++ runtimes may come from this machine.
   ldd moved/bin/surewarp moved/lib/libsurewarp.so >libraries
   if grep '=>' libraries | grep -vE "=> $PWD/moved/|lib(c|m|gcc_s|stdc\+\+)\.so"; then return 1; fi
-  if grep -q '^CMAKE_CUDA_COMPILER:' "$build/CMakeCache.txt"; then
+  if grep -q '^SUREWARP_HAS_CUDA:.*=ON' "$build/CMakeCache.txt"; then
     ls moved/lib/surewarp/libnvrtc{,-builtins}.so.*
   fi
   check_program "$PWD/moved"
