@@ -124,10 +124,12 @@ class Bench {
     if (test.kind == Segments::Kind::flags) segments = Segments::by_flags({flags, count});
     if (test.kind == Segments::Kind::keys) segments = Segments::by_keys({keys, count});
     const scan::Options options{.op = scan::parse_operator(operation), .wrap = sizeof(T) < 4};
+    const scan::View input(arrays.input, count);
+    const scan::MutableView output(arrays.output, count);
+    const scan::DeviceScalars scalars{.first_overflow = overflow_.data()};
     gpu_.zero(arrays.output, count * sizeof(T));
     const double ours = median_milliseconds(kRuns, [&] {
-      scan::start_device_scan({arrays.input, count}, {arrays.output, count}, nullptr, options,
-                              segments, {.first_overflow = overflow_.data()});
+      scan::start_device_scan(input, output, nullptr, options, segments, scalars);
     });
     if (count_wrong_steps<Op>(executor, arrays) > 0) throw std::runtime_error("wrong scan");
     std::printf("%s\t%s\t%s\t%.4g\t%.4g\t%.4g\n", test.label, operation,

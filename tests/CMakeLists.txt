@@ -45,6 +45,7 @@ function(surewarp_tests name)
   add_library(test_${name}_objects OBJECT ${sources})
   target_link_libraries(test_${name}_objects PRIVATE test_support ${ARG_LIBRARIES})
   target_compile_options(test_${name}_objects PRIVATE ${optimisation})
+  set_target_properties(test_${name}_objects PROPERTIES UNITY_BUILD ON)
   target_precompile_headers(test_${name}_objects REUSE_FROM test_support)
   surewarp_test_program(test_${name} test_${name}_objects surewarp "*"
     test_real_devices ${ARG_LIBRARIES})

@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(job ${SUREWARP_ALL_JOBS})
   string(TOUPPER ${job} upper)
   if(job IN_LIST SUREWARP_JOBS)
-    set_property(SOURCE main.cpp APPEND PROPERTY COMPILE_DEFINITIONS SUREWARP_WITH_${upper})
+    list(APPEND jobs SUREWARP_WITH_${upper})
   else()
     list(FILTER sources EXCLUDE REGEX ^${job})
   endif()
@@ -15,10 +15,11 @@ if(NOT mersenne IN_LIST SUREWARP_JOBS)
 endif()
 
 add_executable(surewarp_program ${sources})
-set_target_properties(surewarp_program PROPERTIES OUTPUT_NAME surewarp)
+set_target_properties(surewarp_program PROPERTIES OUTPUT_NAME surewarp UNITY_BUILD ON)
+target_compile_definitions(surewarp_program PRIVATE ${jobs})
 target_link_libraries(surewarp_program PRIVATE
   surewarp surewarp_boinc surewarp_internals nlohmann_json::nlohmann_json)
-# Little time is spent here, and optimising CLI11 and JSON takes minutes.
+# Little time is spent here, and optimising CLI11 and JSON takes minutes. As one unit, their
+# templates are compiled once.
 target_compile_options(surewarp_program PRIVATE
   $<IF:$<OR:$<BOOL:${SUREWARP_SANITIZE}>,$<CONFIG:Debug>>,-O0,-O1>)
-target_precompile_headers(surewarp_program PRIVATE ${SUREWARP_PRECOMPILED} <nlohmann/json.hpp>)
