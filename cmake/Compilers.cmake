@@ -32,7 +32,6 @@ if(SUREWARP_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   set(SUREWARP_CUDA OFF)
-  set(CMAKE_UNITY_BUILD ON) # each template is then instrumented once a layer, not once a file
 endif()
 
 if(SUREWARP_CUDA)

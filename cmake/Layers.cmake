@@ -42,8 +42,9 @@ endfunction()
 #   PACKAGES   pkg-config names of the libraries that it needs
 #   BACKEND    sources that the emulator replaces with its own
 #   WITH_CUDA  the same, where they need the toolkit
+#   BY_FILE    compile each source apart, not all as one unit, which is several times quicker
 function(surewarp_layer name)
-  cmake_parse_arguments(ARG "" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
+  cmake_parse_arguments(ARG "BY_FILE" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
   set(layer surewarp_${name})
   list(TRANSFORM ARG_USES PREPEND surewarp_)
   list(TRANSFORM ARG_BACKEND PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -71,6 +72,9 @@ function(surewarp_layer name)
   add_library(${layer}_plain OBJECT ${plain})
   target_link_libraries(${layer}_plain PRIVATE surewarp_internals ${packages})
   target_precompile_headers(${layer}_plain REUSE_FROM surewarp_precompiled)
+  if(NOT ARG_BY_FILE)
+    set_target_properties(${layer}_plain PROPERTIES UNITY_BUILD ON)
+  endif()
   set(objects $<TARGET_OBJECTS:${layer}_plain>)
 
   if(SUREWARP_HAS_CUDA)
@@ -92,6 +96,11 @@ function(surewarp_layer name)
   target_link_libraries(${layer} PRIVATE ${ARG_USES} surewarp_internals ${packages})
   set_target_properties(${layer} PROPERTIES
     SUREWARP_OBJECTS "${objects}" SUREWARP_PACKAGES "${packages}" SUREWARP_KERNELS "${kernels}")
+endfunction()
+
+# For inner loops, since the compiler inlines less in a large unit.
+function(surewarp_compile_apart)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # Sets `result` to what the library's layers hold together of SUREWARP_`what`.

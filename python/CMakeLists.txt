@@ -11,7 +11,7 @@ target_link_options(surewarp_python PRIVATE LINKER:--exclude-libs=ALL)
 surewarp_search_path(surewarp_python)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/surewarp)
 # The last two are where NVIDIA's wheels put NVRTC.
-set_target_properties(surewarp_python PROPERTIES OUTPUT_NAME _native UNITY_BUILD ON
+set_target_properties(surewarp_python PROPERTIES OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
 

@@ -8,7 +8,7 @@
 namespace surewarp::cli {
 namespace {
 
-std::string describe(const DeviceInfo& info) {
+std::string describe_device(const DeviceInfo& info) {
   return fmt::format("{}, {}, {}{}", info.name, format_bytes(info.memory_bytes),
                      info.fp64 ? "fp64" : "no fp64", info.integrated ? ", integrated" : "");
 }
@@ -21,7 +21,7 @@ std::string verdict(const Card& card, KernelKind kernels) {
 std::string listing(const Inventory& inventory) {
   std::string text;
   for (int number = 0; const Card& card : list_cards(inventory)) {
-    text += fmt::format("{:<12}{}; as", number++, describe(card.info));
+    text += fmt::format("{:<12}{}; as", number++, describe_device(card.info));
     for (const Route& route : card.routes) text += ' ' + to_string(route);
     text += fmt::format("\n{:<12}index, components, scan: {}\n{:<12}mersenne, separation: {}\n", "",
                         verdict(card, KernelKind::cuda), "", verdict(card, KernelKind::portable));
@@ -32,7 +32,7 @@ std::string listing(const Inventory& inventory) {
       const Route route{Api::opencl, platform, position++};
       if (info.is_gpu) continue;
       text += fmt::format("{:<12}{}; not a GPU, so used only when named\n", to_string(route),
-                          describe(info));
+                          describe_device(info));
     }
   }
   text += fmt::format("{:<12}every job\n", "cpu");

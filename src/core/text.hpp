@@ -11,6 +11,7 @@
 namespace surewarp {
 
 inline constexpr std::string_view kBlanks = " \t\r\n\v\f";
+inline constexpr auto kNotFound = std::string_view::npos;
 
 [[nodiscard]] std::string_view trim(std::string_view text);
 

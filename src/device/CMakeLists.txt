@@ -4,3 +4,4 @@ surewarp_layer(device USES core
 list(JOIN CMAKE_CUDA_ARCHITECTURES , architectures)
 set_property(SOURCE cuda/runtime.cpp
   PROPERTY COMPILE_DEFINITIONS SUREWARP_CUDA_ARCHITECTURES="${architectures}")
+surewarp_compile_apart(cpu_executor.cpp)

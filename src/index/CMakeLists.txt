@@ -1,1 +1,2 @@
-surewarp_layer(index USES scan device io core)
+# The formats' files use the same private names.
+surewarp_layer(index BY_FILE USES scan device io core)

@@ -16,8 +16,6 @@
 namespace surewarp::io {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
-
 struct Chunk {
   u64 index = 0;
   std::string_view text;

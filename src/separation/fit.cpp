@@ -16,7 +16,7 @@
 namespace surewarp::separation {
 namespace {
 
-constexpr double kAgreement = 1e-7;
+constexpr double kSameOptimum = 1e-7;
 constexpr u64 kUsualEvaluations = 300;
 constexpr u32 kMaxStarts = 10'000;
 
@@ -91,7 +91,7 @@ Fit best_of(std::span<const LocalOptimum> optima, Evaluator& evaluator,
   fit.errors = standard_errors(evaluator, best.set, inside);
   fit.agreeing_starts =
       static_cast<u32>(std::ranges::count_if(optima, [&](const LocalOptimum& optimum) {
-        return optimum.likelihood >= best.likelihood - kAgreement;
+        return optimum.likelihood >= best.likelihood - kSameOptimum;
       }));
   return fit;
 }

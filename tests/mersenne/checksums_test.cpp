@@ -109,7 +109,7 @@ class Saboteur final : public compute::Device {
 };
 
 // A prime that leaves the shortest transform a bit to spare in each word, for P-1.
-constexpr u64 kExponent = 39'989;
+constexpr u64 kCheckedExponent = 39'989;
 
 class ExactChecksums : public ::surewarp::test::OnDevice {
  protected:
@@ -125,8 +125,8 @@ class ExactChecksums : public ::surewarp::test::OnDevice {
   }
 
   [[nodiscard]] std::unique_ptr<Arithmetic> arithmetic() const {
-    const Shape shape = choose_shape(kExponent, 0, device->limits()).value();
-    return ibdwt_arithmetic(*device, shape, kExponent, {.checksums = true});
+    const Shape shape = choose_shape(kCheckedExponent, 0, device->limits()).value();
+    return ibdwt_arithmetic(*device, shape, kCheckedExponent, {.checksums = true});
   }
 
   /// Every kind of operation, on dense values. It takes five carry passes.
@@ -184,15 +184,15 @@ TEST_P(ExactChecksums, CatchSmallErrorsInSeveralWordsThatRoundOffDoesNotShow) {
         }
       });
     });
-    ASSERT_FALSE(exercise(*checked, kExponent)) << trial;
+    ASSERT_FALSE(exercise(*checked, kCheckedExponent)) << trial;
   }
   EXPECT_LT(checked->take_round_off(), 0.3);
-  EXPECT_TRUE(exercise(*checked, kExponent));
+  EXPECT_TRUE(exercise(*checked, kCheckedExponent));
 }
 
 TEST_P(ExactChecksums, PassAFlippedBitOnlyIfRoundingRemovedIt) {
   const auto checked = arithmetic();
-  const auto right = exercise(*gmp_arithmetic(kExponent), kExponent);
+  const auto right = exercise(*gmp_arithmetic(kCheckedExponent), kCheckedExponent);
   std::mt19937_64 random(2);
   int caught = 0;
   for (u64 trial = 0; trial < 640; ++trial) {
@@ -200,7 +200,7 @@ TEST_P(ExactChecksums, PassAFlippedBitOnlyIfRoundingRemovedIt) {
       device->edit_points(
           [&](std::span<u64> words) { words[random() % words.size()] ^= u64{1} << trial % 64; });
     });
-    const auto result = exercise(*checked, kExponent);
+    const auto result = exercise(*checked, kCheckedExponent);
     ASSERT_TRUE(!result || result == right) << trial;
     caught += result ? 0 : 1;
   }
@@ -217,10 +217,10 @@ TEST_P(ExactChecksums, BringLucasLehmerThroughWipedMemoryAndADamagedLog) {
            [&] { device->edit_log([](std::span<i32> words) { words[100] ^= 1; }); },
            [&] { device->edit_points(wipe), device->edit_log(wipe); }}) {
     const Job job({});
-    CheckedRun run(job, kExponent, [&](u64) { return arithmetic(); });
+    CheckedRun run(job, kCheckedExponent, [&](u64) { return arithmetic(); });
     device->strike_after(50, fault);
     const Result result = run_lucas_lehmer(run, options, nullptr);
-    EXPECT_EQ(result.res64, test(kExponent, on_cpu).res64);
+    EXPECT_EQ(result.res64, test(kCheckedExponent, on_cpu).res64);
     EXPECT_EQ(result.errors, 1);
   }
 }
@@ -228,12 +228,12 @@ TEST_P(ExactChecksums, BringLucasLehmerThroughWipedMemoryAndADamagedLog) {
 TEST_P(ExactChecksums, CoverTheRunningProductOfStageTwo) {
   const Job job({});
   const auto covered = [&](const ArithmeticFactory& factory, u64 victim) {
-    CheckedRun run(job, kExponent, factory);
+    CheckedRun run(job, kCheckedExponent, factory);
     device->strike_after(victim, [&] { device->edit_digits([](auto digits) { ++digits[7]; }); });
     auto result = stage_two(run, 12345, {100}, 1000, [] { return true; }, [](const auto&) {});
     return std::pair(result, run.errors());
   };
-  const auto right = covered([](u64) { return gmp_arithmetic(kExponent); }, 0).first;
+  const auto right = covered([](u64) { return gmp_arithmetic(kCheckedExponent); }, 0).first;
   for (u64 victim = 150; victim < 160; ++victim) {
     EXPECT_EQ(covered([&](u64) { return arithmetic(); }, victim), std::pair(right, u64{1}));
   }
@@ -242,9 +242,9 @@ TEST_P(ExactChecksums, CoverTheRunningProductOfStageTwo) {
 TEST_P(ExactChecksums, OutlastTheirLog) {
   Options options{.run = run_options(), .method = Method::lucas_lehmer, .iterations = 11'000};
   options.checksums = true;
-  const Result checked = test(kExponent, options);
+  const Result checked = test(kCheckedExponent, options);
   options.run.device = "cpu";
-  EXPECT_EQ(checked.res64, test(kExponent, options).res64);
+  EXPECT_EQ(checked.res64, test(kCheckedExponent, options).res64);
   EXPECT_EQ(checked.errors, 0);
 }
 

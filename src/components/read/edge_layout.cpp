@@ -7,6 +7,7 @@
 
 #include "components/read/edge_titles.hpp"
 #include "components/read/fields.hpp"
+#include "core/text.hpp"
 #include "io/table/cells.hpp"
 
 namespace surewarp::components {
@@ -16,8 +17,6 @@ using io::Columns;
 using io::Row;
 using io::Rows;
 using Rank = TitlePair::Rank;
-
-constexpr auto kNotFound = std::string_view::npos;
 
 bool is_integer(std::string_view cell) {
   if (cell.find_first_of("+-") == 0) cell.remove_prefix(1);

@@ -7,12 +7,12 @@
 namespace surewarp::components {
 namespace {
 
-struct ParsedChunk : ChunkEntries {
+struct MatrixChunk : ChunkEntries {
   std::vector<u32> nonzero_places;  ///< in an array, which entries are edges
 };
 
-ParsedChunk parse_chunk(std::string_view text, const Matrix matrix, EdgeSink& sink) {
-  ParsedChunk chunk;
+MatrixChunk parse_chunk(std::string_view text, const Matrix matrix, EdgeSink& sink) {
+  MatrixChunk chunk;
   EdgeBatcher batcher(sink);
   const auto stop = [&](std::string fault) {
     chunk.fault = std::move(fault);
@@ -88,7 +88,7 @@ u64 read_entries(const TextFile& file, const Matrix& matrix, EdgeSink& sink) {
   ArrayWalk walk(matrix);
   EdgeBatcher array_edges(sink);
   const auto parse = [&](std::string_view text) { return parse_chunk(text, matrix, sink); };
-  const auto merge = [&](const ParsedChunk& chunk) {
+  const auto merge = [&](const MatrixChunk& chunk) {
     const u64 first = count.add(chunk);
     for (const u32 place : chunk.nonzero_places) walk.add_entry(first + place, array_edges);
   };

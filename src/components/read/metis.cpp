@@ -34,7 +34,7 @@ std::optional<Header> parse_header(std::string_view line) {
 }
 
 /// Each entry is a line that is no comment. An empty one is a vertex too, unless all have come.
-struct ParsedChunk : ChunkEntries {
+struct MetisChunk : ChunkEntries {
   u64 listed = 0;  ///< neighbours, with those dropped
   std::vector<u32> neighbours;
   std::vector<u32> ends;       ///< of each entry's neighbours
@@ -43,7 +43,7 @@ struct ParsedChunk : ChunkEntries {
 };
 
 std::string parse_vertex(const char*& cursor, const char* end, const Header& header,
-                         bool drop_zeros, ParsedChunk& chunk) {
+                         bool drop_zeros, MetisChunk& chunk) {
   for (u64 field = 0; field < header.leading_fields; ++field) {
     skip_blanks(cursor);
     if (bool nonzero = false; !read_value(cursor, nonzero)) return describe_value(cursor);
@@ -60,8 +60,8 @@ std::string parse_vertex(const char*& cursor, const char* end, const Header& hea
   return {};
 }
 
-ParsedChunk parse_chunk(std::string_view text, const Header& header, bool drop_zeros) {
-  ParsedChunk chunk;
+MetisChunk parse_chunk(std::string_view text, const Header& header, bool drop_zeros) {
+  MetisChunk chunk;
   const char* const end = text.data() + text.size();
   for (const char* cursor = text.data(); cursor != end; ++cursor) {
     skip_blanks(cursor);
@@ -89,7 +89,7 @@ u64 read_vertices(const TextFile& file, const Header& header, const Shape& shape
   const auto fault = [&](u64 line, const std::string& cause) {
     return file.fault(line, fmt::format("{}; {}", cause, kOtherFormat));
   };
-  const auto merge = [&](ParsedChunk& chunk) {
+  const auto merge = [&](MetisChunk& chunk) {
     chunk.first_vertex = entries;
     for (u64 entry = 0, begin = 0; entry < chunk.entries; begin = chunk.ends[entry++], ++entries) {
       const auto line = [&] { return lines + chunk.lines_before(entry) + 1; };
@@ -109,7 +109,7 @@ u64 read_vertices(const TextFile& file, const Header& header, const Shape& shape
     listed += chunk.listed;
     edges += chunk.neighbours.size();
   };
-  const auto use = [&](const ParsedChunk& chunk) {
+  const auto use = [&](const MetisChunk& chunk) {
     EdgeBatcher batcher(sink);
     for (u64 entry = 0, next = 0; entry < chunk.entries; ++entry) {
       const auto vertex = static_cast<u32>(chunk.first_vertex + entry);
@@ -148,7 +148,7 @@ bool looks_like_metis(const Sample& sample) {
   if (!header || header->vertices > kMaxVertices) return false;
   const u64 body_start = sample.text.find('\n', first->data() - sample.text.data()) + 1;
   const std::string body = sample.text.substr(body_start) + std::string(io::kChunkPadding, '\0');
-  const ParsedChunk chunk =
+  const MetisChunk chunk =
       parse_chunk({body.data(), body.size() - io::kChunkPadding}, *header, false);
   std::set<u64> lengths;
   for (auto line = first; line != lines.end(); ++line) {

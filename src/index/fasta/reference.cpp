@@ -11,7 +11,6 @@
 namespace surewarp::index {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
 constexpr u64 kMaxNameBytes = 8191;  // bwa loads a name into a buffer of fixed size
 /// bwa keeps a record's length, and the numbers of records and holes, in signed 32-bit integers.
 constexpr u64 kMaxBwaCount = (u64{1} << 31) - 1;

@@ -8,8 +8,6 @@
 namespace surewarp::io {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
-
 /// Full-width digits count too.
 bool has_digit(std::string_view text) {
   for (u64 at = 0; (at = text.find("\xef\xbc", at)) != kNotFound; at += 2) {

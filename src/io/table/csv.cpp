@@ -6,8 +6,6 @@
 namespace surewarp::io {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
-
 /// The place of the quote that closes the one in front, or npos.
 u64 closing_quote(std::string_view text, char escape) {
   if (escape == '"') {

@@ -14,8 +14,6 @@
 namespace surewarp::io {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
-
 /// CR counts as a blank, so the lines that it alone ends would pass for further columns.
 void refuse_lone_returns(const Input& input, std::string_view start) {
   const auto unquoted = std::max(start.find('\n'), start.find('"'));

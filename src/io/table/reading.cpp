@@ -13,7 +13,6 @@
 namespace surewarp::io {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
 constexpr u64 kSampleRows = 1000;
 constexpr u64 kMaxTitleRows = 64;
 

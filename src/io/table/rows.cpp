@@ -12,8 +12,6 @@
 namespace surewarp::io {
 namespace {
 
-constexpr auto kNotFound = std::string_view::npos;
-
 /// But for letter case.
 bool is_same(std::string_view one, std::string_view other) {
   return std::ranges::equal(one, other, [](char a, char b) { return (a | ' ') == (b | ' '); });

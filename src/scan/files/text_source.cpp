@@ -15,7 +15,6 @@ namespace {
 using io::TableReader;
 using io::Verdict;
 
-constexpr auto kNotFound = std::string_view::npos;
 /// The rows that are held back until their type is known.
 constexpr u64 kHeldRows = 1'000'000;
 constexpr u64 kRowsBetweenReports = 1 << 16;

@@ -199,12 +199,12 @@ void read_background(const Job& job, const ParameterFile& file, const ReadOption
   table.refuse_unread();
 }
 
-Stream read_stream(Table& table) {
+Stream stream_in(Table& table) {
   return {table.number("epsilon"), table.number("mu"),  table.number("r"),
           table.number("theta"),   table.number("phi"), table.number("sigma")};
 }
 
-Area read_area(Table& table) {
+Area area_in(Table& table) {
   const auto axis = [&](const std::string& key) {
     return Axis{table.number(key + "_min"), table.number(key + "_max"),
                 table.whole(key + "_steps")};
@@ -232,8 +232,8 @@ WorkUnit read_lua_form(const Job& job, const ParameterFile& file, const ReadOpti
                          SUN_DISTANCE));
   }
   read_background(job, file, options, globals, unit);
-  unit.streams = globals.list("streams", read_stream);
-  unit.areas = globals.list("area", read_area);
+  unit.streams = globals.list("streams", stream_in);
+  unit.areas = globals.list("area", area_in);
   if (mapped_arguments && unit.version == Version::v1_46) {
     job.warn(
         fmt::format("{}: defaultArgMapping makes -p one set of {} streams, and it is read as "

@@ -16,7 +16,6 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-constexpr auto kNotFound = std::string_view::npos;
 constexpr std::array kTitles{"l glon", "b glat", "r"};
 constexpr std::string_view kPunctuation = " \t,;|\"";
 

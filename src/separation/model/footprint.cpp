@@ -12,17 +12,17 @@ namespace surewarp::separation {
 namespace {
 
 /// In degrees and magnitudes: what a catalogue rounded to two decimals can move a star by.
-constexpr double kRounding = 0.01;
+constexpr double kCatalogueRounding = 0.01;
 
 /// The angle that points as `mu` does, from `lowest` up.
 double unwrapped(double mu, double lowest) { return mu - 360 * std::floor((mu - lowest) / 360); }
 
 bool overlap(const Area& a, const Area& b) {
   const auto share = [](const Axis& x, const Axis& y) {
-    return std::max(x.min, y.min) + kRounding < std::min(x.max, y.max);
+    return std::max(x.min, y.min) + kCatalogueRounding < std::min(x.max, y.max);
   };
   const auto starts_within = [](const Axis& x, const Axis& y) {
-    return unwrapped(x.min, y.min) + kRounding < y.max;
+    return unwrapped(x.min, y.min) + kCatalogueRounding < y.max;
   };
   return share(a.magnitude, b.magnitude) && share(a.nu, b.nu) &&
          (starts_within(a.mu, b.mu) || starts_within(b.mu, a.mu));
@@ -32,8 +32,8 @@ bool overlap(const Area& a, const Area& b) {
 std::string fault_of_cuts(std::span<const Area> areas) {
   for (u64 i = 1; i < areas.size(); ++i) {
     const auto& [magnitude, mu, nu] = areas[i];
-    if (!contains(areas[0], {magnitude.min, mu.min, nu.min}, kRounding) ||
-        !contains(areas[0], {magnitude.max, mu.max, nu.max}, kRounding)) {
+    if (!contains(areas[0], {magnitude.min, mu.min, nu.min}, kCatalogueRounding) ||
+        !contains(areas[0], {magnitude.max, mu.max, nu.max}, kCatalogueRounding)) {
       return fmt::format("cut {} reaches beyond the stripe; end it at the stripe's limits", i);
     }
     for (u64 earlier = 1; earlier < i; ++earlier) {
@@ -65,8 +65,10 @@ std::string footprint_fault(const Job& job, const WorkUnit& unit,
   };
   const auto is_outside = [&](const PreparedStar& star) {
     const Place place = place_of(star);
-    const auto holds_it = [&](const Area& cut) { return contains(cut, place, -kRounding); };
-    return !contains(area, place, kRounding) ||
+    const auto holds_it = [&](const Area& cut) {
+      return contains(cut, place, -kCatalogueRounding);
+    };
+    return !contains(area, place, kCatalogueRounding) ||
            std::ranges::any_of(std::span(unit.areas).subspan(1), holds_it);
   };
   std::atomic<i64> outside = 0;
@@ -78,7 +80,7 @@ std::string footprint_fault(const Job& job, const WorkUnit& unit,
   const auto first = std::ranges::find_if(stars, is_outside);
   const Place place = place_of(*first);
   const std::string where =
-      contains(area, place, kRounding)
+      contains(area, place, kCatalogueRounding)
           ? "within a cut"
           : fmt::format("where the area has {} to {}, {} to {} and {} to {}", area.magnitude.min,
                         area.magnitude.max, area.mu.min, area.mu.max, area.nu.min, area.nu.max);
