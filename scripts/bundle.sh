@@ -20,6 +20,7 @@ mkdir -p "$stage/build" "$stage/lib" "$(dirname "$out")"
 cp -r bench tests tools pyproject.toml "$stage"
 cp "${programs[@]}" "$stage/build"
 strip "$stage"/build/*
+cp -r build/stand-in "$stage/build"
 # The host brings the C and C++ runtimes.
 ldd "${programs[@]}" | awk '$2 == "=>" {print $1, $3}' | sort -u | while read -r name path; do
   if [[ ! $name =~ ^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so ]]; then
@@ -30,4 +31,5 @@ cat >"$stage/activate" <<'END'
 export LD_LIBRARY_PATH=$PWD/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} PATH=$PWD/build:$PATH
 export SUREWARP_REQUIRE_GPU=1
 END
-tar -C "$stage" -c . | xz -1 -T0 >"$out"
+# The programs share most of their bytes, which only a large dictionary finds.
+tar -C "$stage" -c . | xz -T1 --lzma2=preset=0,dict=256MiB >"$out"
