@@ -195,3 +195,11 @@ def test_pipes_that_do_not_block_are_waited_for(tmp_path):
             pipe.write(JOBS["scan"].text(1 << 20))
         assert process.wait() == 0
     assert (tmp_path / OUT).read_text().split()[-1] == str(3 * (1 + (1 << 17)))
+
+
+def test_the_second_hang_up_of_a_closing_terminal_does_not_kill(tmp_path):
+    with started(JOBS["scan"].words("-"), tmp_path, stdin=subprocess.PIPE) as process:
+        process.stdin.write(JOBS["scan"].text(2 << 20))  # it now waits for the rest
+        while process.poll() is None:
+            process.send_signal(signal.SIGHUP)
+        assert process.returncode == 130

@@ -15,12 +15,15 @@
 namespace surewarp {
 namespace {
 
-std::atomic<bool> stop_flag{false};
+std::atomic<int> first_signal{0};
 
 thread_local const StopScope* innermost_scope = nullptr;
 
 void request_stop(int signal) {
-  if (!stop_flag.exchange(true)) return;
+  int first = 0;
+  if (first_signal.compare_exchange_strong(first, signal)) return;
+  // A terminal that closes sends two, the shell's and the kernel's, and the work must be saved.
+  if (first == SIGHUP && signal == SIGHUP) return;
   static_cast<void>(std::signal(signal, SIG_DFL));
   static_cast<void>(std::raise(signal));
 }
@@ -60,7 +63,7 @@ void install_signal_handlers() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) sigaction(signal, &ignore, nullptr);
 }
 
-bool stop_requested() { return stop_flag; }
+bool stop_requested() { return first_signal != 0; }
 
 StopScope::StopScope(std::function<bool()> wants_stop)
     : wants_stop_(std::move(wants_stop)), outer_(std::exchange(innermost_scope, this)) {}
