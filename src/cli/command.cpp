@@ -39,7 +39,7 @@ Command::~Command() = default;
 u64 Command::parse_whole_number(const std::string& word, u64 highest) {
   const auto value = parse_number<u64>(word);
   if (value && *value <= highest) return *value;
-  if (word.empty() || word.find_first_not_of("0123456789") != std::string::npos) {
+  if (word.empty() || word.find_first_not_of("0123456789") != kNotFound) {
     throw input_error("{} is not a whole number in digits alone", quote(word));
   }
   throw input_error("{} is too large", quote(word));
@@ -88,8 +88,11 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
 
 void Command::option(const std::string& names, const std::string& value_name, const Setter& set,
                      const std::string& help) {
-  const auto set_or_explain = [set, names](const std::string& word) {
+  // An empty file name or column, as from a shell's unset variable, would pass for none.
+  const bool may_be_empty = value_name == "NAME";
+  const auto set_or_explain = [set, names, may_be_empty](const std::string& word) {
     try {
+      if (word.empty() && !may_be_empty) throw input_error("the value is empty");
       set(word);
     } catch (const Error& error) {
       throw input_error("{}: {}", split(names, ",").back(), error.what());
@@ -201,6 +204,9 @@ void Command::check_line() const {
 void Command::parse(std::vector<std::string> words) {
   const std::string last_word = words.empty() ? "" : words.back();
   for (std::string& word : words) {
+    if (word.starts_with('-') && word.find('=') == word.size() - 1) {
+      throw usage_error(word + " needs a value");  // or CLI11 takes the next word for it
+    }
     if (std::ranges::count(one_dash_names_, word.substr(0, word.find('='))) > 0)
       word.insert(0, 1, '-');
     if (word.starts_with("-.")) word.insert(1, 1, '0');  // or CLI11 takes -.5 for an option

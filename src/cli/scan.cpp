@@ -1,6 +1,7 @@
 #include "surewarp/scan.hpp"
 
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
@@ -26,11 +27,6 @@ u64 parse_length(const std::string& word) {
   return length;
 }
 
-std::filesystem::path parse_path(const std::string& word) {
-  if (word.empty()) throw input_error("the file's name is empty");
-  return word;
-}
-
 void declare_arithmetic(Command& command, scan::Options& options, scan::FileOptions& files) {
   command.option("--op", "OP", Command::parsed(options.op, scan::parse_operator),
                  "sum (the default), product, min, max, and, or, xor");
@@ -45,13 +41,13 @@ void declare_arithmetic(Command& command, scan::Options& options, scan::FileOpti
 }
 
 void declare_segments(Command& command, scan::FileOptions& files) {
-  command.option("--flags", "FILE", Command::parsed(files.flags_file, parse_path),
+  command.option("--flags", "FILE", Command::parsed(files.flags_file, std::identity()),
                  "Start afresh where this file's element is not zero");
-  command.option("--keys", "FILE", Command::parsed(files.keys_file, parse_path),
+  command.option("--keys", "FILE", Command::parsed(files.keys_file, std::identity()),
                  "Start afresh where this file's element differs from the one before");
   command.option("--key-column", "COLUMN", Command::text(files.key_column),
                  "Start afresh where this column of the input changes");
-  command.option("--offsets", "FILE", Command::parsed(files.offsets_file, parse_path),
+  command.option("--offsets", "FILE", Command::parsed(files.offsets_file, std::identity()),
                  "Start afresh at the indices in this file");
   command.flag("--rows", files.rows, "Scan along the last axis of a .npy array");
   command.option("--row-length", "N", Command::parsed(files.row_length, parse_length),

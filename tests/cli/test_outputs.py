@@ -186,3 +186,20 @@ def test_nor_can_it_forge_a_line_of_a_log(tmp_path):
     logged = run("mersenne", "-prp", 521, "-cpu", "a\nb", cwd=tmp_path).stderr
     assert "a\\x0ab" in logged
     assert "a\nb" not in logged + (tmp_path / "gpuowl.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("job", "option"),
+    [
+        ("components", "--largest"),
+        ("scan", "--key-column"),
+        ("scan", "--keys"),
+        ("index", "--prefix"),
+    ],
+)
+@pytest.mark.parametrize(("empty", "cause"), [(" ''", b"is empty"), ("=", b"needs a value")])
+def test_an_unset_variable_does_not_pass_for_no_option(job, option, empty, cause, tmp_path):
+    done = JOBS[job].shell(tmp_path, f"{option}{empty} --quiet")
+    assert done.returncode == 2
+    assert cause in done.stderr
+    assert os.listdir(tmp_path) == ["in.txt"]
