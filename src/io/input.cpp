@@ -123,7 +123,7 @@ std::string_view Input::peek(u64 size) {
 void Input::skip_byte_order_mark() {
   const std::string_view start = peek(3);
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    throw input_error("{}:1: this is UTF-16 text; save it as UTF-8 or ASCII", name());
+    throw error_at(1, "this is UTF-16 text; save it as UTF-8 or ASCII");
   }
   if (start == "\xef\xbb\xbf") consume(3);
 }
@@ -139,8 +139,7 @@ std::optional<std::string_view> Input::read_line() {
       ++line_number_;
       if (line.ends_with('\r')) line.remove_suffix(1);
       if (end == std::string_view::npos && trim(line).find('\r') != std::string_view::npos) {
-        throw input_error("{}:{}: the lines end in CR alone; save the file with LF or CRLF", name(),
-                          line_number_);
+        throw error_at(line_number_, "the lines end in CR alone; save the file with LF or CRLF");
       }
       return line;
     }

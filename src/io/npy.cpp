@@ -1,5 +1,7 @@
 #include "io/npy.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -161,12 +163,9 @@ NpyHeader read_npy_header(Input& input) {
 }
 
 std::string format_npy_header(char kind, u64 element_bytes, const std::vector<u64>& shape) {
-  std::string extents;
-  for (const u64 extent : shape)
-    extents += fmt::format("{}{}", extents.empty() ? "" : ", ", extent);
   std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 element_bytes == 1 ? '|' : '<', kind, element_bytes, extents,
-                                 shape.size() == 1 ? "," : "");
+                                 element_bytes == 1 ? '|' : '<', kind, element_bytes,
+                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   constexpr u64 kLeadBytes = kNpyMagic.size() + 4;
   const u64 length = round_up(kLeadBytes + text.size() + 1, 64) - kLeadBytes;
   text.resize(length - 1, ' ');

@@ -116,7 +116,7 @@ void read_config(Command& command, const fs::path& path, Words& words) {
     try {
       command.parse({flags.begin(), flags.end()});
     } catch (const Error& error) {
-      throw input_error("{}:{}: {}", input.name(), input.line_number(), error.what());
+      throw input.error_at(input.line_number(), error.what());
     }
   }
 }

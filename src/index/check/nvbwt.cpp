@@ -1,8 +1,7 @@
 // Checks nvBWT's index. Numbers have 32 bits, and the primary row has no symbol.
 //
 //   .bwt, .rbwt  primary row | C[1] to C[4] | 16 symbols a number, the first on top
-//   .sa, .rsa    primary row | 4 unused numbers | interval | length | the samples from the second
-//   on
+//   .sa, .rsa    primary row | 4 unused numbers | interval | length | samples from the second on
 
 #include <array>
 

@@ -39,10 +39,10 @@ void require_memory_for_gmp(u64 exponent, const Options& options, bool on_cpu) {
   std::string purpose = fmt::format("testing M{}", exponent);
   if (options.method == Method::p_minus_1) {
     purpose += fmt::format(" with B1 = {}", options.b1);
-    constexpr u64 kThreadAddressSpace =
-        72 * kMiB;  // a stack, and an arena if there is room for one
-                    // Making lcm(1, ..., B1) was measured at 1.04 bytes for each unit of B1.
+    // Making lcm(1, ..., B1) was measured at 1.04 bytes for each unit of B1.
     bytes += 16 * (exponent / 8) + options.b1 * 5 / 4;
+    // The thread that makes it has a stack, and an arena if there is room for one.
+    constexpr u64 kThreadAddressSpace = 72 * kMiB;
     bytes += std::min(bytes, kThreadAddressSpace);
   }
   require_host_memory(bytes, purpose);
