@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "core/integers.hpp"
@@ -15,9 +14,6 @@ inline constexpr char kBlankRuns = ' ';  ///< any run of spaces and tabs
 inline constexpr char kNoSeparator = '\n';
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
-
-/// Refuses a user's separator that could be part of a number, a quote or a comment.
-void check_separator(char separator);
 
 /// Cuts records into fields, with RFC 4180's quoting. Within quotes, a quote may also be written
 /// after a backslash, as by Spark and R.
@@ -37,6 +33,7 @@ class CsvReader {
   template <class StartsComment>
   Fault read(const char*& cursor, const char* end, StartsComment starts_comment) {
     fields_.clear();
+    unescaped_.clear();
     lines_ = 1;
     fault_ = Fault::none;
     const char* next = cursor;
@@ -49,7 +46,6 @@ class CsvReader {
       }
     } while (*next++ != '\n');
     cursor = next;
-    if (!escaped_.empty()) unescape();
     return fault_;
   }
 
@@ -75,14 +71,11 @@ class CsvReader {
     return next;
   }
 
-  [[nodiscard]] const char* skip_padding(const char* next) const;
   const char* read_quoted(const char* start, const char* end);
-  void unescape();
 
   char separator_;
   std::vector<std::string_view> fields_;
-  std::vector<std::pair<u64, char>> escaped_;  // the fields that hold quotes or CR, with the escape
-  std::string unescaped_;
+  std::string unescaped_;  // the fields that held quotes or CR
   u64 lines_ = 0;
   Fault fault_ = Fault::none;
 };

@@ -25,12 +25,11 @@ void refuse_lone_returns(const Input& input, std::string_view start) {
 }
 
 /// The first few, in quotes.
-std::string list_cells(std::span<const std::string> cells, u64 most) {
-  std::vector<std::string> quoted;
-  for (const std::string& cell : cells.first(std::min<u64>(cells.size(), most)))
-    quoted.push_back(quote(cell));
-  if (cells.size() > most) quoted.emplace_back("...");
-  return fmt::format("{}", fmt::join(quoted, ", "));
+std::string list_cells(const auto& cells, u64 most) {
+  std::string list;
+  for (u64 i = 0; i < cells.size() && i <= most; ++i)
+    list += (i > 0 ? ", " : "") + (i < most ? quote(cells[i]) : "...");
+  return list;
 }
 
 /// The separator that Excel's "sep=;" on the first line declares.
@@ -43,20 +42,19 @@ std::optional<char> declared_separator(std::string_view text) {
   return text[4];
 }
 
-Error two_separators(const Input& input, const Layout& one, const Layout& other) {
-  const auto last_cut = [](const Layout& layout) {
-    return layout.rows.empty() ? Row{layout.header, "", layout.head_lines} : layout.rows.back();
+Error two_separators(const Input& input, const Sample& sample, const Layout& one, char other) {
+  const u64 line = one.rows.empty() ? std::max<u64>(one.head_lines, 1) : one.rows[0].line;
+  const std::string text = std::string(sample.lines()[line - 1]) + '\n';
+  const auto describe = [&](char separator) {
+    CsvReader csv(separator);
+    const char* cursor = text.data();
+    csv.read(cursor, cursor + text.size(), [](const char*) { return false; });
+    return fmt::format("--separator {} for {}", separator_word(separator),
+                       list_cells(csv.fields(), 4));
   };
-  const auto describe = [&](const Layout& layout) {
-    const auto same =
-        std::ranges::find(layout.rows, one.rows.empty() ? 0 : one.rows[0].line, &Row::line);
-    const Row row = same != layout.rows.end() ? *same : last_cut(layout);
-    return fmt::format("--separator {} for {}", separator_word(layout.separator),
-                       list_cells(row.cells, 4));
-  };
-  const Row row = one.rows.empty() ? last_cut(one) : one.rows[0];
-  return input.error_at(row.line, fmt::format("{} can be cut in two ways; pass {}, or {}",
-                                              quote(row.text), describe(one), describe(other)));
+  return input.error_at(line,
+                        fmt::format("{} can be cut in two ways; pass {}, or {}", quote(trim(text)),
+                                    describe(one.separator), describe(other)));
 }
 
 }  // namespace
@@ -108,25 +106,25 @@ std::string Layout::option_value(const Columns& chosen) const {
 Layout find_layout(const Job& job, const Input& input, const Sample& sample,
                    const TableRules& rules) {
   const auto declared = declared_separator(sample.text);
-  const auto read_with = [&](char separator) {
-    return Reading(sample, rules, separator, declared ? 1 : 0);
-  };
   if (const auto separator = rules.separator ? rules.separator : declared) {
-    check_separator(*separator);
+    if (std::string_view("\"\r\n#%0123456789").find(*separator) != kNotFound)
+      throw input_error("{} cannot be the separator", quote({&*separator, 1}));
     // Excel declares one for a lone column too.
     const bool is_unused = !rules.separator && rules.decimal_comma && separator == ',' &&
                            sample.text.find('"') == kNotFound;
-    return read_with(is_unused ? kNoSeparator : *separator).finish(job, input);
+    return Reading(sample, rules, is_unused ? kNoSeparator : *separator, declared ? 1 : 0)
+        .finish(job, input);
   }
+  const bool commas_are_decimal = rules.decimal_comma && sample.text.find(",\"") == kNotFound &&
+                                  sample.text.find("\",") == kNotFound;
   std::vector<Reading> readings;
   std::optional<Reading> fallback;
   for (const char separator : {'\t', kBlankRuns, ';', ',', '|', kNoSeparator}) {
-    const bool is_decimal = separator == ',' && rules.decimal_comma &&
-                            sample.text.find(",\"") == kNotFound &&
-                            sample.text.find("\",") == kNotFound;
     const bool occurs = separator == kBlankRuns || sample.text.find(separator) != kNotFound;
-    if (is_decimal || !occurs || (separator == kNoSeparator && rules.column_count > 1)) continue;
-    Reading reading = read_with(separator);
+    if (!occurs || (separator == ',' && commas_are_decimal) ||
+        (separator == kNoSeparator && rules.column_count > 1))
+      continue;
+    Reading reading(sample, rules, separator, 0);
     if (reading.fits()) {
       readings.push_back(std::move(reading));
     } else if (rules.column_count == 1 || !fallback || reading.layout().width > 1) {
@@ -140,7 +138,7 @@ Layout find_layout(const Job& job, const Input& input, const Sample& sample,
   }
   for (const Reading& other : readings) {
     if (&other != best && !best->beats(other, input.name()))
-      throw two_separators(input, best->layout(), other.layout());
+      throw two_separators(input, sample, best->layout(), other.layout().separator);
   }
   return std::move(*best).finish(job, input);
 }

@@ -182,22 +182,20 @@ Columns Reading::columns_under(const Row* header) const {
 /// A header has words above numbers.
 Verdict Reading::judge(const Row& row, Rows others) const {
   if (has_asked_title(row)) return Verdict::header;
-  bool like_header = false;
-  bool like_row = false;
-  for (u64 column = 0; column < layout_.width; ++column) {
-    const CellKind kind = kind_of(row.at(column));
-    if (!layout_.is_numeric[column] || kind == CellKind::empty) continue;
-    const auto is_amount = [](std::string_view part) { return part.size() < 4 && is_number(part); };
-    like_header |= kind == CellKind::word;
-    like_row |= kind != CellKind::word || std::ranges::any_of(split(row.at(column)), is_amount);
-  }
-  Verdict verdict = like_header && like_row ? Verdict::unclear
-                    : like_header           ? Verdict::header
-                                            : Verdict::row;
-  const auto is_title = [](std::string_view cell) { return cell.empty() || is_word(cell); };
   const bool is_indexed = (row.at(0).empty() || row.at(0) == "Unnamed: 0") && !others.empty() &&
                           counts_rows(others.first(std::min<u64>(others.size(), 2)), 0);
   if (is_indexed) return Verdict::header;  // as pandas saves it
+  Verdict verdict = Verdict::row;
+  bool like_row = false;
+  for (u64 column = 0; column < layout_.width; ++column) {
+    const std::string_view cell = row.at(column);
+    if (!layout_.is_numeric[column] || trim(cell).empty()) continue;
+    const auto is_amount = [](std::string_view part) { return part.size() < 4 && is_number(part); };
+    if (is_word(cell)) verdict = Verdict::header;
+    like_row |= !is_word(cell) || std::ranges::any_of(split(cell), is_amount);
+  }
+  if (verdict == Verdict::header && like_row) verdict = Verdict::unclear;
+  const auto is_title = [](std::string_view cell) { return cell.empty() || is_word(cell); };
   if (!rules_->holds_ids && (has_titles(row) || std::ranges::all_of(row.cells, is_title)))
     verdict = Verdict::header;
   return rules_->review(row, columns_under(&row), others, verdict);
@@ -307,7 +305,7 @@ void Reading::find_marked_header() {
 void Reading::take_header(const Row& row) {
   header_ = row;
   auto& rows = layout_.rows;
-  const bool has_titles_above = !rows.empty() && rows[0].line < header_->line;
+  const bool has_titles_above = !rows.empty() && rows[0].line < row.line;
   std::erase_if(rows, [&](const Row& other) { return other.line <= header_->line; });
   layout_.head_lines = header_->last_line;
   // Databases draw a line below their titles.
@@ -320,8 +318,7 @@ void Reading::take_header(const Row& row) {
   const auto has_one_more = [&](const Row& other) {
     return other.cells.size() == titles.size() + 1 && !other.cells.back().empty();
   };
-  const auto is_header = [&](const Row& other) { return other.cells == titles; };
-  std::erase_if(rows, is_header);
+  std::erase_if(rows, [&](const Row& other) { return other.cells == titles; });
   if (!rows.empty() && std::ranges::all_of(rows, has_one_more)) {
     header_is_short_ = !has_row_names(*header_, rows, layout_.separator);
     if (!header_is_short_) titles.insert(titles.begin(), "");
@@ -404,8 +401,8 @@ bool Reading::beats(const Reading& other, std::string_view file) const {
   if (gives_numbers_ != other.gives_numbers_)
     return gives_numbers_ && (is_uneven || !explains_more(other, *this));
   if (ours == '\t' && cuts_all_) return true;
-  if (explains_more(*this, other) || explains_more(other, *this))
-    return explains_more(*this, other);
+  if (explains_more(*this, other)) return true;
+  if (explains_more(other, *this)) return false;
   if (ours == kBlankRuns || ours == kNoSeparator) return theirs == kNoSeparator;
   if (theirs == kNoSeparator || ours == '\t' || layout_.rows.empty()) return true;
   const bool is_csv = to_lower(file).find(".csv") != kNotFound && (ours == ',' || ours == ';');

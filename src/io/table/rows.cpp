@@ -1,7 +1,6 @@
 #include "io/table/rows.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -17,10 +16,6 @@ bool is_same(std::string_view one, std::string_view other) {
   return std::ranges::equal(one, other, [](char a, char b) { return (a | ' ') == (b | ' '); });
 }
 
-bool starts_with_digit(std::string_view text) {
-  return !text.empty() && std::isdigit(static_cast<u8>(text[0])) != 0;
-}
-
 }  // namespace
 
 bool is_spaced(std::string_view line, char separator) {
@@ -34,7 +29,7 @@ bool is_spaced(std::string_view line, char separator) {
 bool RowReader::starts_remark(const char* place) const {
   if (cells().size() < 2) return false;
   return *place == '{' || place[1] == ' ' || cells().size() == layout_->width ||
-         (layout_->width == 0 && starts_with_digit(cells()[1]));
+         (layout_->width == 0 && cells()[1].find_first_of("0123456789") == 0);
 }
 
 RowReader::Kind RowReader::cut(const char*& cursor, const char* end, bool marks) {
@@ -54,11 +49,10 @@ RowReader::Kind RowReader::cut(const char*& cursor, const char* end, bool marks)
     message_ = "text follows a closing quote; a quote within quotes is written twice";
     return Kind::fault;
   }
-  const u64 used = used_cells(cells());
   const auto is_padding = [](char c) { return c == ',' || c == ';' || c == '|' || is_blank(c); };
-  return used == 0 || (cells().size() == 1 && std::ranges::all_of(cells()[0], is_padding))
-             ? Kind::empty
-             : Kind::row;
+  const bool is_empty =
+      cells().size() == 1 ? std::ranges::all_of(cells()[0], is_padding) : used_cells(cells()) == 0;
+  return is_empty ? Kind::empty : Kind::row;
 }
 
 RowReader::Kind RowReader::read(const char*& cursor, const char* end) {
@@ -146,7 +140,6 @@ TableReader::TableReader(const Job* job, Input input, Layout layout)
       input_(std::move(input)),
       layout_(std::move(layout)),
       rows_(layout_),
-      is_one_column_(layout_.fewest_cells == 1),
       lines_read_(layout_.head_lines) {
   while (input_.line_number() < layout_.head_lines && input_.read_line()) {
   }
@@ -195,16 +188,12 @@ bool TableReader::next() {
               "empty rows are skipped, so from here the output no longer lines up with the input");
       return true;
     }
-    if (kind == RowReader::Kind::empty && is_one_column_ && !gap_is_quoted) {
+    if (kind == RowReader::Kind::empty && layout_.fewest_cells == 1 && !gap_is_quoted) {
       gap_is_quoted = *start == '"';
       if (gap == 0 || gap_is_quoted) gap = line_;
     }
   }
   return false;
-}
-
-std::string_view TableReader::cell(u64 which) const {
-  return trim(cells()[layout_.columns[which]]);
 }
 
 void TableReader::doubt(u64 line, std::string_view what) {

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
+#include "core/text.hpp"
 #include "io/table/layout.hpp"
 
 namespace surewarp::io {
@@ -65,7 +62,9 @@ class TableReader {
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return rows_.cells(); }
 
   /// The job's column of that place in `Layout::columns`.
-  [[nodiscard]] std::string_view cell(u64 which) const;
+  [[nodiscard]] std::string_view cell(u64 which) const {
+    return trim(cells()[layout_.columns[which]]);
+  }
 
   /// An error at the current row.
   [[nodiscard]] Error fault(std::string_view what) const { return input_.error_at(line_, what); }
@@ -78,7 +77,6 @@ class TableReader {
   Input input_;
   Layout layout_;
   RowReader rows_;
-  bool is_one_column_;
   std::string buffer_;
   u64 begin_ = 0;  // of the whole lines that are left in the buffer
   u64 end_ = 0;
@@ -93,7 +91,7 @@ inline constexpr std::string_view kEmptyCell = "the cell is empty; fill it in, o
 
 /// Such as "#####", which a spreadsheet shows in a narrow cell.
 [[nodiscard]] inline bool is_all_hashes(std::string_view cell) {
-  return cell.size() > 2 && cell.find_first_not_of('#') == std::string_view::npos;
+  return cell.size() > 2 && cell.find_first_not_of('#') == kNotFound;
 }
 
 /// The cells up to the last that holds something.
