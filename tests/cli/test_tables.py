@@ -228,6 +228,13 @@ CHAIN = "".join(f"{i},{i + 1}\n" for i in range(40_000))  # beyond the sample, a
         ('"","one","other"\n"3","ann","bob"\n"7","cy","dee"\n', (4, 2, 2)),
         ("source,target\na,b\nSource,Target\nb,c\n", (3, 2, 1)),
         ("3 2\n2 1\n1 0\n", (4, 3, 1)),
+        ("TP53,MDM2\nBRCA1,BARD1\nCDK2,CCNE1\n", (6, 3, 3)),
+        ("word1,word2\nfrom,here\nsource,code\n", (4, 2, 2)),
+        ("1 2 5\n2 3 7\n3 1 2\n", (3, 3, 1)),
+        ("0,1\n10,20\n", (4, 2, 2)),
+        ("actor,movie\nann,Heat (1995)\nbob,Heat (1995)\n", (3, 2, 1)),
+        ("".join(f"{i} {i + 1} {i * i}\n" for i in range(20)), (21, 20, 1)),
+        ("".join(f"{i} {i // 2} 1\n" for i in range(1, 20)), (20, 19, 1)),
         ("1\tXP_1.1\t98.5\t143\n2\tXP_2.1\t97.5\t716\n", (4, 2, 2)),
         ("q1\ts1\t99.1\t100\t1e-50\t200\nq2\ts1\t98.0\t100\t1e-40\t180\n", (3, 2, 1)),
         ("q1\ts1\t1e-50\nq2\ts1\t1e-40\n", (3, 2, 1)),
@@ -275,6 +282,18 @@ def test_an_edge_list_with_one_sensible_reading_needs_no_option(text, expected):
         ("buyer,seller\n" + NAMES, 1, "--header", (5, 3, 2)),
         ("buyer,seller\nann,bob\nbuyer,seller\nbob,cy\n", 1, "--header", (3, 2, 1)),
         ("g1,g2\nTP53,MDM2\n", 1, "--header", (2, 1, 1)),
+        ("SHA1,MD5\nab12,cd34\nef56,0a78\n", 1, "--header", (4, 2, 2)),
+        (f"sha1,md5\n{'a1' * 20},{'b2' * 16}\n", 1, "--header", (2, 1, 1)),
+        ("hg19,mm10\nrs1,ss2\nrs3,ss4\nrs5,ss6\n", 1, "--header", (6, 3, 3)),
+        ("ipv4,ipv6\n10.0.0.1,fe80::1\n", 1, "--header", (2, 1, 1)),
+        ("buyer.mail,seller.mail\na@x.com,b@x.com\n", 1, "--header", (2, 1, 1)),
+        ("0,1,2\nann,bob,0.5\nbob,cy,1\n", 1, "--header", (3, 2, 1)),
+        ("2019,2020\nann,bob\nbob,cy\n", 1, "--header", (3, 2, 1)),
+        ("source,target\nann,bob\nsrc,dst\nbob,cy\n", 3, "--header", (5, 3, 2)),
+        ("0,5,6\n1,6,7\n2,8,9\n", 1, "--columns 2,3", (5, 3, 2)),
+        ("".join(f"{i},{i + 50},{i + 90}\n" for i in range(9)), 1, "--columns 2,3", (18, 9, 9)),
+        ("id,name,boss_id\n1,a,1\n2,b,1\n3,c,3\n", 2, "--columns id,boss_id", (3, 3, 2)),
+        ("a: b\nb: c\n", 1, "--names", (4, 2, 2)),
         ("ann,bob\ncy,dee\n", 1, "--no-header", (4, 2, 2)),
         ("from\tto\nto\tthe\n", 1, "--no-header", (3, 2, 1)),
         (NAMES + "from,to\nr6,r7\n", 4, "--no-header", (9, 5, 4)),
@@ -303,6 +322,7 @@ def test_the_advice_on_an_unclear_edge_list_leads_to_the_right_result(text, line
         ("src,dst\n1,2\n3,45,6\n7,8\n", ":3: the row has 3 cells"),
         (CHAIN + "3,45,6\n", ":40001: the row has 3 cells"),
         (CHAIN.replace(",", " 0 ") + "3 4\n", ":40001: the row has 2 cells"),
+        ("source,target\n" + CHAIN + "FromId,ToId\n1,2\n", ":40002: this looks like the header"),
         ("(0, 0) (0, 1)\n(0, 0) (1, 0)\n", "save the file with tabs"),
         ("Title    0\n  4  1  1  2\nRUA  3  3  5  0\n(40I2)  (40I2)\n 1 2 4 6\n", "Harwell-Boeing"),
     ],
@@ -312,6 +332,12 @@ def test_a_damaged_edge_list_is_refused_without_an_option_to_hide_it(text, words
     message = labels(text, status=2).stderr
     assert words in message
     assert "pass --" not in message
+
+
+@pytest.mark.parametrize("row", ["{}: {}", "{} {};", "[{}, {}]", "Row(a={}, b={})", '{},"[{}]"'])
+def test_punctuation_that_would_keep_the_ends_apart_is_refused(row):
+    text = "".join(row.format(i, i + 1) + "\n" for i in range(5))
+    assert re.search(":1: .*punctuation", labels(text, status=2).stderr)
 
 
 def test_drop_zeros_reads_networkxs_weights():
@@ -381,6 +407,7 @@ def test_scan_takes_the_one_sensible_reading(text, flags, expected):
     [
         ("token,count\nthe,50\n##ing,9\n# of,4\n", "--column count", "--no-comments", "50 59 63"),
         ("shop,2023\nA,5\nB,7\n", "--column 2", "--header", "5 12"),
+        ("0,1\n0.5,1.5\n0.25,2.5\n", "--column 2", "--header", "1.5 4"),
         ("# note\n2023\n5\n7\n", "", "--header", "5 12"),
         ("rent,2000\nfood,300\n", "--column 2", "--no-header", "2000 2300"),
         ("bolt,10,1;2\nnut,20,3;4\n", "--column 2", "--separator ','", "10 30"),
@@ -422,6 +449,7 @@ def test_scan_refuses_what_would_count_twice_or_not_at_all(text, column, words):
         (labels, "1 2\n#2 3\n3 4\n", [], ":2: this row is skipped as a comment"),
         (labels, "src,dst,w\n1,2,1\n3,4,1\n5,6\n", [], ":4: the row has 2 cells"),
         (labels, 'a\tb\n"\tb\n"\tc\n', [], ":2: a quote makes one row"),
+        (labels, "u,v\nann,bob\nsrc,dst\n", ["--header"], ":3: this line is read as an edge"),
         (labels, "ann bob\ncy dee\n", [], ":1: this line is read as an edge"),
         (labels, "from,to\nBob,Ann Lee\nann  lee,Bob\n", [], "'Ann Lee' and 'ann  lee'"),
     ],
@@ -459,6 +487,7 @@ def test_stars_come_in_the_units_and_columns_that_are_declared(text, flags):
         ("dist,l,b,r", "pass --columns l,b,dist"),
         ("r,l,b,r", "several columns are titled r"),
         ("id,l,b,r [mag]", "r is in 'mag'"),
+        ("id,l,b,r_ly", "r is in 'ly'"),
         ("id,ra,dec,r", "no column is titled l"),
     ],
 )

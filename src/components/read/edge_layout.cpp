@@ -100,11 +100,7 @@ class ColumnCheck {
         target_(layout, ends_[1]) {}
 
   void run() const {
-    const Row& first = layout_.rows[0];
-    if (const auto source = first.at(ends_[0]);
-        source.starts_with('(') && source.find(')') == kNotFound)
-      throw file_.fault(first.line,
-                        "a name in brackets holds the separator; save the file with tabs");
+    refuse_punctuation();
     const std::vector<TitlePair> pairs = find_title_pairs({layout_.header});
     const bool is_titled = !pairs.empty() && (pairs[0].is_usual || pairs[0].is_in_front) &&
                            !io::is_among(pairs[0].stem, "c v col column field var");
@@ -131,6 +127,32 @@ class ColumnCheck {
     };
     return file_.fault(row.line,
                        fmt::format("{}; pass {}, or {}", cause, reading(likelier), reading(other)));
+  }
+
+  /// In "1: 2" or "[1, 2]" one end keeps a mark, and so would never match the other.
+  void refuse_punctuation() const {
+    const Row& first = layout_.rows[0];
+    const auto is_open = [](std::string_view id) {
+      return id.find('(') != kNotFound && id.find(')') == kNotFound;
+    };
+    if (is_open(first.at(ends_[0])) && first.at(ends_[0]).starts_with('('))
+      throw file_.fault(first.line,
+                        "a name in brackets holds the separator; save the file with tabs");
+    const auto is_marked = [&](std::string_view id) {
+      return is_open(id) || id.starts_with('[') ||
+             std::string_view(":;,").find(id.back()) != kNotFound;
+    };
+    for (const auto& [end, other] : {std::pair(&source_, &target_), {&target_, &source_}}) {
+      if (file_.options.names || end->values.empty() ||
+          !std::ranges::all_of(end->values, is_marked) ||
+          std::ranges::any_of(other->values, is_marked))
+        continue;
+      throw file_.fault(
+          first.line,
+          fmt::format("the ids of one end all have punctuation, as {} has; write each edge as two "
+                      "bare ids, or if it is part of the names pass --names",
+                      quote(*end->values.begin())));
+    }
   }
 
   void check_titles(const std::vector<TitlePair>& pairs) const {
@@ -196,9 +218,13 @@ class ColumnCheck {
     constexpr u64 kMaxRivals = 32;
     const bool has_header = !layout_.header.empty();
     const bool are_whole = source_.kind == Profile::Kind::whole && target_.kind == source_.kind;
-    if (!has_header && are_whole) return;  // SNAP and KONECT add weights and times
-    const bool is_counter = has_header && ends_[0] == 0 && layout_.rows.size() > 1 &&
-                            (io::counts_rows(layout_.rows, 0) || io::counts_rows(layout_.rows, 1));
+    const bool counts_rows = ends_[0] == 0 && layout_.rows.size() > 1 &&
+                             (io::counts_rows(layout_.rows, 0) || io::counts_rows(layout_.rows, 1));
+    if (!has_header && are_whole) {
+      // SNAP and KONECT add weights and times, and say so in comments.
+      if (counts_rows && layout_.head_lines == 0 && layout_.width > 2) check_counter();
+      return;
+    }
     for (u64 column = 0; column < std::min(layout_.width, kMaxRivals); ++column) {
       if (column == ends_[0] || column == ends_[1]) continue;
       const Profile rival(layout_, column);
@@ -206,10 +232,24 @@ class ColumnCheck {
       if (!has_header && rival.kind == Profile::Kind::fraction && target_.may_hold_ids() &&
           source_.may_hold_ids())
         break;
-      check_rival(rival, column, is_counter);
+      check_rival(rival, column, has_header && counts_rows && rival.kind == target_.kind);
     }
     refuse_quantities(source_, ends_[0]);
     refuse_quantities(target_, ends_[1]);
+  }
+
+  /// A path, a star, a tree or a small example also has one edge from each vertex in turn.
+  void check_counter() const {
+    constexpr u64 kExampleRows = 8;
+    const Profile third(layout_, 2);
+    const auto leads_on = [&](u64 i) { return layout_.rows[i].at(1) == layout_.rows[i + 1].at(0); };
+    const bool is_varied = layout_.rows.size() > kExampleRows &&
+                           !(leads_on(0) && leads_on(1) && leads_on(2)) &&
+                           std::min(third.values.size(), target_.values.size()) > 2 &&
+                           2 * third.values.size() > target_.values.size();
+    if (third.kind == Profile::Kind::whole &&
+        (is_varied || third.shared_with(target_) > source_.shared_with(target_)))
+      throw two_choices({1, 2}, ends_, "the first column may only count the rows");
   }
 
   /// The two ends of edges are alike in kind, and tend to share values.

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "components/read/edge_layout.hpp"
+#include "components/read/edge_titles.hpp"
 #include "components/read/fields.hpp"
 #include "components/read/id_table.hpp"
 #include "components/read/name_table.hpp"
@@ -118,11 +119,10 @@ class ChunkParser {
       }
       if (kind == RowKind::fault) {
         chunk_.fault = rows_.message() + advice_on_weights();
-      } else if (!rows_.message().empty() && chunk_.doubt.empty()) {
-        chunk_.doubt = rows_.message();
-        chunk_.doubt_line = chunk_.lines;
+      } else if (!rows_.message().empty()) {
+        doubt(rows_.message());
       }
-      if (kind == RowKind::row) add_row({start, cursor});
+      if (kind == RowKind::row && !is_other_header()) add_row({start, cursor});
       if (chunk_.fault.empty()) chunk_.lines += rows_.lines();
     }
     return std::move(chunk_);
@@ -160,6 +160,27 @@ class ChunkParser {
     }
     chunk_.lines += (chunk_.ids.size() - first_id) / 2;
     return line;
+  }
+
+  void doubt(std::string_view what) {
+    if (!chunk_.doubt.empty()) return;
+    chunk_.doubt = what;
+    chunk_.doubt_line = chunk_.lines;
+  }
+
+  /// A part that was joined on may have other titles than the first. Among names, such a row is an
+  /// edge once the user has said where the header is.
+  bool is_other_header() {
+    const auto& cells = rows_.cells();
+    if (!are_titles_of_ends(cells[layout_.columns[0]], cells[layout_.columns[1]])) return false;
+    if (layout_.names && layout_.header.empty()) return false;
+    if (layout_.names && options_.header) {
+      doubt("this line is read as an edge; if it is the header of a further part, remove it");
+      return false;
+    }
+    chunk_.fault = fmt::format("this looks like the header of a further part; remove the line{}",
+                               layout_.names ? ", or if it is an edge pass --header" : "");
+    return true;
   }
 
   void add_row(std::string_view line) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
+#include <cctype>
 #include <tuple>
 
 #include "components/read/fields.hpp"
@@ -109,14 +111,34 @@ bool is_numbered_alike(std::string_view title, std::string_view name) {
          (is_digit(name[stem]) || name.size() == title.size());
 }
 
-/// Whether two names share a trait that titles seldom have: a digit, a sign, or a length of one.
+/// Which of digits, capitals, small letters and the signs of codes a name is made of.
+std::string alphabet_of(std::string_view name) {
+  std::string alphabet;
+  if (std::ranges::any_of(name, is_digit)) alphabet += '0';
+  for (const char sign : std::string_view("@./|:#%")) {
+    if (name.find(sign) != kNotFound) alphabet += sign;
+  }
+  if (alphabet.empty()) return alphabet;
+  if (std::ranges::any_of(name, [](u8 c) { return std::isupper(c) != 0; })) alphabet += 'A';
+  if (std::ranges::any_of(name, [](u8 c) { return std::islower(c) != 0; })) alphabet += 'a';
+  return alphabet;
+}
+
+/// Whether two names are single letters, or codes of one alphabet and about one length. A title
+/// such as "SHA1" may have a digit or a sign too, but is seldom spelled like what it stands for.
 bool are_coded_alike(std::string_view one, std::string_view other) {
-  const auto both_have = [&](std::string_view any_of) {
-    return one.find_first_of(any_of) != std::string_view::npos &&
-           other.find_first_of(any_of) != std::string_view::npos;
-  };
-  return (one.size() == 1 && other.size() == 1) || both_have("0123456789") ||
-         std::ranges::any_of(std::array{"@", ".", "/", "|", ":", "#", "%"}, both_have);
+  if (one.size() == 1 && other.size() == 1) return true;
+  if (std::max(one.size(), other.size()) > 2 * std::min(one.size(), other.size())) return false;
+  const std::string alphabet = alphabet_of(one);
+  return !alphabet.empty() && alphabet == alphabet_of(other);
+}
+
+/// Whether all the names below start with one letter, as "rs7" does, and this one with another.
+bool breaks_prefix(const Row& row, io::Rows others, u64 column) {
+  const auto initial = [&](const Row& any) { return any.at(column).substr(0, 1); };
+  return others.size() > 2 && initial(row) != initial(others[0]) &&
+         io::is_word(initial(others[0])) &&
+         std::ranges::count(others, initial(others[0]), initial) == std::ssize(others);
 }
 
 /// What the other rows say about a row that may be the header.
@@ -137,7 +159,8 @@ struct Evidence {
     const auto source = row.at(ends[0]);
     const auto target = row.at(ends[1]);
     recurs = any_name(source, std::equal_to()) || any_name(target, std::equal_to());
-    is_coded = any_name(source, are_coded_alike) && any_name(target, are_coded_alike);
+    is_coded = any_name(source, are_coded_alike) && any_name(target, are_coded_alike) &&
+               !(breaks_prefix(row, others, ends[0]) && breaks_prefix(row, others, ends[1]));
     is_numbered = any_name(source, is_numbered_alike);
     const auto is_thing = [](std::string_view cell) {
       const std::string words = io::words_of(cell);
@@ -145,10 +168,14 @@ struct Evidence {
     };
     names_things = is_thing(source) && is_thing(target) &&
                    !any_name(source, [&](auto /*title*/, auto name) { return is_thing(name); });
+    const bool has_numeric_ends = std::ranges::any_of(others, [&](const Row& other) {
+      return io::is_number(other.at(ends[0])) || io::is_number(other.at(ends[1]));
+    });
     for (u64 column = 0; column < row.cells.size(); ++column) {
       const bool is_end = column == ends[0] || column == ends[1];
-      has_number |=
-          io::is_number(row.at(column)) && (is_end || !io::is_lone_year(row, others, column));
+      const bool is_like_title =
+          !(is_end && has_numeric_ends) && io::is_lone_year(row, others, column);
+      has_number |= io::is_number(row.at(column)) && !is_like_title;
       recurs |= io::is_word(row.at(column)) && std::ranges::any_of(others, [&](const Row& other) {
                   return other.at(column) == row.at(column) && other.cells != row.cells;
                 });
@@ -180,6 +207,34 @@ std::vector<TitlePair> find_title_pairs(const Row& row) {
                       ~pair.columns[1]);
   });
   return pairs;
+}
+
+bool are_titles_of_ends(std::string_view source, std::string_view target) {
+  // Names come here by the million, and few start like a role.
+  const auto start_of = [](std::string_view word) {
+    return (word[0] & 31) << 10 | (word[1] & 31) << 5 | (word.size() > 2 ? word[2] & 31 : 0);
+  };
+  static const auto starts = [&] {
+    std::bitset<1 << 15> known;
+    for (const Roles& roles : kRoles) {
+      for (const std::string_view role : split(roles.first)) {
+        if (role.size() > 2) known.set(start_of(role));
+      }
+    }
+    return known;
+  }();
+  constexpr u64 kLongest = 16;
+  if (source.size() < 3 || source.size() > kLongest || !starts[start_of(source)] ||
+      is_digit(source.back()))
+    return false;
+  const std::string first = io::words_of(source);
+  return std::ranges::any_of(kRoles, [&](const Roles& roles) {
+    const auto stem = roles.mean_vertices && roles.first.find(first.substr(0, 3)) != kNotFound
+                          ? stem_of(first, roles.first)
+                          : std::nullopt;
+    return stem && rank_of(*stem, roles, source) >= Rank::vertex &&
+           stem == stem_of(io::words_of(target), roles.second);
+  });
 }
 
 Verdict review_header(const Row& row, const io::Columns& ends, io::Rows others,

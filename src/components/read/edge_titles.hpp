@@ -25,6 +25,9 @@ struct TitlePair {
 /// The likeliest first.
 [[nodiscard]] std::vector<TitlePair> find_title_pairs(const io::Row& row);
 
+/// Whether two cells are such as "src" and "dst", or "FromId" and "ToId". Quick for any others.
+[[nodiscard]] bool are_titles_of_ends(std::string_view source, std::string_view target);
+
 /// Tells a header from a first edge where numbers alone do not. For `io::TableRules::review`.
 [[nodiscard]] io::Verdict review_header(const io::Row& row, const io::Columns& ends,
                                         io::Rows others, io::Verdict by_numbers);

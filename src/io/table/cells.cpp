@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <ranges>
 
 #include "core/text.hpp"
 
@@ -55,8 +54,13 @@ bool is_missing(std::string_view cell) {
 }
 
 bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::any_of(std::views::split(words, ' '),
-                             [&](const auto& one) { return std::ranges::equal(one, word); });
+  if (word.empty() || word.find(' ') != kNotFound) return false;
+  for (u64 at = words.find(word); at != kNotFound; at = words.find(word, at + 1)) {
+    const u64 end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
+      return true;
+  }
+  return false;
 }
 
 std::string words_of(std::string_view title) {

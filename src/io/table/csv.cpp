@@ -18,16 +18,17 @@ u64 closing_quote(std::string_view text, char escape) {
   return text[at] == '"' ? at : kNotFound;
 }
 
-/// Returns what it appends.
+/// Returns the field's copy at the end of `text`, which must have room for it.
 std::string_view append_unescaped(std::string& text, std::string_view field, char escape) {
   const u64 start = text.size();
+  char* next = text.append(field).data() + start;
   for (u64 i = 0; i < field.size(); ++i) {
     const std::string_view pair = field.substr(i, 2);
     const bool is_escaped = pair[0] == escape && (pair.back() == '"' || pair.back() == escape);
     if (pair.size() == 2 && (is_escaped || pair == "\r\n")) ++i;
-    text += field[i];
+    *next++ = field[i];
   }
-  return std::string_view(text).substr(start);
+  return {text.data() + start, next};
 }
 
 }  // namespace

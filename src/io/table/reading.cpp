@@ -32,6 +32,21 @@ u64 untitled_in_front(const Row& header, u64 needed) {
   return count;
 }
 
+/// pandas gives an array's columns the titles 0, 1 and so on. They stand out only above a table
+/// with a column of text, or with no whole numbers at all.
+bool has_numbered_titles(const Row& row, Rows others) {
+  u64 whole_columns = 0;
+  bool has_text = false;
+  for (u64 column = 0; column < row.cells.size(); ++column) {
+    if (row.at(column) != std::to_string(column)) return false;
+    const auto is_whole = [&](const Row& other) { return is_position(other.at(column)); };
+    whole_columns += std::ranges::any_of(others, is_whole) ? 1 : 0;
+    has_text |=
+        std::ranges::all_of(others, [&](const Row& one) { return is_word(one.at(column)); });
+  }
+  return row.cells.size() > 1 && !others.empty() && (has_text || whole_columns == 0);
+}
+
 /// R's write.table quotes its row names, and gives them no title.
 bool has_row_names(const Row& header, Rows rows, char separator) {
   std::set<std::string_view> names;
@@ -185,6 +200,7 @@ Verdict Reading::judge(const Row& row, Rows others) const {
   const bool is_indexed = (row.at(0).empty() || row.at(0) == "Unnamed: 0") && !others.empty() &&
                           counts_rows(others.first(std::min<u64>(others.size(), 2)), 0);
   if (is_indexed) return Verdict::header;  // as pandas saves it
+  if (has_numbered_titles(row, others)) return Verdict::unclear;
   Verdict verdict = Verdict::row;
   bool like_row = false;
   for (u64 column = 0; column < layout_.width; ++column) {

@@ -201,7 +201,7 @@ std::string unit_in_title(std::string_view title) {
   if (words.size() < 2) return {};
   const bool is_bracketed = title.ends_with(']') || title.ends_with(')');
   const bool is_unit =
-      io::is_among(to_lower(words.back()), "deg degrees rad radians pc kpc mpc mag");
+      io::is_among(to_lower(words.back()), "deg degrees rad radians pc parsec kpc mpc ly mag");
   return std::string(is_bracketed || is_unit ? words.back() : "");
 }
 
