@@ -34,7 +34,8 @@ case ${1:-} in
     ;;
   test)
     prepare all build demo test release
-    exec ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)" "${@:2}"
+    # One more than the cores, since some tests only wait.
+    exec ctest --test-dir "$build" --output-on-failure --no-tests=error -j $(($(nproc) + 1)) "${@:2}"
     ;;
   *)
     prepare surewarp_program build

@@ -37,48 +37,50 @@ on '\.pyi?$' "$venv/bin/ruff" check --quiet
 on '\.pyi?$' "$venv/bin/ruff" format --quiet --check
 on '^(bench|python|scripts|tools)/.*\.pyi?$' "$venv/bin/mypy"
 
-# Ninja runs clang-tidy on the sources whose text or headers changed since they last passed.
 flags="-std=c++20 -Wall -Wextra -Wno-missing-field-initializers -I. -Iinclude -Isrc -Itests"
 flags+=" -Ibuild/embedded $(pkg-config --cflags lua5.4) -isystem build/unpacked/nanobind/include"
 flags+=" -isystem $(/usr/bin/python3 -c "import sysconfig; print(sysconfig.get_path('include'))")"
-flags+=" -DSUREWARP_VERSION='\"\"' -DSUREWARP_CUDA_ARCHITECTURES='\"\"'"
-flags+=$(printf ' -DSUREWARP_WITH_%s' INDEX COMPONENTS SCAN MERSENNE SEPARATION)
+flags+=$(printf " -D%s='\"\"'" SUREWARP_VERSION SUREWARP_CUDA_ARCHITECTURES STAND_IN_FOLDER)
+flags+=$(printf ' -D%s=1' SUREWARP_WITH_{INDEX,COMPONENTS,SCAN,MERSENNE,SEPARATION} MAJOR)
+declare -A unchecked
+while read -r file; do unchecked[$file]=1; done < <(on '\.(cpp|cu)$' printf '%s\n')
 if nvcc=$(command -v nvcc); then
   toolkit=$(dirname "$(dirname "$nvcc")")
   flags+=" -isystem $toolkit/include -isystem $toolkit/include/cccl"
 else
   echo "lint: no CUDA toolkit, so clang-tidy skips the files that need it" >&2
-  mapfile -t files < <(on . grep -L '#include <cuda' | grep -v '\.cu$')
+  while read -r file; do unset 'unchecked[$file]'; done < <(git ls-files '*.cu' '*/cuda/runtime.cpp')
 fi
+
+# Ninja runs clang-tidy only where a source or its headers changed since they last passed. Most of
+# the time goes on the standard headers, so the sources that the build joins are joined here too.
+# They are joined as text, since some checks see only the main file; a finding is then shown again
+# with its own file and line.
 mkdir -p build/lint
 {
   cat <<END
 builddir = build/lint
-rule precompile
-  command = (cat cmake/precompiled.txt; for h in \$more; do echo "<\$\$h>"; done) | $
-    sed 's/^/#include /' >\$out.hpp && $
-    clang++-22 $flags -x c++-header -fpch-instantiate-templates \$out.hpp -o \$out -MD -MF \$out.d
-  depfile = \$out.d
-  deps = gcc
-rule tidy
+rule apart
   command = clang-tidy-22 --quiet \$in -- $flags \$more -Wp,-MMD,\$out.d && touch \$out
-  description = clang-tidy \$in
   depfile = \$out.d
   deps = gcc
-build build/lint/src.pch: precompile cmake/precompiled.txt
-build build/lint/tests.pch: precompile cmake/precompiled.txt
-  more = gmock/gmock.h rapidcheck.h
+rule joined
+  command = cat \$in >\$out.cpp && clang-tidy-22 --quiet --config-file=.clang-tidy $
+    --checks=-readability-duplicate-include \$out.cpp -- $flags -Wp,-MMD,\$out.d >/dev/null 2>&1 $
+    && touch \$out || clang-tidy-22 --quiet \$in -- $flags
+  depfile = \$out.d
+  deps = gcc
 END
-  for file in "${files[@]}"; do
-    header=build/lint/src.pch
-    [[ $file != tests/*_test.cpp ]] || header=build/lint/tests.pch
-    case $file in
-      *.cpp) more="-include-pch $header" ;;
-      *.cu) more="-x cuda --cuda-host-only --cuda-path=$toolkit -Wno-unknown-cuda-version" ;;
-      *) continue ;;
-    esac
-    printf 'build build/lint/%s.passed: tidy %s | .clang-tidy %s\n  more = %s\n' \
-      "$file" "$file" "$header" "$more"
+  if (($# == 0)); then
+    for unit in build/{src,tests}/*/CMakeFiles/*/Unity/*.cxx; do
+      mapfile -t sources < <(sed -n "s|^#include \"$(pwd -P)/\(.*\)\"|\1|p" "$unit")
+      echo "build build/lint/${unit#build/}.passed: joined ${sources[*]} | .clang-tidy"
+      for file in "${sources[@]}"; do unset 'unchecked[$file]'; done
+    done
+  fi
+  for file in "${!unchecked[@]}"; do
+    echo "build build/lint/$file.passed: apart $file | .clang-tidy"
+    [[ $file != *.cu ]] || echo "  more = -x cuda --cuda-host-only --cuda-path=$toolkit -Wno-unknown-cuda-version"
   done
 } >build/lint/build.ninja
 ninja --quiet -f build/lint/build.ninja -j "$(nproc)" -k 0

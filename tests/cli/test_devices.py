@@ -119,7 +119,12 @@ def on_stand_in(folder, *arguments, status=0, **settings):
     """Runs with the two cards of tests/emulator/stand_in_driver.cpp, which compute nothing."""
     (folder / "libnvidia-opencl.so.1").touch()  # hides a real card
     env = without_icd_files(folder) | {f"STAND_IN_{k.upper()}": str(v) for k, v in settings.items()}
-    env |= {"LD_LIBRARY_PATH": f"{BUILD / 'stand-in'}:{folder}", "XDG_CACHE_HOME": str(folder)}
+    libraries = [
+        str(BUILD / "stand-in"),
+        str(folder),
+        *os.environ.get("LD_LIBRARY_PATH", "").split(),
+    ]
+    env |= {"LD_LIBRARY_PATH": ":".join(libraries), "XDG_CACHE_HOME": str(folder)}
     return run(*arguments, status=status, cwd=folder, env=env)
 
 

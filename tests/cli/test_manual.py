@@ -13,7 +13,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {page.stem: re.findall(r"(?s)```console\n(.*?)```", page.read_text()) for page in PAGES}
 
 
-@pytest.mark.parametrize("job", ["index", "components", "scan", "mersenne", "separation", "files"])
+@pytest.mark.parametrize(
+    "job", ["index", "components", "scan", "mersenne", "separation", "files", "tables"]
+)
 def test_a_jobs_examples_print_what_its_page_shows(job, tmp_path):
     """A shown line may leave out its end, with `...`; lines that are not shown may come between."""
     (tmp_path / "tests").symlink_to(ROOT / "tests")

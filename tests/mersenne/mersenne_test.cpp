@@ -201,7 +201,7 @@ TEST(PMinus1, KeepsWhatStageTwoHasCoveredHoweverOftenItIsInterrupted) {
              ErrorKind::cancelled, "after prime", [&] { factor = test(20023, options).factor; })) {
     ++interruptions;
   }
-  EXPECT_GT(interruptions, 1);
+  EXPECT_GE(interruptions, 14);        // 2094 primes, some in pairs, at most 128 products at a time
   EXPECT_EQ(factor, "1235434157297");  // through the prime 11939
 }
 

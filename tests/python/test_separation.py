@@ -208,7 +208,7 @@ def test_threads_take_turns_and_a_models_own_progress_is_refused(make, model):
 
 def test_a_forked_process_is_refused_the_parents_opencl_device(unit):
     script = """
-        import os, signal, sys, surewarp
+        import os, signal, sys, surewarp, warnings
         from surewarp.separation import Model
         stars = Model(sys.argv[1], device="cpu").simulate(20)
         try:
@@ -216,6 +216,7 @@ def test_a_forked_process_is_refused_the_parents_opencl_device(unit):
         except surewarp.ResourceError:
             print("no device")
             sys.exit()
+        warnings.simplefilter("ignore", DeprecationWarning)  # of forking beside threads
         if os.fork() == 0:
             signal.alarm(30)
             try:

@@ -13,7 +13,7 @@ std::string fold(std::string_view name) {
   std::string folded = to_lower(name.ends_with('.') ? name.substr(0, name.size() - 1) : name);
   for (u64 at = folded.find("\xc2\xa0"); at != std::string::npos;
        at = folded.find("\xc2\xa0", at)) {
-    folded.replace(at, 2, "  ");
+    folded[at] = folded[at + 1] = ' ';
   }
   std::erase(folded, ' ');
   return folded;

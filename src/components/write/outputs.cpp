@@ -38,7 +38,7 @@ bool is_formula(std::string_view name) {
 
 /// In quotes if the reader would otherwise take it for something else.
 void append_name(std::string& text, std::string_view name, char after, bool is_csv) {
-  if (is_csv && is_formula(name)) return append_name(text, "'" + std::string(name), after, false);
+  if (is_csv && is_formula(name)) return append_name(text, fmt::format("'{}", name), after, false);
   if (name.find_first_of(",;|\t\"\r\n") == std::string_view::npos &&
       name.find_first_of("#%") != 0 && trim(name) == name) {
     text += name;

@@ -104,6 +104,8 @@ std::optional<StageTwoState> cover_primes(CheckedRun& run, const Residue& y, u64
   SquareExponents giants(arithmetic, y, giant, stride);
   if (!giants.started_well()) return std::nullopt;
   arithmetic.write(accumulator, from.product);
+  constexpr u64 kProductsBetweenPolls = 128;
+  u64 products = 0;
   std::set<u64> covered;
   for (mpz_class prime = from.covered_to;
        mpz_nextprime(prime.get_mpz_t(), prime.get_mpz_t()), prime <= end;) {
@@ -115,7 +117,8 @@ std::optional<StageTwoState> cover_primes(CheckedRun& run, const Residue& y, u64
     if (!covered.insert(j).second) continue;
     arithmetic.subtract(scratch, SquareExponents::current(), babies.at(j));
     arithmetic.multiply(accumulator, scratch);
-    if (arithmetic.batch_ends() && !goes_on(q)) end = q;
+    const bool asks = arithmetic.batch_ends() || ++products % kProductsBetweenPolls == 0;
+    if (asks && !goes_on(q)) end = q;
   }
   const auto result = run.read(accumulator);
   return result ? std::optional(StageTwoState{end, *result}) : std::nullopt;
