@@ -56,7 +56,7 @@ double median_seconds(const std::function<void()>& work) {
 
 /// Its memory on the card is allocated beforehand.
 double time_libcubwt(const char* path, const Array<char>& text, const Array<char>& bwt) {
-  const auto library = SharedLibrary::load({path});
+  const auto library = SharedLibrary::load(path);
   if (!library) throw input_error("cannot load {}", path);
   i64 (*allocate)(void**, i64) = nullptr;
   i64 (*transform)(void*, const char*, char*, i64) = nullptr;

@@ -66,8 +66,8 @@ rule apart
   deps = gcc
 rule joined
   command = cat \$in >\$out.cpp && clang-tidy-22 --quiet --config-file=.clang-tidy $
-    --checks=-readability-duplicate-include \$out.cpp -- $flags -Wp,-MMD,\$out.d >/dev/null 2>&1 $
-    && touch \$out || clang-tidy-22 --quiet \$in -- $flags
+    --checks=-readability-duplicate-include \$out.cpp -- $flags \$more -Wp,-MMD,\$out.d $
+    >/dev/null 2>&1 && touch \$out || clang-tidy-22 --quiet \$in -- $flags
   depfile = \$out.d
   deps = gcc
 END
@@ -75,6 +75,7 @@ END
     for unit in build/{src,tests}/*/CMakeFiles/*/Unity/*.cxx; do
       mapfile -t sources < <(sed -n "s|^#include \"$(pwd -P)/\(.*\)\"|\1|p" "$unit")
       echo "build build/lint/${unit#build/}.passed: joined ${sources[*]} | .clang-tidy"
+      echo "  more = -iquote $(dirname "${sources[0]}")"
       for file in "${sources[@]}"; do unset 'unchecked[$file]'; done
     done
   fi
