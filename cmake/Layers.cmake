@@ -11,11 +11,8 @@ target_include_directories(surewarp_internals INTERFACE
 target_link_libraries(surewarp_internals INTERFACE fmt::fmt Threads::Threads atomic ${CMAKE_DL_LIBS})
 
 # Parsing these is most of the time that a short source takes to compile.
-file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/precompiled.txt SUREWARP_PRECOMPILED)
-file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-add_library(surewarp_precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
-target_link_libraries(surewarp_precompiled PRIVATE surewarp_internals)
-target_precompile_headers(surewarp_precompiled PRIVATE ${SUREWARP_PRECOMPILED})
+set(SUREWARP_PRECOMPILED <algorithm> <filesystem> <functional> <future> <memory> <optional> <span>
+  <string> <vector> <fmt/format.h>)
 
 # Turns src/LAYER/some_name.cl into the header "LAYER/some_name.cl.hpp", which defines the
 # string_view surewarp::embedded::kSomeName.
@@ -71,8 +68,9 @@ function(surewarp_layer name)
 
   add_library(${layer}_plain OBJECT ${plain})
   target_link_libraries(${layer}_plain PRIVATE surewarp_internals ${packages})
-  target_precompile_headers(${layer}_plain REUSE_FROM surewarp_precompiled)
-  if(NOT ARG_BY_FILE)
+  if(ARG_BY_FILE)
+    target_precompile_headers(${layer}_plain PRIVATE ${SUREWARP_PRECOMPILED})
+  else()
     set_target_properties(${layer}_plain PROPERTIES UNITY_BUILD ON)
   endif()
   set(objects $<TARGET_OBJECTS:${layer}_plain>)
@@ -98,9 +96,11 @@ function(surewarp_layer name)
     SUREWARP_OBJECTS "${objects}" SUREWARP_PACKAGES "${packages}" SUREWARP_KERNELS "${kernels}")
 endfunction()
 
-# For inner loops, since the compiler inlines less in a large unit.
+# For inner loops. The compiler inlines less in a large unit, and under the sanitizers only these
+# are worth the time that optimising takes.
 function(surewarp_compile_apart)
-  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<BOOL:${SUREWARP_SANITIZE}>:-O1>)
 endfunction()
 
 # Sets `result` to what the library's layers hold together of SUREWARP_`what`.

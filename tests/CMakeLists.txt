@@ -12,8 +12,7 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC
   surewarp_internals GTest::gmock GTest::gtest_main rapidcheck)
 # Tests compile far longer than they run.
-set(optimisation -O0)
-target_compile_options(test_support PRIVATE ${optimisation})
+target_compile_options(test_support PRIVATE -O0)
 target_precompile_headers(test_support PRIVATE ${SUREWARP_PRECOMPILED}
   <random> <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>)
 add_library(test_real_devices OBJECT support/real_devices.cpp)
@@ -44,7 +43,7 @@ function(surewarp_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(test_${name}_objects OBJECT ${sources})
   target_link_libraries(test_${name}_objects PRIVATE test_support ${ARG_LIBRARIES})
-  target_compile_options(test_${name}_objects PRIVATE ${optimisation})
+  target_compile_options(test_${name}_objects PRIVATE -O0)
   set_target_properties(test_${name}_objects PROPERTIES UNITY_BUILD ON)
   target_precompile_headers(test_${name}_objects REUSE_FROM test_support)
   surewarp_test_program(test_${name} test_${name}_objects surewarp "*"
