@@ -96,11 +96,9 @@ function(surewarp_layer name)
     SUREWARP_OBJECTS "${objects}" SUREWARP_PACKAGES "${packages}" SUREWARP_KERNELS "${kernels}")
 endfunction()
 
-# For inner loops. The compiler inlines less in a large unit, and under the sanitizers only these
-# are worth the time that optimising takes.
+# For inner loops, since the compiler inlines less in a large unit.
 function(surewarp_compile_apart)
-  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<BOOL:${SUREWARP_SANITIZE}>:-O1>)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # Sets `result` to what the library's layers hold together of SUREWARP_`what`.

@@ -13,7 +13,8 @@ declare -A groups=(
     librapidcheck-dev libxss1 oclgrind pocl-opencl-icd python3-dev python3-matplotlib python3-pip
     python3-pytest xz-utils zstd"
   [release]="dpkg-dev file"
-  [lint]="ccache clang-format-22 clang-tidy-22 git python3-venv shellcheck"
+  [lint]="ccache clang-22 clang-format-22 clang-tidy-22 git libclang-rt-22-dev llvm-22
+    python3-venv shellcheck"
 )
 
 as_root() {

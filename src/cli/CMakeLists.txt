@@ -21,6 +21,4 @@ target_link_libraries(surewarp_program PRIVATE
   surewarp surewarp_boinc surewarp_internals nlohmann_json::nlohmann_json)
 # Little time is spent here, and optimising CLI11 and JSON takes minutes. As one unit, their
 # templates are compiled once.
-if(NOT SUREWARP_SANITIZE)
-  target_compile_options(surewarp_program PRIVATE $<$<CONFIG:Release>:-O1>)
-endif()
+target_compile_options(surewarp_program PRIVATE $<IF:$<BOOL:${SUREWARP_SANITIZE}>,-O0,-O1>)

@@ -23,6 +23,7 @@ target_link_libraries(surewarp_emulated PRIVATE surewarp_internals Boost::contex
 function(surewarp_stand_in name source)
   add_library(stand_in_${name} MODULE ${source})
   target_compile_definitions(stand_in_${name} PRIVATE ${ARGN})
+  target_compile_options(stand_in_${name} PRIVATE -fno-sanitize=all) # as a real driver is built
   set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX ""
     CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
   add_dependencies(surewarp_emulated stand_in_${name})

@@ -15,8 +15,8 @@ namespace surewarp {
 [[nodiscard]] bool stderr_is_terminal();
 
 /// For the program, not the library. The first SIGINT, SIGTERM or SIGHUP sets `stop_requested`
-/// and a second one kills, unless it is SIGHUP, which a closing terminal sends twice. A closed pipe
-/// or a file size limit becomes a failed write.
+/// and a second one kills, unless both are SIGHUP, which a closing terminal sends twice. A closed
+/// pipe or a file size limit becomes a failed write.
 void install_signal_handlers();
 [[nodiscard]] bool stop_requested();
 

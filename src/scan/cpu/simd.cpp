@@ -198,11 +198,16 @@ template <class Loop>
 #endif
 
 template <class Loop>
-[[gnu::flatten]] auto in_widest_vectors(Loop loop) {
+[[gnu::flatten]] auto with_baseline_vectors(Loop loop) {
+  return loop();
+}
+
+template <class Loop>
+auto in_widest_vectors(Loop loop) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) return with_avx2(loop);
 #endif
-  return loop();
+  return with_baseline_vectors(loop);
 }
 
 }  // namespace
