@@ -21,8 +21,8 @@ BARS = [
     ("mersenne", "a PRP test", "PRPLL"),
     ("separation", "the command", "The original"),
 ]
-TICKS = [0.5, 1, 2, 5, 10, 20, 50, 100]
-ROW, EVEN, DECADE = 28, 480, 150
+TICKS = [0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]
+ROW, EVEN, DECADE = 28, 490, 145
 
 
 def ratios(page: str, peer: str) -> list[float]:

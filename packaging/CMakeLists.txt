@@ -36,7 +36,7 @@ if(SUREWARP_PROGRAM)
   install(FILES completion.bash RENAME surewarp
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endif()
-install(FILES ../README.md TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 install(DIRECTORY boinc DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 

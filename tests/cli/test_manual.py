@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import BUILD, PROGRAM, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {page.stem: re.findall(r"(?s)```console\n(.*?)```", page.read_text()) for page in PAGES}
 
 
@@ -38,7 +38,7 @@ def test_a_jobs_examples_print_what_its_page_shows(job, tmp_path):
 def test_the_readmes_uses_run_as_they_stand(tmp_path):
     (tmp_path / "tests").symlink_to(ROOT / "tests")
     (tmp_path / "run.sh").symlink_to(PROGRAM)
-    (lines,) = re.findall(r"(?s)## Use\n.*?```sh\n(.*?)```", PAGES[0].read_text())
+    (lines,) = re.findall(r"(?s)## Use\n.*?```sh\n(.*?)```", (ROOT / "README.md").read_text())
     subprocess.run(["bash", "-e", "-c", lines], cwd=tmp_path, check=True)
     assert {"genome.bwt", "sums.npy", "results.txt"} <= set(os.listdir(tmp_path))
 
