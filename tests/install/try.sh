@@ -4,7 +4,8 @@
 #   tests/install/try.sh WAY...
 #
 #   cmake, archive, deb    from build/; these are among the tests
-#   one-job, wheel         compile the checkout anew
+#   one-job                compiles scan alone; it too is among the tests
+#   wheel                  compiles the checkout anew
 #   fetch, pip-git         compile its last commit anew
 #
 # PYTHON names the interpreter for wheel and pip-git.
