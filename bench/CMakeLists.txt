@@ -11,10 +11,6 @@ foreach(source ${sources} ${cuda_sources})
 endforeach()
 
 if(SUREWARP_HAS_CUDA)
-  # Their own kernels and the peers' need only the newest of the architectures.
-  list(GET CMAKE_CUDA_ARCHITECTURES -1 newest)
-  set_target_properties(bench_components_kernel bench_scan_kernel
-    PROPERTIES CUDA_ARCHITECTURES ${newest})
   set(SUREWARP_PEER_CCCL "" CACHE PATH "Headers of a newer CUB than the toolkit's, to time")
   target_include_directories(bench_scan_kernel BEFORE PRIVATE ${SUREWARP_PEER_CCCL})
 endif()

@@ -39,7 +39,7 @@ endfunction()
 #   PACKAGES   pkg-config names of the libraries that it needs
 #   BACKEND    sources that the emulator replaces with its own
 #   WITH_CUDA  the same, where they need the toolkit
-#   BY_FILE    compile each source apart, not all as one unit, which is several times quicker
+#   BY_FILE    compile each source apart; by default they are one unit, which compiles quicker
 function(surewarp_layer name)
   cmake_parse_arguments(ARG "BY_FILE" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
   set(layer surewarp_${name})
@@ -80,6 +80,7 @@ function(surewarp_layer name)
     set(runtime CUDA::cudart_static)
   else()
     set(backend ${ARG_BACKEND} ${stand_ins})
+    set(runtime "")
   endif()
   if(backend)
     add_library(${layer}_backend OBJECT ${backend})
