@@ -11,7 +11,6 @@
 #include "components/arrow/sorted_keys.hpp"
 #include "components/arrow/threshold.hpp"
 #include "components/check/check.hpp"
-#include "components/graph/atomics.hpp"
 #include "components/graph/edge_store.hpp"
 #include "components/solve/solve.hpp"
 #include "device/cpu_executor.hpp"

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "components/check/card_check.hpp"
-#include "components/graph/atomics.hpp"
 #include "components/graph/gpu_arcs.cuh"
 #include "device/choice.hpp"
 #include "scan/in_place.hpp"

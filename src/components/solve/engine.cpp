@@ -6,7 +6,6 @@
 #include <mutex>
 #include <optional>
 
-#include "components/graph/atomics.hpp"
 #include "components/graph/host_arcs.hpp"
 #include "components/strong/strong.hpp"
 #include "components/weak/giant_filter.hpp"
