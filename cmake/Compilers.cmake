@@ -25,6 +25,8 @@ endif()
 # Contraction is off so that floating-point results do not depend on the processor.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
+# GCC collects its garbage less often, which saves an eighth of the time on a layer's one unit.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mpopcnt>)
 endif()

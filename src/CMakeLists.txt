@@ -1,3 +1,8 @@
+# Ninja starts units in this order, and the program's is the longest.
+if(SUREWARP_PROGRAM OR SUREWARP_PYTHON_MODULE)
+  add_subdirectory(cli)
+  add_subdirectory(boinc)
+endif()
 foreach(layer ${SUREWARP_LAYERS})
   add_subdirectory(${layer})
 endforeach()
@@ -23,8 +28,3 @@ set_target_properties(surewarp_shared PROPERTIES OUTPUT_NAME surewarp EXPORT_NAM
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_options(surewarp_shared PRIVATE
   $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map>)
-
-if(SUREWARP_PROGRAM OR SUREWARP_PYTHON_MODULE)
-  add_subdirectory(boinc)
-  add_subdirectory(cli)
-endif()
