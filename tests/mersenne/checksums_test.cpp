@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "core/os/system.hpp"
+#include "core/parallel.hpp"
 #include "forwarding_device.hpp"
 #include "mersenne/fft/shape_choice.hpp"
 #include "mersenne/fft/transform.hpp"
@@ -140,9 +142,10 @@ class ExactChecksums : public ::surewarp::test::OnDevice {
   }
 
   void expect_no_false_alarm(const Shape& shape) const {
+    ForwardingDevice own_device(run_options());
     u64 exponent = shape.max_exponent() * (shape.is_integer() ? 16 : 15) / 16;
     while (std::gcd(exponent, shape.words()) > 1) --exponent;
-    const auto checked = ibdwt_arithmetic(*device, shape, exponent, {.checksums = true});
+    const auto checked = ibdwt_arithmetic(own_device, shape, exponent, {.checksums = true});
     ASSERT_TRUE(checked->has_checksums());
     EXPECT_TRUE(exercise(*checked, exponent) == exercise(*gmp_arithmetic(exponent), exponent))
         << shape.name();
@@ -163,11 +166,14 @@ TEST_P(ExactChecksums, HoldWithTheLargestCarries) {
   const compute::Limits limits = device->limits();
   expect_no_false_alarm({make_local_fft(7, 16, limits), make_local_fft(10, 2, limits), 9});
   if (!on_real_gpu()) return;
+  std::vector<Shape> shapes;
   for (const auto kind : {ArithmeticKind::fp64, ArithmeticKind::integer}) {
     for (const u64 exponent : {57234283, 136279841, 332200007}) {
-      expect_no_false_alarm(choose_shape(kind, exponent, 0, limits).value());
+      shapes.push_back(choose_shape(kind, exponent, 0, limits).value());
     }
   }
+  // GMP needs minutes for them, one after another.
+  parallel_tasks(usable_cores(), shapes.size(), [&](u64 i) { expect_no_false_alarm(shapes[i]); });
 }
 
 TEST_P(ExactChecksums, AWaitForCarriesThatNeverComeEndsInAnError) {
