@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times separation on SDSS stripe 19 with the production grid, and checks each result."""
 
+import itertools
 import json
 import re
-import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,9 +58,11 @@ def whole_process(name: str, stars: Path, device: str, folder: Path) -> str:
     return f"{timing.seconds:.3f} s, {harness.megabytes(timing)} MB"
 
 
-def resident(stars: Path, device: str, method: str, sets: int) -> float:
+def resident(stars: Path, device: str, method: str, calls: int, *sizes: int) -> list[float]:
+    """Seconds a set, for each number of sets in a call."""
     program = harness.BUILD / "bench_separation"
-    return float(harness.timed([program, UNIT, stars, device, method, sets]).stdout)
+    lines = harness.timed([program, UNIT, stars, device, method, calls, *sizes]).stdout
+    return [float(line) for line in lines.split()]
 
 
 def device_rows(stars: Path, cpu_full_sum: bool, folder: Path) -> Iterator[list[str]]:
@@ -71,21 +73,26 @@ def device_rows(stars: Path, cpu_full_sum: bool, folder: Path) -> Iterator[list[
             label,
             whole_process("production", stars, device, folder),
             whole_process("production-bundle", stars, device, folder),
-            f"{1000 * resident(stars, device, 'compressed', 51 if on_cpu else 501):.2f} ms",
-            f"{resident(stars, device, 'full', full_sets):.3f} s" if full_sets else "",
+            f"{resident(stars, device, 'full', full_sets)[0]:.3f} s" if full_sets else "",
         ]
 
 
-def fit_rows(stars: Path, seeds: int) -> Iterator[list[object]]:
-    seconds = []
+def rate_rows(stars: Path) -> Iterator[list[str]]:
+    for label, device in {"CPU": "cpu", "CUDA": "gpu", "OpenCL": harness.opencl_gpu()}.items():
+        calls = 11 if device == "cpu" else 101
+        seconds = [resident(stars, device, each, calls, 1, 32) for each in ("compressed", "rough")]
+        yield [label, *(f"{1 / time:,.0f}" for pair in seconds for time in pair)]
+
+
+def fit_rows(stars: Path, device: str, seeds: int) -> Iterator[list[object]]:
+    command = [harness.PROGRAM, "separation", "fit", "-a", UNIT, "-s", stars, "-f", "--json"]
+    command += ["--quiet", "--device", device, "-p", *BLANK_START]
+    harness.timed([*command, "--starts", 1])  # fills the cache of kernels
     for seed in range(seeds):
-        command = [harness.PROGRAM, "separation", "fit", "-a", UNIT, "-s", stars, "-f", "--json"]
-        timing = harness.timed([*command, "--quiet", "--seed", seed, "-p", *BLANK_START])
+        timing = harness.timed([*command, "--seed", seed])
         fit = timing.json()
-        seconds.append(timing.seconds)
         agreeing = f"{fit['agreeing_starts']} of {fit['starts']}"
-        yield [seed, f"{timing.seconds:.1f} s", f"{fit['search_likelihood']:.9f}", agreeing]
-    yield ["median", f"{statistics.median(seconds):.1f} s", "", ""]
+        yield [device, seed, f"{timing.seconds:.2f} s", f"{fit['search_likelihood']:.9f}", agreeing]
 
 
 def main() -> None:
@@ -93,20 +100,23 @@ def main() -> None:
     parser.add_argument("stars", type=Path, help="stars-19.txt of the MilkyWay@home repository")
     parser.add_argument("--original", type=Path, help="milkyway_separation, built with OpenCL")
     parser.add_argument("--fits", type=int, default=5, help="how many seeds to fit with")
+    parser.add_argument("--cpu-fits", type=int, default=1, help="the same on the CPU")
     parser.add_argument("--cpu-full-sum", action="store_true", help="time that too")
     options = parser.parse_args()
     stars = options.stars.resolve()
     harness.print_machine()
     with harness.scratch_folder(options) as name:
         folder = Path(name)
-        header = ["Device", "One set", "Bundle of 4", "A set, resident", "Full sum, resident"]
+        header = ["Device", "One set", "Bundle of 4", "Full sum, resident"]
         harness.print_table(header, device_rows(stars, options.cpu_full_sum, folder))
+        header = ["Sets a second", "Exact, 1 a call", "Exact, 32", "Rough, 1", "Rough, 32"]
+        harness.print_table(header, rate_rows(stars))
         if options.original:
             header = ["Work", "surewarp, s", "The original, s", harness.RATIO]
             harness.print_table(header, peer_rows(options.original.resolve(), stars, folder))
-    if options.fits > 0:
-        header = ["Seed", "Fit", "Likelihood", "Starts that reached it"]
-        harness.print_table(header, fit_rows(stars, options.fits))
+    header = ["Device", "Seed", "Fit", "Likelihood", "Starts that reached it"]
+    fits = (fit_rows(stars, "gpu", options.fits), fit_rows(stars, "cpu", options.cpu_fits))
+    harness.print_table(header, itertools.chain(*fits))
 
 
 if __name__ == "__main__":

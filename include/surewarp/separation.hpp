@@ -84,6 +84,9 @@ struct Star {
   double r = 0;
 };
 
+/// Where a star lies in a stripe: its g magnitude, mu and nu.
+using Place = std::array<double, 3>;
+
 struct ReadOptions {
   /// Without it, a file of the old form means 1.36 and any other 1.46.
   std::optional<Version> version{};
@@ -121,6 +124,12 @@ struct Result {
   std::vector<double> gradient;  ///< of `search_likelihood`; zero where there is no likelihood
   std::string device;
   std::string fault{};  ///< why there is no likelihood; empty if there is one
+};
+
+/// Of several sets, one after another.
+struct Likelihoods {
+  std::vector<double> values;     ///< each set's `search_likelihood`, or NaN if it has none
+  std::vector<double> gradients;  ///< zero where there is no likelihood
 };
 
 /// Thrown once all sets have been evaluated, if any of them has no likelihood.
@@ -161,11 +170,29 @@ struct FitOptions {
 struct Fit {
   WorkUnit unit;  ///< with the best parameters found
   Result result;  ///< at those parameters
-  /// One standard deviation of each parameter, from the Hessian. NaN for one that is fixed or on a
-  /// bound, and for all if the stars do not determine them.
+  /// One standard deviation of each parameter: the root of the covariance's diagonal. NaN for one
+  /// that is fixed, on a bound or in a flat direction.
   std::vector<double> errors;
   std::vector<bool> on_bound;
   std::uint32_t agreeing_starts = 0;  ///< those that ended within 1e-7 of the best likelihood
+  /// Row after row, the second moments about the best parameters of the likelihood's quadratic form
+  /// within the bounds. A flat direction counts as about as wide as its parameters' usual ranges.
+  /// A fixed parameter has zeros.
+  std::vector<double> covariance{};
+  /// Each parameter's 68% confidence interval, which also holds on and near a bound. NaN for one
+  /// that is fixed or in a flat direction.
+  std::vector<std::array<double, 2>> intervals{};
+  /// For each direction that the stars do not determine, the places in a set of the parameters that
+  /// move along it, the main one first.
+  std::vector<std::vector<std::size_t>> flat_directions{};
+  double aic = 0;  ///< Akaike's information criterion; a lower one is a better model
+  double bic = 0;  ///< the Bayesian one, which asks more of each parameter
+};
+
+/// The fits with each number of streams, from the fewest up.
+struct StreamCounts {
+  std::vector<Fit> fits;
+  std::size_t chosen = 0;  ///< the place of the one with the least BIC
 };
 
 struct SimulateOptions {
@@ -224,6 +251,15 @@ struct SeparatedStar {
 /// it, otherwise Lua.
 [[nodiscard]] std::string format_work_unit(const WorkUnit& unit);
 
+/// The stars' places, with mu within 180 degrees of the stripe's middle.
+[[nodiscard]] std::vector<Place> places_of(const WorkUnit& unit, std::span<const Star> stars);
+
+/// Whether the place is in the stripe and in none of its cuts, to 0.01 on each axis.
+[[nodiscard]] bool in_footprint(const WorkUnit& unit, const Place& place);
+
+/// Removes the stars that are not, and returns their number. Refuses to remove all.
+std::uint64_t cut_outside(const WorkUnit& unit, std::vector<Star>& stars);
+
 /// A stripe ready for evaluation: stars and integration rules stay on the device. It does one thing
 /// at a time: a call from its own callback or from a second thread, while it works, is an error.
 class Model {
@@ -240,6 +276,15 @@ class Model {
   /// checked before any is evaluated. Throws `NoLikelihood` if a set has none.
   [[nodiscard]] std::vector<Result> evaluate(std::span<const double> parameters,
                                              const Checkpoint& checkpoint = {});
+
+  /// For a sampler or an optimiser: a set that the model cannot take is no error. `rough` values
+  /// are good to about 1e-7, and several times as quick.
+  [[nodiscard]] Likelihoods likelihoods(std::span<const double> parameters, bool rough = false);
+
+  /// Place after place, the share of all stars that the background and each stream have there, per
+  /// magnitude and per degree of mu and of nu. Over the footprint they add up to 1.
+  [[nodiscard]] std::vector<double> density(std::span<const double> set,
+                                            std::span<const Place> places);
 
   /// Star after star, the probability that it belongs to the background and to each stream.
   [[nodiscard]] std::vector<double> membership(std::span<const double> set);
@@ -261,6 +306,12 @@ class Model {
 /// stripe or within its cuts.
 [[nodiscard]] Fit fit(const WorkUnit& unit, std::span<const Star> stars,
                       const FitOptions& options = {});
+
+/// Fits each number of streams from `fewest` to `most`, each from the best fit with one fewer. The
+/// unit's streams are used in order, and any others are drawn at random.
+[[nodiscard]] StreamCounts fit_streams(const WorkUnit& unit, std::span<const Star> stars,
+                                       std::uint32_t fewest, std::uint32_t most,
+                                       const FitOptions& options = {});
 
 /// Draws stars from the unit's model, within its stripe and outside its cuts.
 [[nodiscard]] Catalogue simulate(const WorkUnit& unit, std::uint64_t count,

@@ -46,26 +46,64 @@ std::vector<Star> stars_of(const Call& call) {
   return stars;
 }
 
+template <std::size_t kWidth>
+nb::object flattened(const std::vector<std::array<double, kWidth>>& rows) {
+  std::vector<double> values;
+  for (const auto& row : rows) values.insert(values.end(), row.begin(), row.end());
+  return numpy_array(std::move(values));
+}
+
 nb::object rows_of(const std::vector<Star>& stars) {
   std::vector<double> rows;
   for (const Star& star : stars) rows.insert(rows.end(), {star.l, star.b, star.r});
   return numpy_array(std::move(rows));
 }
 
-/// The unit, its parameters, their names, and rows of their least and greatest values.
-nb::object read_unit(Call& call) {
-  ReadOptions options{.script_arguments = call.get<std::vector<double>>("script_arguments"),
-                      .run = call.run_options()};
-  if (call.has("version")) options.version = parse_version(call.get<std::string>("version"));
-  const auto file = call.get<path>("parameter_file");
-  const WorkUnit unit = call.run([&] { return read_work_unit(file, options); });
+/// Rows of the parameters' least and greatest values.
+nb::object bounds_of(const WorkUnit& unit) {
   const std::vector<double> own = parameters_of(unit);
   std::vector<double> bounds;
   for (auto value = own.begin(); const auto& [min, max, optimize] : ranges_of(unit)) {
     bounds.insert(bounds.end(), {optimize ? min : *value, optimize ? max : *value});
     ++value;
   }
-  return nb::make_tuple(unit, numpy_array(own), parameter_names(unit), numpy_array(bounds));
+  return numpy_array(bounds);
+}
+
+/// The unit's parameters, their names and their bounds.
+nb::object describe_unit(Call& call) {
+  const auto unit = call.get<WorkUnit>("unit");
+  return nb::make_tuple(numpy_array(parameters_of(unit)), parameter_names(unit), bounds_of(unit));
+}
+
+/// The unit, then the same.
+nb::object read_unit(Call& call) {
+  ReadOptions options{.script_arguments = call.get<std::vector<double>>("script_arguments"),
+                      .run = call.run_options()};
+  if (call.has("version")) options.version = parse_version(call.get<std::string>("version"));
+  const auto file = call.get<path>("parameter_file");
+  const WorkUnit unit = call.run([&] { return read_work_unit(file, options); });
+  return nb::make_tuple(unit, numpy_array(parameters_of(unit)), parameter_names(unit),
+                        bounds_of(unit));
+}
+
+/// Rows of the limits in magnitude, mu and nu of the stripe and of each cut; and the wedge.
+nb::object areas(Call& call) {
+  const auto unit = call.get<WorkUnit>("unit");
+  std::vector<double> rows;
+  for (const auto& [magnitude, mu, nu] : unit.areas) {
+    rows.insert(rows.end(), {magnitude.min, magnitude.max, mu.min, mu.max, nu.min, nu.max});
+  }
+  return nb::make_tuple(numpy_array(std::move(rows)), unit.wedge);
+}
+
+/// Rows of the stars' magnitude, mu and nu; and 1 for each that lies outside the footprint.
+nb::object footprint(Call& call) {
+  const auto unit = call.get<WorkUnit>("unit");
+  const std::vector<Place> places = places_of(unit, stars_of(call));
+  std::vector<u8> outside(places.size());
+  for (u64 i = 0; i < places.size(); ++i) outside[i] = in_footprint(unit, places[i]) ? 0 : 1;
+  return nb::make_tuple(flattened(places), numpy_array(std::move(outside)));
 }
 
 nb::object read_star_file(Call& call) {
@@ -141,6 +179,27 @@ nb::object evaluate(Call& call) {
   return nb::make_tuple(results, fault);
 }
 
+/// Each set's likelihood, or NaN, and its gradient. A sampler's few sets are not worth a thread.
+nb::object likelihoods(Call& call) {
+  constexpr u64 kItemsInValue = 1024;
+  auto* loaded = call.get<LoadedModel*>("model");
+  const std::vector<double> sets = sets_of(call);
+  const bool rough = call.optional<bool>("rough").value_or(false);
+  Likelihoods all = call.run([&] { return loaded->model->likelihoods(sets, rough); },
+                             sets.size() * kItemsInValue, &loaded->relay);
+  return nb::make_tuple(numpy_array(std::move(all.values)), numpy_array(std::move(all.gradients)));
+}
+
+nb::object density(Call& call) {
+  auto* loaded = call.get<LoadedModel*>("model");
+  const std::vector<double> set = sets_of(call);
+  const auto rows = call.get<Numbers>("places");
+  std::vector<Place> places(rows.size() / 3);
+  for (u64 i = 0; i < 3 * places.size(); ++i) places[i / 3][i % 3] = rows.data()[i];
+  return numpy_array(call.run([&] { return loaded->model->density(set, places); }, Call::kManyItems,
+                              &loaded->relay));
+}
+
 nb::object membership(Call& call) {
   auto* loaded = call.get<LoadedModel*>("model");
   const std::vector<double> set = sets_of(call);
@@ -160,11 +219,11 @@ nb::object places(Call& call) {
   return numpy_array(std::move(values));
 }
 
-nb::object run_fit(Call& call) {
-  const FitOptions options{call.get<u32>("starts"), call.get<u64>("seed"), {}, options_of(call)};
-  const WorkUnit unit = unit_of(call);
-  const std::vector<Star> stars = stars_of(call);
-  Fit best = call.run([&] { return fit(unit, stars, options); });
+FitOptions fit_options_of(Call& call) {
+  return {call.get<u32>("starts"), call.get<u64>("seed"), {}, options_of(call)};
+}
+
+nb::object fields_of(Fit best) {
   nb::dict fields;
   fields["parameters"] = numpy_array(parameters_of(best.unit));
   fields["search_likelihood"] = best.result.search_likelihood;
@@ -172,7 +231,33 @@ nb::object run_fit(Call& call) {
   fields["on_bound"] = best.on_bound;
   fields["agreeing_starts"] = best.agreeing_starts;
   fields["device"] = best.result.device;
+  fields["covariance"] = numpy_array(std::move(best.covariance));
+  fields["intervals"] = flattened(best.intervals);
+  fields["flat"] = best.flat_directions;
+  fields["aic"] = best.aic;
+  fields["bic"] = best.bic;
+  fields["unit"] = std::move(best.unit);
   return fields;
+}
+
+nb::object run_fit(Call& call) {
+  const FitOptions options = fit_options_of(call);
+  const WorkUnit unit = unit_of(call);
+  const std::vector<Star> stars = stars_of(call);
+  return fields_of(call.run([&] { return fit(unit, stars, options); }));
+}
+
+nb::object run_fit_streams(Call& call) {
+  const FitOptions options = fit_options_of(call);
+  const WorkUnit unit = unit_of(call);
+  const std::vector<Star> stars = stars_of(call);
+  const auto fewest = call.get<u32>("fewest");
+  const auto most = call.get<u32>("most");
+  nb::list fits;
+  for (Fit& each : call.run([&] { return fit_streams(unit, stars, fewest, most, options).fits; })) {
+    fits.append(fields_of(std::move(each)));
+  }
+  return fits;
 }
 
 nb::object run_simulation(Call& call) {
@@ -237,6 +322,12 @@ void bind_separation(nb::module_& module) {
   define(module, "star_columns", find_columns);
   define(module, "load", load);
   define(module, "evaluate", evaluate);
+  define(module, "likelihoods", likelihoods);
+  define(module, "density", density);
+  define(module, "describe_unit", describe_unit);
+  define(module, "areas", areas);
+  define(module, "footprint", footprint);
+  define(module, "fit_streams", run_fit_streams);
   define(module, "membership", membership);
   define(module, "places", places);
   define(module, "fit", run_fit);

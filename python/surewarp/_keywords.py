@@ -55,7 +55,7 @@ KEYWORDS = {
     },
     "mersenne": _SHARED | {"--arithmetic": "arithmetic"},
     "scan": _SHARED | {"--verify": "verify=True", "--wrap": "wrap=True"},
-    "separation": _TABLES | {"--model": "version", "-p": "script_arguments"},
+    "separation": _TABLES | {"--cut": "cut=True", "--model": "version", "-p": "script_arguments"},
 }
 
 # A user's text, which may itself hold quotes, as in 'it's' and 'the dogs' bowl'.

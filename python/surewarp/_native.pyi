@@ -9,15 +9,21 @@ _Function: TypeAlias = Callable[[Call], Any]
 
 version: str
 
+areas: _Function
 burrows_wheeler: _Function
 cards: _Function
 components: _Function
 default_type: _Function
+density: _Function
+describe_unit: _Function
 evaluate: _Function
 file_components: _Function
 fit: _Function
+fit_streams: _Function
+footprint: _Function
 format_unit: _Function
 index: _Function
+likelihoods: _Function
 load: _Function
 membership: _Function
 mersenne: _Function

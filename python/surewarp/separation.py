@@ -126,6 +126,7 @@ class Model:
         expected_sets: int = 1000,
         script_arguments: Iterable[float] = (),
         columns: Sequence[str | int] | None = None,
+        cut: bool = False,
         header: bool | None = None,
         separator: str | None = None,
         comments: bool | None = None,
@@ -159,6 +160,8 @@ class Model:
             raise InputError("`header`, `separator` and `comments` apply only to a file of stars")
         elif stars is not None:
             self._stars = _star_rows(stars, chosen)
+        if cut:
+            self._stars = self._stars[self._call(_native.footprint, stars=self._stars)[1] == 0]
         if stars is not None:
             self._load()
 
@@ -247,7 +250,8 @@ class Model:
         """As `surewarp separation fit`. It leaves `parameters` alone."""
         self._require_stars()
         search = {"parameters": self._sets(start), "starts": starts, "seed": seed}
-        return Fit(**self._call(_native.fit, stars=self._stars, **search))
+        found = self._call(_native.fit, stars=self._stars, **search)
+        return Fit(**{name: found[name] for name in Fit.__dataclass_fields__})
 
     def membership(self, parameters: ArrayLike | None = None) -> Numbers:
         """For each star, its probability of belonging to the background and to each stream."""

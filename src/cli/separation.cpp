@@ -25,6 +25,32 @@ Json to_json(const Result& result) {
   return fields;
 }
 
+Json to_json(const Fit& fit) {
+  const std::vector<std::string> names = parameter_names(fit.unit);
+  Json covariance = Json::array();
+  for (u64 first = 0; first < fit.covariance.size(); first += names.size()) {
+    const auto row = std::span(fit.covariance).subspan(first, names.size());
+    covariance.push_back(std::vector(row.begin(), row.end()));
+  }
+  Json flat = Json::array();
+  for (const auto& direction : fit.flat_directions) {
+    Json& moving = flat.emplace_back(Json::array());
+    for (const u64 index : direction) moving.push_back(names[index]);
+  }
+  return {{"search_likelihood", fit.result.search_likelihood},
+          {"streams", fit.unit.streams.size()},
+          {"aic", fit.aic},
+          {"bic", fit.bic},
+          {"names", names},
+          {"parameters", parameters_of(fit.unit)},
+          {"errors", fit.errors},
+          {"intervals", fit.intervals},
+          {"on_bound", fit.on_bound},
+          {"flat_directions", flat},
+          {"covariance", covariance},
+          {"agreeing_starts", fit.agreeing_starts}};
+}
+
 using Paths = std::vector<std::filesystem::path>;
 
 /// Refuses outputs that would do harm. The user gives the `names`; `own_files` are what the run
@@ -95,7 +121,7 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
   const auto text_file = open_if_named(text_path);
   const auto membership_file = open_if_named(outputs.membership_path);
   const auto separation_file = open_if_named(outputs.separation_path);
-  const std::vector<Star> stars = read_stars(arguments);
+  const auto [stars, stars_cut] = read_stars(command, arguments, problem.unit);
   Model model(problem.unit, stars, options);
   std::vector<Result> results;
   std::string fault;
@@ -129,7 +155,9 @@ void evaluate(Command& command, SeparationArguments& arguments, const Outputs& o
   }
   Json sets = Json::array();
   for (const Result& result : results) sets.push_back(to_json(result));
-  command.report(results.front().device, {{"sets", sets}}, summary);
+  Json fields{{"sets", sets}};
+  if (arguments.cut) fields["stars_cut"] = stars_cut;
+  command.report(results.front().device, fields, summary);
   if (!fault.empty()) throw input_error("{}", fault);
 }
 
@@ -173,15 +201,27 @@ WorkUnit read_one_set(const SeparationArguments& arguments) {
   return with_parameters(problem.unit, problem.sets);
 }
 
+/// "2" stands for "2..2".
+std::pair<u32, u32> parse_stream_counts(const std::string& word) {
+  const u64 dots = word.find("..");
+  const auto fewest = parse_number<u32>(word.substr(0, dots));
+  const auto most = dots == kNotFound ? fewest : parse_number<u32>(word.substr(dots + 2));
+  if (fewest && most && *fewest <= *most) return {*fewest, *most};
+  throw input_error("{} is not a number of streams, or a rising range such as 1..4", quote(word));
+}
+
 void run_fit(Command& command) {
   SeparationArguments arguments;
   FitOptions options;
   std::string output_path;
   std::string checkpoint_path;
+  std::optional<std::pair<u32, u32>> streams;
   declare_model_options(command, arguments);
   declare_stars_option(command, arguments);
   command.option("-o,--output", "OUT", Command::text(output_path),
                  "Write the best parameters as a parameter file");
+  command.option("--streams", "A..B", Command::parsed(streams, parse_stream_counts),
+                 "Fit each number of streams from A to B, and choose by BIC");
   command.option(
       "--starts", "N", Command::number<u32>(options.starts),
       "Searches: one from the given parameters, the rest from random ones (default: 64)");
@@ -201,8 +241,12 @@ void run_fit(Command& command) {
   check_outputs(command, {arguments.unit_path, arguments.stars_path}, {output_path},
                 {options.checkpoint.path});
   const auto file = open_if_named(output_path);
-  const Fit best = fit(unit, read_stars(arguments), options);
-  const std::string summary = describe(best, options.starts);
+  const auto [stars, stars_cut] = read_stars(command, arguments, unit);
+  const StreamCounts counts =
+      streams ? fit_streams(unit, stars, streams->first, streams->second, options)
+              : StreamCounts{{fit(unit, stars, options)}};
+  const Fit& best = counts.fits[counts.chosen];
+  const std::string summary = (streams ? describe(counts) : "") + describe(best, options.starts);
   try {
     if (file) file->write(format_work_unit(best.unit));
     if (file) file->commit();
@@ -210,14 +254,14 @@ void run_fit(Command& command) {
     command.console().log(trim(summary));  // or a full disk would cost the whole search
     throw;
   }
-  command.report(best.result.device,
-                 {{"search_likelihood", best.result.search_likelihood},
-                  {"parameters", parameters_of(best.unit)},
-                  {"errors", best.errors},
-                  {"on_bound", best.on_bound},
-                  {"starts", options.starts},
-                  {"agreeing_starts", best.agreeing_starts}},
-                 summary);
+  Json fields = to_json(best);
+  fields["starts"] = options.starts;
+  fields["stars"] = stars.size();
+  if (arguments.cut) fields["stars_cut"] = stars_cut;
+  if (streams) {
+    for (const Fit& each : counts.fits) fields["fits"].push_back(to_json(each));
+  }
+  command.report(best.result.device, fields, summary);
 }
 
 void run_simulation(Command& command) {

@@ -1,4 +1,4 @@
-surewarp_layer(separation USES device io core PACKAGES libhwy lua5.4 nlopt)
+surewarp_layer(separation USES device io core PACKAGES libhwy lua5.4)
 surewarp_compile_apart(engines/simd.cpp)
 if(SUREWARP_STATIC_RUNTIME AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(stand_in ${PROJECT_SOURCE_DIR}/packaging/highway_targets.cpp)

@@ -6,6 +6,7 @@
 
 #include "device/cuda/nvrtc.hpp"
 #include "separation/engines/engine.hpp"
+#include "separation/engines/simd.hpp"
 #include "separation/model/parameters.hpp"
 #include "separation/quadrature/compensated_sum.hpp"
 #include "separation/quadrature/integrals.hpp"
@@ -127,6 +128,99 @@ TEST_P(Separation, ResultsDoNotDependOnThreadsOrEarlierSets) {
   EXPECT_EQ(second.gradient, alone.gradient);
 }
 
+// One star at a time, as a mean over many would hide a rule that fails for few.
+TEST(SeparationRules, ShortRulesGiveEachStarItsWholeConvolution) {
+  std::mt19937_64 random(2);
+  u64 shortened = 0;
+  for (int round = 0; round < 48; ++round) {
+    WorkUnit unit = stripe_19(2, 2, 2);
+    unit.convolve = std::array{120, 256, 46}[round % 3];
+    unit.version = round % 4 < 3 ? Version::v1_46 : Version::v1_30;
+    unit.background = {uniform(random, 0.4, 1), std::exp(uniform(random, -2, 2)),
+                       uniform(random, 0, 40)};
+    if (round % 5 == 0) unit.background.inner_power = uniform(random, 0, 3);
+    unit.streams.resize(10);
+    for (Stream& stream : unit.streams) stream = random_stream(random);
+    const Options options{.modified_fit = round % 8 < 6};
+    const Convolution convolution(unit, options);
+    std::vector<Component> whole = components_of(unit, options);
+    for (Component& component : whole) component.integral = std::exp(uniform(random, -300, 5));
+    whole[0].integral = 1e-4;
+    std::vector<Component> brief = whole;
+    for (Component& component : brief) allow_short_rules(component, Precision::exact);
+    std::vector<Sums> expected(whole.size());
+    std::vector<Sums> actual(whole.size());
+    for (int i = 0; i < 100; ++i) {
+      const Vector direction =
+          i % 2 == 0 ? direction_at(uniform(random, -90, 90), uniform(random, -90, 90))
+                     : Stripe(19).sight_line(uniform(random, 135, 230), 0);
+      const PreparedStar star = convolution.prepare(direction, std::exp(uniform(random, 0, 4.4)));
+      const double all_shares = convolve_star(star, convolution.table(), whole, expected);
+      EXPECT_NEAR(convolve_star(star, convolution.table(), brief, actual) / all_shares, 1, 5e-12);
+      for (u64 k = 0; k < whole.size(); ++k) {
+        if (share_of(&whole[k], expected[k].slot[kValue]) < 1e-16) continue;
+        EXPECT_NEAR(actual[k].slot[kValue] / expected[k].slot[kValue], 1, 5e-12)
+            << round << ' ' << k;
+        shortened += actual[k].slot[kValue] != expected[k].slot[kValue] ? 1 : 0;
+      }
+    }
+  }
+  EXPECT_GT(shortened, 5000);
+}
+
+TEST_P(Separation, RoughValuesAreCloseAndNoSetChangesAnother) {
+  WorkUnit unit = stripe_19(100, 160, 16);
+  unit.convolve = 120;
+  Model model(unit, strewn_stars(unit, 700), {.modified_fit = true, .run = run_options()});
+  const std::vector<double> own = parameters_of(unit);
+  std::vector<double> sets;
+  std::mt19937_64 random(3);
+  const u64 count = on_real_gpu() ? 200 : 8;
+  for (u64 i = 0; i < count; ++i) {
+    unit.streams[0] = random_stream(random);
+    unit.streams[0].sigma += 0.3;
+    if (i == 1) unit.streams[0] = {0, 180, 140, 1.6, 1.8, 2};  // beyond single precision
+    if (i == 2) unit.streams[0].sigma = 0;
+    if (i == 3) unit.streams[0].sigma = 1e-5;
+    std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
+  }
+  const Likelihoods exact = model.likelihoods(sets);
+  const Likelihoods rough = model.likelihoods(sets, true);
+  EXPECT_NE(exact.values[0], rough.values[0]);
+  for (u64 i = 0; i < count; ++i) {
+    SCOPED_TRACE(i);
+    ASSERT_EQ(std::isnan(exact.values[i]), std::isnan(rough.values[i]));
+    ASSERT_TRUE(i >= 4 || std::isnan(exact.values[i]) == (i >= 2));
+    if (std::isnan(exact.values[i])) continue;
+    const auto set = std::span(sets).subspan(i * own.size(), own.size());
+    EXPECT_EQ(exact.values[i], model.evaluate(set).front().search_likelihood);
+    EXPECT_EQ(rough.values[i], model.likelihoods(set, true).values.front());
+    EXPECT_NEAR(rough.values[i], exact.values[i], 2e-6);
+    for (u64 j = i * own.size(); j < (i + 1) * own.size(); ++j) {
+      EXPECT_NEAR(rough.gradients[j], exact.gradients[j], 2e-4 * (1 + fabs(exact.gradients[j])))
+          << j;
+    }
+  }
+}
+
+TEST(SeparationModel, DensitiesAddUpToEachComponentsShare) {
+  const WorkUnit unit = stripe_19(40, 60, 2);
+  std::vector<Place> places(2400);
+  for (u32 i = 0; i < places.size(); ++i) {
+    const u32 row = i / 60;
+    places[i] = {16 + (6.5 / 40 * (row + 0.5)), 135 + (95.0 / 60 * (i % 60 + 0.5)),
+                 i % 2 == row % 2 ? -0.625 : 0.625};
+  }
+  const auto densities = Model(unit, strewn_stars(unit, 1)).density(parameters_of(unit), places);
+  const std::array weights{1.0, std::exp(-1.9), std::exp(-0.3)};
+  for (u64 k = 0; k < 3; ++k) {
+    double share = 0;
+    for (u64 i = k; i < densities.size(); i += 3)
+      share += densities[i] * (6.5 / 40) * (95.0 / 60) * 2.5;
+    EXPECT_NEAR(share * (weights[0] + weights[1] + weights[2]) / weights[k], 1, 0.005);
+  }
+}
+
 /// The work that integrating a unit takes.
 class Tally final : public Engine {
  public:
@@ -137,13 +231,14 @@ class Tally final : public Engine {
   }
   [[nodiscard]] u64 max_blocks() const override { return ~u64{0}; }
   std::vector<Sums> sum_blocks(std::span<const double> nodes, std::span<const Task> tasks,
-                               std::span<const Block> blocks) override {
+                               std::span<const Block> blocks, Precision precision) override {
     ++rounds;
     for (const Block& block : blocks) terms += u64{kBlockRays} * (block.end - block.begin);
-    return cpu_->sum_blocks(nodes, tasks, blocks);
+    return cpu_->sum_blocks(nodes, tasks, blocks, precision);
   }
-  std::vector<StarSums> sum_stars(std::span<const Component> components, double sum) override {
-    return cpu_->sum_stars(components, sum);
+  std::vector<StarSums> sum_stars(std::span<const Component> components, u64 in_set,
+                                  Precision precision, std::span<double> products) override {
+    return cpu_->sum_stars(components, in_set, precision, products);
   }
 
   u64 rounds = 0;
@@ -214,8 +309,10 @@ TEST(CompensatedSum, KeepsWhatPlainAdditionLoses) {
 
 TEST(SeparationKernels, CompileAsCuda) {
   if (!cuda::has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
-  const std::string module = cuda::compile_with_nvrtc(compute::full_text(kernel_source()), 90);
-  EXPECT_NE(module.find("convolve_stars"), std::string::npos);
+  for (const Precision precision : {Precision::exact, Precision::rough}) {
+    const std::string text = compute::full_text(kernel_source(precision));
+    EXPECT_NE(cuda::compile_with_nvrtc(text, 90).find("sum_tiles"), std::string::npos);
+  }
 }
 
 TEST(SeparationModel, RefusesWhatItCannotTake) {
@@ -264,13 +361,16 @@ TEST(SeparationModel, GetsThereThoughCancelledAtEveryStep) {
 
 TEST(SeparationModel, GoesOnWhereNoCheckpointCanBeWritten) {
   const WorkUnit unit = stripe_19(20, 40, 4);
-  std::vector<double> sets = parameters_of(unit);
-  std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
+  constexpr u64 kMoreThanABatch = 70;
+  std::vector<double> sets;
+  for (u64 i = 0; i < kMoreThanABatch; ++i) {
+    std::ranges::copy(parameters_of(unit), std::back_inserter(sets));
+  }
   std::string warning;
   Options options;
   options.run.on_warning = [&](std::string_view message) { warning = message; };
   Model model(unit, strewn_stars(unit, 10), options);
-  EXPECT_EQ(model.evaluate(sets, {"absent/checkpoint", 0}).size(), 2);
+  EXPECT_EQ(model.evaluate(sets, {"absent/checkpoint", 0}).size(), kMoreThanABatch);
   EXPECT_TRUE(warning.starts_with("going on without checkpoints")) << warning;
 }
 

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "boinc/task.hpp"
+#include "cli/separation/python_lines.hpp"
+#include "core/job.hpp"
 
 namespace surewarp::cli {
 namespace {
@@ -46,8 +48,13 @@ void declare_model_options(Command& command, SeparationArguments& arguments) {
   command.flag("-f,--modfit", arguments.options.modified_fit, "Use the modified fit");
   command.flag("-y,--newbg", arguments.options.broken_power_law,
                "Use the broken power law as the background");
-  command.option("--model", "VERSION", Command::parsed(arguments.version, parse_version),
-                 "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
+  command.option(
+      "--model", "VERSION",
+      [&](const std::string& word) {
+        arguments.version = parse_version(word);
+        arguments.version_name = word;
+      },
+      "1.46, 1.36, 1.30 or 2011 (default: 1.46, or 1.36 for a file of the old form)");
   command.option("-np", "N", Command::number<u64>(arguments.value_count),
                  "How many values follow -p");
   command.list("-p,--p", "VALUE", arguments.values,
@@ -64,6 +71,8 @@ void declare_stars_option(Command& command, SeparationArguments& arguments) {
   command.option("--columns", "L,B,R", Command::parsed(table.columns, parse_columns),
                  "A table's columns of l, b and r, by name or position from 1");
   command.table_options(table.header, table.separator, table.comments);
+  command.flag("--cut", arguments.cut,
+               "Leave out the stars that lie outside the stripe or in its cuts");
 }
 
 void declare_volunteer_options(Command& command, SeparationArguments& arguments) {
@@ -113,8 +122,23 @@ SeparationProblem read_problem(const SeparationArguments& arguments) {
   return {std::move(unit), values.empty() ? own : values, own.size()};
 }
 
-std::vector<Star> read_stars(const SeparationArguments& arguments) {
-  return read_stars(boinc::resolve(arguments.stars_path), arguments.options, arguments.star_table);
+KeptStars read_stars(Command& command, const SeparationArguments& arguments, const WorkUnit& unit) {
+  Options options = arguments.options;
+  if (arguments.cut) options.modified_fit = false;  // stars too far for it are cut, not refused
+  KeptStars kept;
+  try {
+    kept.stars = read_stars(boinc::resolve(arguments.stars_path), options, arguments.star_table);
+  } catch (const Error& error) {
+    const std::string lines = error.kind() == ErrorKind::input ? python_lines(arguments) : "";
+    if (!lines.empty()) command.console().log(lines);
+    throw;
+  }
+  if (!arguments.cut) return kept;
+  kept.cut = cut_outside(unit, kept.stars);
+  Job(options.run)
+      .notice(fmt::format("cut {} outside the stripe, which leaves {}", counted(kept.cut, "star"),
+                          kept.stars.size()));
+  return kept;
 }
 
 }  // namespace surewarp::cli

@@ -19,10 +19,12 @@ struct SeparationArguments {
   std::string stars_path = "stars.txt";
   separation::StarTable star_table;
   std::optional<separation::Version> version;
+  std::string version_name;
   std::optional<u64> value_count;
   std::vector<std::string> values;
   DeviceHints hints;
   separation::Options options;
+  bool cut = false;
   bool ignore_checkpoint = false;
   bool ignored = false;
 };
@@ -44,6 +46,14 @@ void settle_device(const DeviceHints& hints, RunOptions& run);
 
 /// The parameter file, and the sets of -p or else the file's own.
 [[nodiscard]] SeparationProblem read_problem(const SeparationArguments& arguments);
-[[nodiscard]] std::vector<separation::Star> read_stars(const SeparationArguments& arguments);
+
+struct KeptStars {
+  std::vector<separation::Star> stars;
+  u64 cut = 0;  ///< how many others --cut has left out
+};
+
+/// For a catalogue that only Python reads, it shows the lines that do before it throws.
+[[nodiscard]] KeptStars read_stars(Command& command, const SeparationArguments& arguments,
+                                   const separation::WorkUnit& unit);
 
 }  // namespace surewarp::cli

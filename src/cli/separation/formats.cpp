@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/words.hpp"
@@ -42,10 +43,31 @@ std::string describe(const Fit& best, u32 starts) {
                   best.agreeing_starts, counted(starts, "start"));
   for (u64 i = 0; const double value : parameters_of(best.unit)) {
     text += fmt::format("{:<18}{:>12.6f}", names[i], value);
-    if (!std::isnan(best.errors[i])) text += fmt::format(" +- {:.2g}", best.errors[i]);
-    text += best.on_bound[i++] ? " on a bound\n" : "\n";
+    const double error = best.errors[i];
+    const auto [low, high] = best.intervals[i];
+    if (!std::isnan(error)) text += fmt::format(" +- {:.2g}", error);
+    if (best.on_bound[i]) text += " on a bound";
+    // Only a bound makes an interval differ from the error.
+    const bool is_plain =
+        std::abs(value - low - error) < error / 10 && std::abs(high - value - error) < error / 10;
+    if (!std::isnan(low) && !is_plain) text += fmt::format(" (68%: {:.6f} to {:.6f})", low, high);
+    const auto holds_it = [&](const auto& moving) { return std::ranges::count(moving, i) > 0; };
+    text += std::ranges::any_of(best.flat_directions, holds_it) ? " not determined\n" : "\n";
+    ++i;
   }
   return text;
+}
+
+std::string describe(const StreamCounts& counts) {
+  std::string text = fmt::format("streams {:>18} {:>14} {:>14} {:>10}\n", "search_likelihood",
+                                 "AIC", "BIC", "over least");
+  const Fit& chosen = counts.fits[counts.chosen];
+  for (const Fit& fit : counts.fits) {
+    text += fmt::format("{:>7} {:>18.9f} {:>14.1f} {:>14.1f} {:>10.1f}\n", fit.unit.streams.size(),
+                        fit.result.search_likelihood, fit.aic, fit.bic, fit.bic - chosen.bic);
+  }
+  return text + fmt::format("the least BIC is that of {}\n",
+                            counted(chosen.unit.streams.size(), "stream"));
 }
 
 void write_likelihoods(OutputFile& file, std::span<const Result> results) {

@@ -14,6 +14,9 @@ namespace surewarp::cli {
 
 [[nodiscard]] std::string describe(const separation::Fit& best, u32 starts);
 
+/// A table with a row for each number of streams.
+[[nodiscard]] std::string describe(const separation::StreamCounts& counts);
+
 // Each of these commits its file.
 
 void write_likelihoods(OutputFile& file, std::span<const separation::Result> results);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "separation/files/checkpoint.hpp"
 #include "separation/model/parameters.hpp"
@@ -111,7 +112,13 @@ std::vector<Result> evaluate_bundle(Evaluator& evaluator, std::span<const double
   file.guard([&] {
     while (results.size() < count) {
       state.on_advance(0, 1);
-      results.push_back(evaluator.evaluate(parameters.subspan(results.size() * size, size), state));
+      // A batch is soon over, so its passes are not saved.
+      const u64 sets =
+          state.passes.empty() ? std::min(evaluator.batch_size(), count - results.size()) : 1;
+      IntegrationState unsaved{{}, state.on_advance};
+      std::ranges::move(evaluator.evaluate(parameters.subspan(results.size() * size, sets * size),
+                                           sets == 1 ? state : unsaved),
+                        std::back_inserter(results));
       state.passes.clear();
     }
   });

@@ -1,71 +1,66 @@
-// A thread follows one ray or one star. rays.cl comes before this text.
+// A thread follows one ray or one star. records.cl and rays.cl come before this text. With ROUGH,
+// `real` is float.
 
-// The nodes along one line of sight. A star's are the convolution's: they stretch with its
-// distance, and their weights fall off at its own rate.
+// The nodes along one line of sight. A star's weights fall off at its own rate.
 typedef struct {
-  GLOBAL const double* distances;
-  GLOBAL const double* weights;
-  GLOBAL const double* spreads;
-  double stretch, falloff;
+  GLOBAL const real* distances;
+  GLOBAL const real* weights;
+  GLOBAL const real* spreads;
+  real falloff;
 } Nodes;
 
-FUNCTION Sums along_stream(GLOBAL const Component* stream, Vector direction,
-                           ClosestApproach approach, Nodes nodes, Window window, bool is_star) {
-  const double slope = approach.slope * nodes.stretch;
+// The moments that `stream_sums` takes.
+FUNCTION Vector along_stream(ClosestApproach approach, Nodes nodes, Window window, bool is_star) {
   Vector moments = {0, 0, 0};
   for (u32 run = window.begin; run < window.end; run += kNodeRun) {
     UNROLLED for (u32 i = 0; i < kNodeRun; ++i) {
-      const double distance = nodes.distances[run + i];
-      const double offset = fma(slope, distance, -approach.shift);
-      double exponent = fma(-offset, offset, -approach.miss);
+      const real distance = nodes.distances[run + i];
+      const real offset = fma(approach.slope, distance, -approach.shift);
+      real exponent = fma(-offset, offset, -approach.miss);
       if (is_star) exponent = fma(-nodes.falloff, nodes.spreads[run + i], exponent);
-      const double term = nodes.weights[run + i] * exp(exponent);
-      const double moment = term * distance;
+      const real term = nodes.weights[run + i] * exp(exponent);
+      const real moment = term * distance;
       moments.x += term;
       moments.y += moment;
       moments.z = fma(moment, distance, moments.z);
     }
   }
-  moments.y *= nodes.stretch;
-  moments.z *= nodes.stretch * nodes.stretch;
-  return stream_sums(stream, direction, moments);
+  return moments;
 }
 
-FUNCTION Sums along_background(GLOBAL const Component* background, Vector direction, Nodes nodes,
+FUNCTION Sums along_background(GLOBAL const Component* background, Vector step, Nodes nodes,
                                Window window, bool is_star) {
-  const Vector step = {direction.x * nodes.stretch, direction.y * nodes.stretch,
-                       direction.z * nodes.stretch};
-  const double flattened_step = step.z / background->q;
-  const double height_falloff = DISK_VERTICAL_FALLOFF * fabs(step.z);
-  const double r0 = background->r0;
-  const double inner_power = background->inner_power;
-  const double outer_power = outer_exponent(background);
+  const real flattened_step = step.z / background->q;
+  const real height_falloff = DISK_VERTICAL_FALLOFF * fabs(step.z);
+  const real r0 = background->r0;
+  const real inner_power = background->inner_power;
+  const real outer_power = outer_exponent(background);
   const u32 kind = background->kind;
-  double halo = 0, disk = 0, by_height = 0, by_core = 0;
+  real halo = 0, disk = 0, by_height = 0, by_core = 0;
   for (u32 i = window.begin; i < window.end; ++i) {
-    const double distance = nodes.distances[i];
-    double weight = nodes.weights[i];
+    const real distance = nodes.distances[i];
+    real weight = nodes.weights[i];
     if (is_star && nodes.spreads[i] > 0) weight *= exp(-nodes.falloff * nodes.spreads[i]);
-    const double x = fma(step.x, distance, -SUN_DISTANCE);
-    const double y = step.y * distance;
-    const double z = flattened_step * distance;
-    const double radius2 = fma(x, x, y * y);
-    const double s2 = fma(z, z, radius2);
-    const double per_s = rsqrt(s2);
-    const double s = s2 * per_s;
-    double term, steepness;
+    const real x = fma(step.x, distance, -SUN_DISTANCE);
+    const real y = step.y * distance;
+    const real z = flattened_step * distance;
+    const real radius2 = fma(x, x, y * y);
+    const real s2 = fma(z, z, radius2);
+    const real per_s = rsqrt(s2);
+    const real s = s2 * per_s;
+    real term, steepness;
     if (kind == kBrokenPowerLaw) {
-      const double power = s < r0 ? inner_power : background->outer_power;
+      const real power = s < r0 ? inner_power : background->outer_power;
       term = weight * exp(power * log(SUN_DISTANCE * per_s));
       steepness = power * per_s;
     } else {
-      const double per_t = 1 / (s + r0);
+      const real per_t = 1 / (s + r0);
       term = weight * (kind == kHernquist
                            ? per_s * per_t * (per_t * per_t)
                            : exp(fma(inner_power, log(per_s), outer_power * log(per_t))));
       steepness = fma(inner_power, per_s, outer_power * per_t);
       by_core = fma(term, per_t, by_core);
-      const double exponent = fma(-DISK_RADIAL_FALLOFF, sqrt(radius2), -height_falloff * distance);
+      const real exponent = fma(-DISK_RADIAL_FALLOFF, sqrt(radius2), -height_falloff * distance);
       disk = fma(weight, exp(exponent), disk);
     }
     halo += term;
@@ -75,36 +70,43 @@ FUNCTION Sums along_background(GLOBAL const Component* background, Vector direct
 }
 
 // Adds up the group's `slots` rows of kBlockRays values, always in the same order.
-FUNCTION void add_rows(LOCAL double* rows, u32 slots, GLOBAL double* totals) {
-  for (u32 width = kBlockRays / 2; width > 0; width /= 2) {
-    BARRIER();
-    for (u32 i = LOCAL_ID; i < width * slots; i += kBlockRays) {
-      const u32 at = i / width * kBlockRays + i % width;
-      rows[at] += rows[at + width];
-    }
+FUNCTION void add_rows(LOCAL real* rows, u32 slots, GLOBAL real* totals) {
+  const u32 width = kBlockRays / kStarSlots;
+  BARRIER();
+  if (LOCAL_ID < slots * width) {
+    LOCAL real* column = rows + (LOCAL_ID / width * kBlockRays + LOCAL_ID % width);
+    real sum = column[0];
+    UNROLLED for (u32 i = width; i < kBlockRays; i += width) sum += column[i];
+    column[0] = sum;
   }
   BARRIER();
-  if (LOCAL_ID < slots) totals[LOCAL_ID] = rows[LOCAL_ID * kBlockRays];
+  if (LOCAL_ID < slots) {
+    real sum = 0;
+    UNROLLED for (u32 i = 0; i < width; ++i) sum += rows[LOCAL_ID * kBlockRays + i];
+    totals[LOCAL_ID] = sum;
+  }
+  BARRIER();
 }
 
-// One group a block.
+// One group a block. The blocks lie behind the tasks.
 KERNEL(kBlockRays, 4)
-sum_blocks(GLOBAL const double* RESTRICT all_nodes, GLOBAL const Task* RESTRICT tasks,
-           GLOBAL const Block* RESTRICT blocks, GLOBAL Sums* RESTRICT totals) {
-  LOCAL_ARRAY(double, rows, kBlockRays* kSlots);
-  const Block block = blocks[GROUP_ID];
+sum_blocks(GLOBAL const real* RESTRICT all_nodes, GLOBAL const Task* RESTRICT tasks, u32 task_count,
+           GLOBAL Sums* RESTRICT totals) {
+  LOCAL_ARRAY(real, rows, kBlockRays * kSlots);
+  const Block block = ((GLOBAL const Block*)(tasks + task_count))[GROUP_ID];
   GLOBAL const Task* task = tasks + block.task;
   const u32 index = block.first_ray + LOCAL_ID;
   Sums sums = no_sums();
   if (index < task->mu.count * task->nu.count) {
     const Ray ray = ray_of(task, all_nodes, index);
-    GLOBAL const double* distances = all_nodes + task->distance.offset;
-    const Nodes nodes = {distances, distances + task->distance.count, distances, 1, 0};
+    GLOBAL const real* distances = all_nodes + task->distance.offset;
+    const Nodes nodes = {distances, distances + task->distance.count, distances, 0};
     Window window = {block.begin, block.end};
     if (task->component.kind == kStream) {
       const ClosestApproach approach = closest_approach(&task->component, ray.direction);
       window = window_above(task->cut, approach, distances, window);
-      sums = along_stream(&task->component, ray.direction, approach, nodes, window, false);
+      sums = stream_sums(&task->component, ray.direction,
+                         along_stream(approach, nodes, window, false));
     } else {
       sums = along_background(&task->component, ray.direction, nodes, window, false);
     }
@@ -114,58 +116,131 @@ sum_blocks(GLOBAL const double* RESTRICT all_nodes, GLOBAL const Task* RESTRICT 
   add_rows(rows, kSlots, totals[GROUP_ID].slot);
 }
 
-FUNCTION u64 term_index(u32 component, u32 slot, u32 star, u32 star_count) {
-  return ((u64)component * kSlots + slot) * star_count + star;
+FUNCTION Vector convolve_stream(GLOBAL const Component* stream, Vector position, real scale,
+                                Nodes nodes, StarRules rules, real background_share) {
+  const ClosestApproach approach = closest_approach(stream, position);
+  const Window rule = stream_rule(rules, stream, approach, background_share, ROUGH);
+  const Vector moments = along_stream(approach, nodes, rule, true);
+  const Vector scaled = {scale * moments.x, scale * moments.y, scale * moments.z};
+  return scaled;
 }
 
-// One thread for each star and component.
-KERNEL(kBlockRays, 4)
-convolve_stars(GLOBAL const PreparedStar* RESTRICT stars, u32 star_count,
-               GLOBAL const double* RESTRICT table, u32 node_count,
-               GLOBAL const Component* RESTRICT components, GLOBAL double* RESTRICT terms) {
-  const u32 groups = (star_count + kBlockRays - 1) / kBlockRays;
-  const u32 k = GROUP_ID / groups;
-  const u32 index = GROUP_ID % groups * kBlockRays + LOCAL_ID;
-  // Spare threads repeat the last star. If they return here, Intel's OpenCL for CPUs crashes.
-  GLOBAL const PreparedStar* star = stars + min(index, star_count - 1);
-  const Nodes nodes = {table, table + node_count, table + 2 * node_count, star->distance,
-                       star->falloff};
-  Window window = {0, node_count};
-  Sums sums;
-  if (components[k].kind == kStream) {
-    const ClosestApproach approach = closest_approach(components + k, star->direction);
-    if (!(approach.miss < -LOWEST_EXPONENT)) window.end = 0;
-    sums = along_stream(components + k, star->direction, approach, nodes, window, true);
-  } else {
-    sums = along_background(components + k, star->direction, nodes, window, true);
+// Where a star keeps its part in the sums. There is a row for each slot of each component, of
+// `width` stars.
+typedef struct {
+  GLOBAL real* own;
+  u32 width;
+} Scores;
+
+FUNCTION void add_stars(LOCAL real* rows, GLOBAL const Component* set, u32 k, Sums sums,
+                        real all_shares, bool counts, Scores scores, GLOBAL StarSums* total) {
+  StarSums own = {{0, 0, 0, 0, 0, 0, 0, 0}};
+  add_star(&own, set + k, sums, all_shares, ROUGH);
+  UNROLLED for (u32 i = 0; i < kStarSlots; ++i) {
+    const real value = counts ? own.slot[i] : 0;
+    rows[i * kBlockRays + LOCAL_ID] = value;
+    if (ROUGH && scores.width > 0 && i < kSlots)
+      scores.own[(k * kSlots + i) * scores.width] = value;
   }
-  sums = finish_star(components + k, star, sums);
-  if (index >= star_count) return;
-  UNROLLED for (u32 i = 0; i < kSlots; ++i) {
-    terms[term_index(k, i, index, star_count)] = sums.slot[i];
-  }
+  add_rows(rows, kStarSlots, total->slot);
 }
 
-// One group for each component and each of the `parts` into which the stars are dealt.
+// One group for each set and each tile of the stars from `first` to `end`. A star's part in a
+// component's sums depends on all the components, so the first streams' moments wait in local
+// memory, and those of the others are taken twice.
 KERNEL(kBlockRays, 4)
-sum_stars(GLOBAL const double* RESTRICT terms, u32 star_count, u32 parts,
-          GLOBAL const Component* RESTRICT components, u32 component_count, double all_weights,
-          GLOBAL StarSums* RESTRICT totals) {
-  LOCAL_ARRAY(double, rows, kBlockRays* kStarSlots);
-  const u32 k = GROUP_ID % component_count;
-  StarSums total = {{0, 0, 0, 0, 0, 0, 0, 0}};
-  for (u32 star = GROUP_ID / component_count * kBlockRays + LOCAL_ID; star < star_count;
-       star += parts * kBlockRays) {
-    double all_shares = 0;
-    for (u32 other = 0; other < component_count; ++other) {
-      all_shares += share_of(components + other, terms[term_index(other, 0, star, star_count)]);
+sum_tiles(GLOBAL const PreparedStar* RESTRICT stars, u32 first, u32 end,
+          GLOBAL const real* RESTRICT table, u32 table_length, u32 whole, u32 most_runs,
+          GLOBAL const Component* RESTRICT sets, u32 component_count,
+          GLOBAL StarSums* RESTRICT totals, GLOBAL real* RESTRICT all_scores, u32 keeps_scores) {
+  LOCAL_ARRAY(real, rows, kBlockRays * (kStarSlots + 3 * kKeptStreams));
+  LOCAL real* kept = rows + (kBlockRays * kStarSlots + LOCAL_ID);
+  const u32 tiles = (end - first + kBlockRays - 1) / kBlockRays;
+  const u32 tile = GROUP_ID % tiles;
+  const u32 first_component = GROUP_ID / tiles * component_count;
+  GLOBAL const Component* background = sets + first_component;
+  GLOBAL const Component* streams = background + 1;
+  const u32 index = first + tile * kBlockRays + LOCAL_ID;
+  GLOBAL const PreparedStar* star = stars + min(index, end - 1);  // spare threads repeat the last
+  const Vector position = position_of(star);
+  const real scale = (real)star->scale;
+  const StarRules rules = {table_length, whole, most_runs};
+  const Nodes nodes = {table, table + table_length, table + 2 * table_length, (real)star->falloff};
+
+  const Window rule = background_rule(rules, background, position, ROUGH);
+  const Sums smooth = finish_background(background, star,
+                                        along_background(background, position, nodes, rule, true));
+  const real background_share = share_of(background, smooth.slot[kValue]);
+  real all_shares = background_share;
+  for (u32 k = 0; k + 1 < component_count; ++k) {
+    const Vector moments =
+        convolve_stream(streams + k, position, scale, nodes, rules, background_share);
+    all_shares += share_of(streams + k, moments.x);
+    if (k < kKeptStreams) {
+      kept[3 * k * kBlockRays] = moments.x;
+      kept[(3 * k + 1) * kBlockRays] = moments.y;
+      kept[(3 * k + 2) * kBlockRays] = moments.z;
     }
-    Sums sums;
+  }
+
+  GLOBAL StarSums* total = totals + (first_component * tiles + tile);
+  const Scores scores = {all_scores + keeps_scores * (index - first),
+                         keeps_scores * tiles * kBlockRays};
+  add_stars(rows, background, 0, smooth, all_shares, index < end, scores, total);
+  for (u32 k = 0; k + 1 < component_count; ++k) {
+    Vector moments;
+    if (k < kKeptStreams) {
+      moments.x = kept[3 * k * kBlockRays];
+      moments.y = kept[(3 * k + 1) * kBlockRays];
+      moments.z = kept[(3 * k + 2) * kBlockRays];
+    } else {
+      moments = convolve_stream(streams + k, position, scale, nodes, rules, background_share);
+    }
+    add_stars(rows, background, k + 1, stream_sums(streams + k, position, moments), all_shares,
+              index < end, scores, total + (k + 1) * tiles);
+  }
+}
+
+// One group for each component of each set.
+KERNEL(kBlockRays, 4)
+add_tiles(GLOBAL const real* RESTRICT tile_sums, u32 tiles, GLOBAL double* RESTRICT totals) {
+  LOCAL_ARRAY(double, partial_sums, kBlockRays);
+  GLOBAL const real* own = tile_sums + GROUP_ID * tiles * kStarSlots;
+  double sum = 0;
+  for (u32 i = LOCAL_ID; i < tiles * kStarSlots; i += kBlockRays) sum += own[i];
+  partial_sums[LOCAL_ID] = sum;
+  BARRIER();
+  if (LOCAL_ID < kStarSlots) {
+    for (u32 i = LOCAL_ID + kStarSlots; i < kBlockRays; i += kStarSlots) sum += partial_sums[i];
+    totals[GROUP_ID * kStarSlots + LOCAL_ID] = sum;
+  }
+}
+
+#if ROUGH
+// One group for each pair of components, with `second` <= `first`, and each run of tiles. It sums
+// the products of the one's scores with the other's.
+KERNEL(kBlockRays, 4)
+multiply_scores(GLOBAL const real* RESTRICT scores, u32 tiles, GLOBAL Sums* RESTRICT totals) {
+  LOCAL_ARRAY(real, rows, kBlockRays * kSlots);
+  const u32 runs = (tiles + kTilesMultiplied - 1) / kTilesMultiplied;
+  const u32 width = tiles * kBlockRays;
+  u32 first = 0, second = GROUP_ID / runs;
+  while (second > first) second -= ++first;
+  const u32 begin = GROUP_ID % runs * kTilesMultiplied * kBlockRays;
+  const u32 end = min(begin + kTilesMultiplied * kBlockRays, width);
+  Sums sums[kSlots];
+  UNROLLED for (u32 i = 0; i < kSlots; ++i) sums[i] = no_sums();
+  for (u32 star = begin + LOCAL_ID; star < end; star += kBlockRays) {
     UNROLLED for (u32 i = 0; i < kSlots; ++i) {
-      sums.slot[i] = terms[term_index(k, i, star, star_count)];
+      const real own = scores[(first * kSlots + i) * width + star];
+      UNROLLED for (u32 j = 0; j < kSlots; ++j) {
+        sums[i].slot[j] = fma(own, scores[(second * kSlots + j) * width + star], sums[i].slot[j]);
+      }
     }
-    add_star(&total, components + k, sums, all_shares, all_weights);
   }
-  UNROLLED for (u32 i = 0; i < kStarSlots; ++i) rows[i * kBlockRays + LOCAL_ID] = total.slot[i];
-  add_rows(rows, kStarSlots, totals[GROUP_ID].slot);
+  UNROLLED for (u32 i = 0; i < kSlots; ++i) {
+    UNROLLED for (u32 j = 0; j < kSlots; ++j) rows[j * kBlockRays + LOCAL_ID] = sums[i].slot[j];
+    add_rows(rows, kSlots, totals[GROUP_ID * kSlots + i].slot);
+  }
 }
+#endif

@@ -7,17 +7,20 @@
 #include "core/interface.hpp"
 #include "core/job.hpp"
 #include "device/compute.hpp"
-#include "separation/model/rays.hpp"
+#include "separation/model/convolution.hpp"
 
 namespace surewarp::separation {
 
-/// What stays on a device. The spans must outlive the engine.
+inline constexpr u64 kMaxScoredComponents = 16;
+
+/// What stays on a device. The stars and the table must outlive the engine.
 struct Resident {
   std::span<const PreparedStar> stars;
-  std::span<const double> convolution_table;
-  u32 component_count = 0;
+  const ConvolutionTable* convolution = nullptr;
+  u64 max_components = 0;  ///< of all the sets in one call
   u64 max_tasks = 0;
   u64 max_node_values = 0;
+  u64 scored_components = 0;  ///< the most for which `products` are asked
 };
 
 /// Where the sums are taken. An engine returns partial sums that depend on nothing but its
@@ -30,16 +33,22 @@ class Engine : public Interface {
   /// One sum for each block. From call to call, `nodes` may only grow at its end.
   [[nodiscard]] virtual std::vector<Sums> sum_blocks(std::span<const double> nodes,
                                                      std::span<const Task> tasks,
-                                                     std::span<const Block> blocks) = 0;
+                                                     std::span<const Block> blocks,
+                                                     Precision precision) = 0;
 
-  /// For each of some parts of the stars, one sum for each component.
+  /// One sum over the stars for each component. They come set after set, `in_set` in each.
+  ///
+  /// A star's scores are its parts in the `Sums` of all components. For one rough set of at most
+  /// `kMaxScoredComponents`, `products` may be a square matrix of zeros, row after row. Its lower
+  /// triangle then takes the sum over the stars of the scores' outer products.
   [[nodiscard]] virtual std::vector<StarSums> sum_stars(std::span<const Component> components,
-                                                        double all_weights) = 0;
+                                                        u64 in_set, Precision precision,
+                                                        std::span<double> products) = 0;
 };
 
 [[nodiscard]] std::unique_ptr<Engine> cpu_engine(const Job& job, const Resident& resident);
 
-[[nodiscard]] compute::Source kernel_source();
+[[nodiscard]] compute::Source kernel_source(Precision precision);
 [[nodiscard]] u64 gpu_engine_bytes(const Resident& resident);
 [[nodiscard]] std::unique_ptr<Engine> gpu_engine(std::unique_ptr<compute::Device> device,
                                                  const Resident& resident);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "separation/model/parameters.hpp"
@@ -13,19 +14,21 @@ constexpr double kPi = std::numbers::pi;
 
 /// Each parameter with its usual range.
 std::vector<Coordinate> usual_coordinates(const WorkUnit& unit) {
-  const Coordinate f{.range{0.95, 1}, .likely{0.99, 1}, .unit = 0.005};
-  const Coordinate q{.range{0.3, 1}, .likely{0.4, 0.9}, .unit = 0};
-  const Coordinate r0{.range{1, 30}, .likely{5, 25}, .unit = 10};
-  const Coordinate angle{.range{-2 * kPi, 2 * kPi}, .likely{-kPi, kPi}, .unit = 0.7};
+  const Coordinate f{.range{0.95, 1}, .likely{0.99, 1}, .unit = 0.005, .span = 0.05};
+  const Coordinate q{.range{0.3, 1}, .likely{0.4, 0.9}, .unit = 0, .span = 0.7};
+  const Coordinate r0{.range{1, 30}, .likely{5, 25}, .unit = 10, .span = 29};
+  const Coordinate angle{
+      .range{-2 * kPi, 2 * kPi}, .likely{-kPi, kPi}, .unit = 0.7, .span = kPi, .is_angle = true};
   const SearchRange along{unit.areas[0].mu.min, unit.areas[0].mu.max};
   std::vector all = unit.version == Version::v1_46 ? std::vector{f, q} : std::vector{q, r0};
   for (u64 k = 0; k < unit.streams.size(); ++k) {
-    all.insert(all.end(), {{.range{-20, 20}, .likely{-3, -1}, .unit = 1},
-                           {.range = along, .likely = along, .unit = 15},
-                           {.range{2.3, 57.5}, .likely{5, 45}, .unit = 10},
-                           angle,
-                           angle,
-                           {.range{0.1, 25}, .likely{1.5, 10}, .unit = 0}});
+    all.insert(all.end(),
+               {{.range{-20, 20}, .likely{-3, -1}, .unit = 1, .span = 10},
+                {.range = along, .likely = along, .unit = 15, .span = along.max - along.min},
+                {.range{2.3, 57.5}, .likely{5, 45}, .unit = 10, .span = 55},
+                angle,
+                angle,
+                {.range{0.1, 25}, .likely{1.5, 10}, .unit = 0, .span = 25}});
   }
   return all;
 }
@@ -57,6 +60,31 @@ std::vector<SearchRange> ranges_of(const WorkUnit& unit) {
   std::vector<SearchRange> ranges;
   for (const Coordinate& usual : usual_coordinates(unit)) ranges.push_back(usual.range);
   return ranges;
+}
+
+WorkUnit with_stream_count(WorkUnit unit, u64 count, u64 seed) {
+  const u64 given = set_size(unit);
+  unit.streams.resize(count);
+  std::vector<Coordinate> usual = usual_coordinates(unit);
+  std::vector<double> set = parameters_of(unit);
+  for (u64 i = given; i < set.size(); ++i) {
+    SearchRange& range = usual[i].range;
+    const u64 first = kBackgroundParameters + ((i - kBackgroundParameters) % kStreamParameters);
+    if (!unit.ranges.empty()) {
+      bool is_shared = first < given;
+      for (u64 other = first; other < given; other += kStreamParameters) {
+        const auto& [min, max, optimize] = unit.ranges[other];
+        is_shared = is_shared && optimize && min < max && min == unit.ranges[first].min &&
+                    max == unit.ranges[first].max;
+      }
+      if (is_shared) range = unit.ranges[first];
+      unit.ranges.push_back(range);
+    }
+    CounterRng rng(~seed, i);
+    set[i] = usual[i].random_value(rng);
+  }
+  if (!unit.ranges.empty()) unit.ranges.resize(set.size());
+  return with_parameters(std::move(unit), set);
 }
 
 std::vector<Coordinate> coordinates_of(const WorkUnit& unit) {

@@ -15,6 +15,8 @@ struct Coordinate {
   SearchRange range;
   SearchRange likely;  ///< where random starts fall
   double unit = 1;     ///< 0 makes the coordinate the parameter's logarithm
+  double span = 1;     ///< of the values that give different models, in practice
+  bool is_angle = false;
 
   [[nodiscard]] double from_value(double value) const;
   [[nodiscard]] double to_value(double coordinate) const;
@@ -22,6 +24,10 @@ struct Coordinate {
   [[nodiscard]] double slope(double value) const { return unit > 0 ? unit : value; }
   [[nodiscard]] double random_value(CounterRng& rng) const;
 };
+
+/// The unit with its first streams, or with random ones added. Those have the ranges that all the
+/// unit's streams share, or else the usual ones.
+[[nodiscard]] WorkUnit with_stream_count(WorkUnit unit, u64 count, u64 seed);
 
 /// Refuses ranges that hold sets which the model cannot take.
 [[nodiscard]] std::vector<Coordinate> coordinates_of(const WorkUnit& unit);

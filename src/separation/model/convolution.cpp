@@ -47,11 +47,20 @@ double completeness(double distance) {
 Convolution::Convolution(const WorkUnit& unit, const Options& options)
     : version_(unit.version),
       modified_(options.modified_fit),
-      auxiliary_(options.broken_power_law ? Background{} : unit.background),
-      padded_count_(round_up(unit.convolve, kNodeRun)),
-      table_(3 * padded_count_) {
+      auxiliary_(options.broken_power_law ? Background{} : unit.background) {
+  const auto whole = static_cast<u32>(round_up(unit.convolve, kNodeRun));
+  const u32 most_runs = 2 * whole / (3 * kNodeRun);  // a longer rule would save too little
+  const u64 length = whole + (u64{most_runs} * (most_runs + 1) / 2 * kNodeRun);
+  table_ = {{static_cast<u32>(length), whole, most_runs}, std::vector<double>(3 * length)};
+  std::fill_n(table_.values.begin(), length, 1.0);
+  const auto store = [&](u64 row, const QuadratureNode& node, double offset) {
+    table_.values[row] = node.position;
+    table_.values[length + row] = node.weight;
+    table_.values[(2 * length) + row] = modified_ && offset > 0 ? offset * offset : 0;
+  };
+
   const double sign = version_ == Version::v1_30 || version_ == Version::v2011 ? 1 : -1;
-  std::fill_n(table_.begin(), padded_count_, 1.0);
+  std::array<std::vector<QuadratureNode>, 2> halves;  // nearer than it appears, and farther
   for (u32 j = 0; j < unit.convolve; ++j) {
     const QuadratureNode node = legendre_node(unit.convolve, j);
     const double offset = kReach * node.position;
@@ -59,16 +68,27 @@ Convolution::Convolution(const WorkUnit& unit, const Options& options)
     // Only the modified fit's faint side has a width that depends on the star.
     const bool varies = modified_ && offset > 0;
     const double widths = varies ? 0 : offset / (modified_ ? kModifiedBrightWidth : kWidth);
+    auto& half = halves[stretch > 1 ? 1 : 0];
+    half.push_back({stretch, node.weight * std::pow(stretch, 3) * std::exp(-widths * widths / 2)});
     offsets_.push_back(offset);
-    table_[j] = stretch;
-    table_[padded_count_ + j] = node.weight * std::pow(stretch, 3) * std::exp(-widths * widths / 2);
-    table_[2 * padded_count_ + j] = varies ? offset * offset : 0;
+    store(j, half.back(), offset);
+  }
+
+  for (auto& half : halves) std::ranges::sort(half, {}, &QuadratureNode::position);
+  for (u32 nodes = kNodeRun; nodes <= most_runs * kNodeRun; nodes += kNodeRun) {
+    u64 row = rule_with(table_.rules, nodes - 1).begin;
+    const u32 nearer = nodes * 7 / 16;  // that half is the shorter
+    for (const auto& rule :
+         {gauss_rule(halves[0], nearer), gauss_rule(halves[1], nodes - nearer)}) {
+      for (const QuadratureNode& node : rule) store(row++, node, sign * 5 * log10(node.position));
+    }
   }
 }
 
 PreparedStar Convolution::prepare(Vector direction, double distance) const {
   const double magnitude = magnitude_at(distance);
-  PreparedStar star{direction, distance, efficiency(magnitude), 0, 0};
+  const auto [x, y, z] = distance * direction;
+  PreparedStar star{x, y, z, efficiency(magnitude)};
   double both_widths = 2 * kWidth;
   if (modified_) {
     const double depth = version_ == Version::v1_30 ? magnitude : distance;
@@ -87,16 +107,19 @@ PreparedStar Convolution::prepare(Vector direction, double distance) const {
   return star;
 }
 
-void Convolution::add_nodes(const PreparedStar& star, double factor,
-                            std::vector<QuadratureNode>& nodes) const {
+double Convolution::add_nodes(double distance, double factor,
+                              std::vector<QuadratureNode>& nodes) const {
+  const PreparedStar star = prepare({}, distance);
   for (u64 j = 0; j < offsets_.size(); ++j) {
-    nodes.push_back({star.distance * table_[j], factor * weight(star, j)});
+    nodes.push_back({distance * table_.values[j], factor * weight(star, j)});
   }
+  return star.auxiliary;
 }
 
 double Convolution::weight(const PreparedStar& star, u64 node) const {
-  return star.scale * table_[padded_count_ + node] *
-         std::exp(-star.falloff * table_[2 * padded_count_ + node]);
+  const u64 length = table_.rules.length;
+  return star.scale * table_.values[length + node] *
+         std::exp(-star.falloff * table_.values[(2 * length) + node]);
 }
 
 }  // namespace surewarp::separation

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
+#include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "separation/model/parameters.hpp"
 #include "separation/model/sky.hpp"
 
 namespace surewarp::separation {
@@ -45,6 +48,20 @@ std::string fault_of_cuts(std::span<const Area> areas) {
   return {};
 }
 
+Place place_of(const Stripe& stripe, const Area& area, const Star& star) {
+  const Vector direction = direction_at(star.l, star.b);
+  return {magnitude_at(star.r),
+          unwrapped(stripe.mu_of(direction), ((area.mu.min + area.mu.max) / 2) - 180),
+          stripe.nu_of(direction)};
+}
+
+/// A test of whether a star lies outside the unit's footprint. The unit must outlive it.
+auto outside_of(const WorkUnit& unit) {
+  return [&unit, stripe = Stripe(unit.wedge)](const Star& star) {
+    return !in_footprint(unit, place_of(stripe, unit.areas.front(), star));
+  };
+}
+
 }  // namespace
 
 bool contains(const Area& area, const Place& place, double margin) {
@@ -55,22 +72,33 @@ bool contains(const Area& area, const Place& place, double margin) {
          within(area.mu, unwrapped(place[1], area.mu.min - margin));
 }
 
-std::string footprint_fault(const Job& job, const WorkUnit& unit,
-                            std::span<const PreparedStar> stars) {
+bool in_footprint(const WorkUnit& unit, const Place& place) {
+  const auto holds_it = [&](const Area& cut) { return contains(cut, place, -kCatalogueRounding); };
+  return !unit.areas.empty() && contains(unit.areas.front(), place, kCatalogueRounding) &&
+         std::ranges::none_of(std::span(unit.areas).subspan(1), holds_it);
+}
+
+std::vector<Place> places_of(const WorkUnit& unit, std::span<const Star> stars) {
+  check_layout(unit, "the work unit");
+  check_stars(stars, {});
   const Stripe stripe(unit.wedge);
+  std::vector<Place> places(stars.size());
+  for (u64 i = 0; i < stars.size(); ++i) places[i] = place_of(stripe, unit.areas.front(), stars[i]);
+  return places;
+}
+
+std::uint64_t cut_outside(const WorkUnit& unit, std::vector<Star>& stars) {
+  check_layout(unit, "the work unit");
+  check_stars(stars, {});
+  if (!stars.empty() && std::ranges::all_of(stars, outside_of(unit))) {
+    throw input_error("no star is left, because {}", footprint_fault(Job({}), unit, stars));
+  }
+  return std::erase_if(stars, outside_of(unit));
+}
+
+std::string footprint_fault(const Job& job, const WorkUnit& unit, std::span<const Star> stars) {
   const Area& area = unit.areas.front();
-  const auto place_of = [&](const PreparedStar& star) {
-    return Place{magnitude_at(star.distance), stripe.mu_of(star.direction),
-                 stripe.nu_of(star.direction)};
-  };
-  const auto is_outside = [&](const PreparedStar& star) {
-    const Place place = place_of(star);
-    const auto holds_it = [&](const Area& cut) {
-      return contains(cut, place, -kCatalogueRounding);
-    };
-    return !contains(area, place, kCatalogueRounding) ||
-           std::ranges::any_of(std::span(unit.areas).subspan(1), holds_it);
-  };
+  const auto is_outside = outside_of(unit);
   std::atomic<i64> outside = 0;
   parallel_ranges(job.threads(), stars.size(), 8192, [&](u64 begin, u64 end) {
     outside += std::ranges::count_if(stars.subspan(begin, end - begin), is_outside);
@@ -78,7 +106,7 @@ std::string footprint_fault(const Job& job, const WorkUnit& unit,
   if (outside == 0) return fault_of_cuts(unit.areas);
 
   const auto first = std::ranges::find_if(stars, is_outside);
-  const Place place = place_of(*first);
+  const Place place = place_of(Stripe(unit.wedge), area, *first);
   const std::string where =
       contains(area, place, kCatalogueRounding)
           ? "within a cut"
@@ -87,10 +115,11 @@ std::string footprint_fault(const Job& job, const WorkUnit& unit,
   return fmt::format(
       "{} of the {} stars {} outside the area of stripe {}: star {} is at magnitude {:.2f}, mu "
       "{:.2f} and nu {:.2f}, {}. Check that they are this stripe's stars, with Galactic l and b in "
-      "degrees and r in kpc; if so, remove those outside or correct the area",
+      "degrees and r in kpc; if so, {}correct the area",
       outside.load(), stars.size(), outside == 1 ? "lies" : "lie", unit.wedge,
-      first - stars.begin() + 1, place[0],
-      unwrapped(place[1], ((area.mu.min + area.mu.max) / 2) - 180), place[2], where);
+      first - stars.begin() + 1, place[0], place[1], place[2], where,
+      std::cmp_equal(outside.load(), stars.size()) ? ""
+                                                   : "pass --cut to leave out those outside, or ");
 }
 
 }  // namespace surewarp::separation

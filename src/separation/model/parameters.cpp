@@ -158,7 +158,9 @@ void check_layout(const WorkUnit& unit, std::string_view name) {
 
 void check_parameters(const WorkUnit& unit, std::string_view name) {
   const std::vector<double> set = parameters_of(unit);
-  for (u64 i = 0; i < set.size(); ++i) check_number(set[i], fmt::format("value {}", i + 1), name);
+  for (u64 i = 0; i < set.size(); ++i) {
+    if (!(fabs(set[i]) <= kLargest)) check_number(set[i], fmt::format("value {}", i + 1), name);
+  }
   const Background& background = unit.background;
   check_divisor(background.q, "q", name);
   if (unit.version == Version::v1_46 && (background.epsilon < 0 || background.epsilon > 1)) {
@@ -186,11 +188,44 @@ std::string fault_of(const Star& star, const Options& options) {
   return {};
 }
 
+void check_stars(std::span<const Star> stars, const Options& options) {
+  for (u64 i = 0; i < stars.size(); ++i) {
+    const std::string fault = fault_of(stars[i], options);
+    if (!fault.empty()) throw input_error("star {}: {}", i + 1, fault);
+  }
+}
+
 std::vector<Component> components_of(const WorkUnit& unit, const Options& options) {
   const Stripe stripe(unit.wedge);
   std::vector components{background_component(unit, options)};
   for (const Stream& stream : unit.streams) components.push_back(stream_component(stream, stripe));
+  double all_weights = 0;
+  for (const Component& component : components) all_weights += component.weight;
+  for (Component& component : components) {
+    component.all_weights = all_weights;
+    component.cut = LOWEST_EXPONENT;
+    component.spare_nodes = kMaxConvolve;
+  }
   return components;
+}
+
+void allow_short_rules(Component& component, Precision precision) {
+  const auto within = [](double x, double least, double most) { return least <= x && x <= most; };
+  if (component.kind == kStream) {
+    constexpr double kMostWeight = 32;  // of all a star's nodes
+    const double negligible = LEAST_BACKGROUND * (precision == Precision::rough ? 1e-6 : 1e-13);
+    const double cut = std::log(negligible / (kMostWeight * fabs(share_of(&component, 1))));
+    if (cut > LOWEST_EXPONENT) component.cut = cut;
+    component.spare_nodes = 0;
+    return;
+  }
+  // Beyond these the disk or the halo may fall too steeply.
+  if (component.kind == kBrokenPowerLaw || component.halo_share < 0.5 ||
+      !within(fabs(component.q), 0.2, 5) || component.r0 > 50 ||
+      !within(component.inner_power, 0, 3) || !within(outer_exponent(&component), 0, 6)) {
+    return;
+  }
+  component.spare_nodes = component.kind == kHernquist ? 0 : 2 * kNodeRun;
 }
 
 std::string fault_of(std::span<const Component> components) {

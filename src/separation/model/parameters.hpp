@@ -35,8 +35,15 @@ void check_parameters(const WorkUnit& unit, std::string_view name);
 /// Why the model cannot take this star; empty if it can.
 [[nodiscard]] std::string fault_of(const Star& star, const Options& options);
 
+/// Refuses the first star that has such a fault.
+void check_stars(std::span<const Star> stars, const Options& options);
+
 /// The background, then the streams. Their integrals are still to be set.
 [[nodiscard]] std::vector<Component> components_of(const WorkUnit& unit, const Options& options);
+
+/// Lets stars take the shortest rule that holds for this component, whose integral is set.
+/// Otherwise they take all the convolution's nodes.
+void allow_short_rules(Component& component, Precision precision);
 
 /// Which of these, with their integrals set, can have no share of the stars; empty if none.
 [[nodiscard]] std::string fault_of(std::span<const Component> components);

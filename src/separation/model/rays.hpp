@@ -1,6 +1,6 @@
 #pragma once
 
-// rays.cl, as C++.
+// records.cl and rays.cl, as C++.
 
 #include <cmath>
 
@@ -12,6 +12,13 @@ using std::fabs;
 using std::fma;
 using std::log10;
 using std::sqrt;
+
+/// Rough sums guide a search or a sampler. They take coarser rules, and single precision.
+enum class Precision : u8 { exact, rough };
+
+using real = double;  // NOLINT(readability-identifier-naming)
+
+#include "separation/model/records.cl"
 
 #define FUNCTION inline __attribute__((always_inline))
 #define GLOBAL

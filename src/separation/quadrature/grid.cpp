@@ -90,9 +90,7 @@ Grid::Measure& Grid::measure(Kind kind, const Axis& axis, const Convolution& con
       const double near = distance_at(axis.min + step * cell);
       const double far = distance_at(axis.min + step * (cell + 1));
       const double volume = (far - near) * (near * near + near * far + far * far) / 3;
-      const PreparedStar centre = convolution.prepare({}, (near + far) / 2);
-      convolution.add_nodes(centre, volume, measure.nodes);
-      measure.auxiliary += volume * centre.auxiliary;
+      measure.auxiliary += volume * convolution.add_nodes((near + far) / 2, volume, measure.nodes);
     }
   }
   std::ranges::sort(measure.nodes, {}, &QuadratureNode::position);

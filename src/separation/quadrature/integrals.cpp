@@ -16,13 +16,18 @@ constexpr double kSpareNodes = 3;
 /// The background changes over lengths that grow with distance, so it needs few directions.
 constexpr std::array kBackgroundSigmas{1.5, 5.0, 3.0};
 
-// The rules converge so fast that the finer is far better than this when the coarser is this good.
-constexpr double kAgreement = 1e-11;
-constexpr double kRounding = 2e-14;
-constexpr u32 kMaxRefinements = 4;
+struct Tolerance {
+  u32 finer_level;   // above the first that has a node every sigma
+  double agreement;  // the rules converge so fast that the finer is then far better than this
+  double rounding;
+  double tiny;  // near the smallest numbers there is no relative accuracy to confirm
+  double first_cut;
+  double most_skipped;
+};
 
-constexpr double kFirstCut = -45;
-constexpr double kMostSkipped = 1e-13;
+constexpr Tolerance kExact{1, 1e-11, 2e-14, 1e-300, -45, 1e-13};
+constexpr Tolerance kRough{0, 2e-5, 1e-6, 1e-5 * kLeastRoughIntegral, -28, 1e-7};
+constexpr u32 kMaxRefinements = 4;
 
 constexpr Levels kWhole{kWholeAxis, kWholeAxis, kWholeAxis};
 
@@ -40,11 +45,12 @@ struct AreaIntegral {
 
 double sigma_of(const Component& stream) { return 1 / sqrt(2 * inner(stream.along, stream.along)); }
 
-Levels first_levels(const Component& component, const Extent& extent) {
+Levels first_levels(const Component& component, const Extent& extent, const Tolerance& tolerance) {
   Levels levels{};
   for (u64 axis = 0; axis < levels.size(); ++axis) {
     const double sigma = component.kind == kStream ? sigma_of(component) : kBackgroundSigmas[axis];
-    levels[axis] = 1 + level_for(kNodesPerSigma * extent.lengths[axis] / sigma + kSpareNodes);
+    const u32 level = level_for(kNodesPerSigma * extent.lengths[axis] / sigma + kSpareNodes);
+    levels[axis] = std::max(1U, level + tolerance.finer_level);
   }
   return levels;
 }
@@ -88,7 +94,7 @@ std::vector<Sums> sum_tasks(Engine& engine, const Grid& grid, std::span<const Ta
   }
   std::vector<Block> blocks;
   const auto flush = [&] {
-    const std::vector<Sums> sums = engine.sum_blocks(grid.nodes(), tasks, blocks);
+    const std::vector<Sums> sums = engine.sum_blocks(grid.nodes(), tasks, blocks, state.precision);
     for (u64 i = 0; i < blocks.size(); ++i) {
       auto& total = pass.totals[blocks[i].task];
       for (u32 slot = 0; slot < kSlots; ++slot) total[slot].add(sums[i].slot[slot]);
@@ -152,17 +158,18 @@ std::vector<Sums> subtract_cuts(const Grid& grid, std::span<const Component> com
 }
 
 /// Whether the part is good enough for an integral of this size; if not, sets it up to do better.
-bool accept_or_refine(AreaIntegral& part, double size, const Extent& extent) {
+bool accept_or_refine(AreaIntegral& part, double size, const Extent& extent,
+                      const Tolerance& tolerance) {
   if (part.cut > LOWEST_EXPONENT) {
-    const double safe_cut = std::log(kMostSkipped * size / extent.total_weight);
+    const double safe_cut = std::log(tolerance.most_skipped * size / extent.total_weight);
     if (part.cut > safe_cut) {
       part.cut = std::max(safe_cut - 2, LOWEST_EXPONENT);
       return false;
     }
   }
-  // Near the smallest doubles there is no relative accuracy to confirm.
-  const double tolerance = kAgreement * size + kRounding * fabs(part.coarse) + 1e-300;
-  if (!(fabs(part.fine.slot[kValue] - part.coarse) > tolerance)) return true;
+  const double allowed =
+      tolerance.agreement * size + tolerance.rounding * fabs(part.coarse) + tolerance.tiny;
+  if (!(fabs(part.fine.slot[kValue] - part.coarse) > allowed)) return true;
   for (u32& level : part.levels) ++level;
   if (++part.refinements > kMaxRefinements) part.levels = kWhole;
   return false;
@@ -177,6 +184,7 @@ bool needs_full_sum(const Component& component, const Extent& extent) {
 
 std::vector<Sums> integrate(Engine& engine, Grid& grid, std::span<const Component> components,
                             bool full_sum, IntegrationState& state) {
+  const Tolerance& tolerance = state.precision == Precision::rough ? kRough : kExact;
   std::vector<AreaIntegral> parts;
   for (u64 k = 0; k < components.size(); ++k) {
     const Component& component = components[k];
@@ -184,8 +192,8 @@ std::vector<Sums> integrate(Engine& engine, Grid& grid, std::span<const Componen
     for (u64 area = 0; area < grid.extents().size(); ++area) {
       AreaIntegral& part = parts.emplace_back(AreaIntegral{k, area});
       if (full_sum || needs_full_sum(component, grid.extents()[area])) continue;
-      part.levels = first_levels(component, grid.extents()[area]);
-      if (component.kind == kStream) part.cut = kFirstCut;
+      part.levels = first_levels(component, grid.extents()[area], tolerance);
+      if (component.kind == kStream) part.cut = tolerance.first_cut;
     }
   }
   for (u64 pass_number = 0;; ++pass_number) {
@@ -193,7 +201,7 @@ std::vector<Sums> integrate(Engine& engine, Grid& grid, std::span<const Componen
     std::vector<Sums> totals = subtract_cuts(grid, components, parts);
     for (AreaIntegral& part : parts) {
       part.converged = accept_or_refine(part, fabs(totals[part.component].slot[kValue]),
-                                        grid.extents()[part.area]);
+                                        grid.extents()[part.area], tolerance);
     }
     if (std::ranges::all_of(parts, &AreaIntegral::converged)) return totals;
   }

@@ -25,12 +25,17 @@ struct GridPass {
   std::vector<std::array<CompensatedSum, kSlots>> totals;
 };
 
-/// The passes that integrating one set has made. Given them again, it goes on where they end.
+/// The passes that integrating some components has made. Given them again, it goes on where they
+/// end.
 struct IntegrationState {
   std::vector<GridPass> passes;
   /// Called within a long pass, when `passes` is up to date and the device is idle.
   std::function<void(u64 blocks_done, u64 block_count)> on_advance;
+  Precision precision = Precision::exact;
 };
+
+/// A rough integral below this is lost in the underflow of single precision.
+inline constexpr double kLeastRoughIntegral = 1e-20;
 
 /// Whether no compressed rule can hold for this component over the area.
 [[nodiscard]] bool needs_full_sum(const Component& component, const Extent& extent);

@@ -43,7 +43,9 @@ void dump(const std::vector<std::string>& arguments) {
                                .units = number(1),
                                .unit_local_bytes = 1024 * number(2)};
   Programs programs{
-      {compute::full_text(separation::kernel_source()), "separation"},
+      {compute::full_text(separation::kernel_source(separation::Precision::exact)), "separation"},
+      {compute::full_text(separation::kernel_source(separation::Precision::rough)),
+       "separation-rough"},
       {compute::full_text({std::string(embedded::kRates), {{"THREADS", 128}}}), "rates"}};
   for (u64 i = 5; i < arguments.size(); ++i) {
     for (const ArithmeticKind kind : {ArithmeticKind::fp64, ArithmeticKind::integer}) {

@@ -1,7 +1,11 @@
 #pragma once
 
-// A local maximum of the likelihood within bounds, by NLopt's limited-memory BFGS (Liu and Nocedal
-// 1989) with analytic gradients. The best point seen is the result, wherever the search ends.
+// A local maximum of the likelihood within bounds, by Newton's steps in a trust region. The
+// curvature is the covariance of the stars' own gradients (Berndt, Hall, Hall and Hausman,
+// "Estimation and inference in nonlinear structural models", 1974). That is the true one only where
+// the model fits, so we correct it by a BFGS update from the last step.
+
+#include <functional>
 
 #include "separation/engines/evaluator.hpp"
 #include "separation/fit/search_space.hpp"
@@ -16,7 +20,7 @@ struct LocalOptimum {
 /// `report` is called before each evaluation, and may throw.
 [[nodiscard]] LocalOptimum find_local_optimum(Evaluator& evaluator,
                                               std::span<const Coordinate> coordinates,
-                                              const std::vector<double>& start,
+                                              const std::vector<double>& start, Precision precision,
                                               const std::function<void()>& report);
 
 }  // namespace surewarp::separation
