@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/parallel.hpp"
-#include "index/sort/transform.hpp"
+#include "index/formats/writing.hpp"
 
 namespace surewarp::index {
 
@@ -38,20 +38,27 @@ class BlockCutter {
     const bool drops = slice.primary && !Layout::kKeepsPrimary;
     const u64 dropped = drops ? primary_ - slice.first_row : slice.rows;
     const u64 size = held_size_ + slice.rows - (drops ? 1 : 0);
+    const u64* from = slice.symbols.data();
     const auto words_of = [&](u64 block) {
       Words words = block == 0 ? held_ : Words{};
       const u64 start = std::max(block * kSymbols, held_size_);
       const u64 count = std::min(size, (block + 1) * kSymbols) - start;
       const u64 first = start - held_size_;
       const u64 early = std::clamp(dropped, first, first + count) - first;
-      const u64* from = slice.symbols.data();
+      if (count == kSymbols && (early == 0 || early == count)) {  // as nearly all are
+        for (u64 at = first + (early == 0 ? 1 : 0); u64& word : words) {
+          word = bases_at(from, at);
+          at += kWordBases;
+        }
+        return words;
+      }
       copy_bases(from, first, early, words.data(), start % kSymbols);
       copy_bases(from, first + early + 1, count - early, words.data(), start % kSymbols + early);
       return words;
     };
 
     const u64 count = size / kSymbols;
-    blocks_.resize(count);
+    if (blocks_.size() < count) blocks_ = host_array<Encoded>(count + count / 8);
     std::vector<Counts> task_counts(divide_up(count, kBlocksPerTask));
     parallel_ranges(threads_, count, kBlocksPerTask, [&](u64 begin, u64 end) {
       Counts counts{};
@@ -66,8 +73,11 @@ class BlockCutter {
     held_ = words_of(count);
     held_size_ = size % kSymbols;
     blocks_done_ += count;
-    return blocks_;
+    return blocks_.span().first(count);
   }
+
+  /// Keeps the last blocks valid for one call more, at the cost of as much memory again.
+  void set_aside() { std::swap(blocks_, earlier_blocks_); }
 
   struct Rest {
     Encoded block;
@@ -102,7 +112,35 @@ class BlockCutter {
   Counts counts_{};  // in those blocks
   Words held_{};
   u64 held_size_;
-  std::vector<Encoded> blocks_;
+  Array<Encoded> blocks_;
+  Array<Encoded> earlier_blocks_;
+};
+
+/// Writes a slice's blocks while those of the next are cut, since one file takes one write at a
+/// time, and that is slower than a card sorts.
+template <class Layout>
+class BlockWriter {
+ public:
+  BlockWriter(const RowTarget& target, u64 offset)
+      : section_(target.file, offset), cutter_(target.job.threads()) {}
+
+  void add(const Slice& slice) {
+    const std::string_view bytes = bytes_of(cutter_.add(slice));
+    cutter_.set_aside();
+    if (writing_.valid()) writing_.get();
+    writing_ = start_thread([this, bytes] { section_.write(bytes); });
+  }
+
+  /// Returns where the file goes on after the complete blocks, and the symbols that are left.
+  [[nodiscard]] std::pair<Section, typename BlockCutter<Layout>::Rest> finish() {
+    writing_.get();
+    return {section_, cutter_.rest()};
+  }
+
+ private:
+  Section section_;
+  BlockCutter<Layout> cutter_;
+  std::future<void> writing_;
 };
 
 }  // namespace surewarp::index

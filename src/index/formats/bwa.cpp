@@ -18,24 +18,22 @@ constexpr u32 kSampleInterval = 32;
 
 class BwtFile final : public RowFile {
  public:
-  explicit BwtFile(const RowTarget& target)
-      : body_(target.file, sizeof(BwaHeader<u64>)), cutter_(target.job.threads()) {}
+  explicit BwtFile(const RowTarget& target) : blocks_(target, sizeof(BwaHeader<u64>)) {}
 
-  void add(const Slice& slice) override { body_.write(bytes_of(cutter_.add(slice))); }
+  void add(const Slice& slice) override { blocks_.add(slice); }
 
   void finish(const Summary& summary) override {
-    const auto rest = cutter_.rest();
+    auto [body, rest] = blocks_.finish();
     if (rest.size > 0) {
-      body_.write(bytes_of(rest.block.before));
-      body_.write(bytes_of(rest.block.symbols).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
+      body.write(bytes_of(rest.block.before));
+      body.write(bytes_of(rest.block.symbols).substr(0, divide_up(rest.size, 16) * sizeof(u32)));
     }
-    body_.write(bytes_of(rest.totals));
-    body_.header().write(bytes_of(bwa_header<u64>(summary)));
+    body.write(bytes_of(rest.totals));
+    body.header().write(bytes_of(bwa_header<u64>(summary)));
   }
 
  private:
-  Section body_;
-  BlockCutter<BwaLayout> cutter_;
+  BlockWriter<BwaLayout> blocks_;
 };
 
 void write_pac(const Material& material, const ByteSink& sink) {

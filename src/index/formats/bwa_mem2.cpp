@@ -40,21 +40,21 @@ struct Mem2Layout {
 class BwtFile final : public RowFile {
  public:
   explicit BwtFile(const RowTarget& target)
-      : blocks_(target.file, kBlocksAt),
+      : blocks_(target, kBlocksAt),
         high_bytes_(target, high_bytes_at(target.text.length), kSampleInterval, 0, 32),
-        low_words_(target, low_words_at(target.text.length), kSampleInterval, 0),
-        cutter_(target.job.threads()) {}
+        low_words_(target, low_words_at(target.text.length), kSampleInterval, 0) {}
 
   void add(const Slice& slice) override {
-    blocks_.write(bytes_of(cutter_.add(slice)));
+    blocks_.add(slice);
     high_bytes_.add(slice);
     low_words_.add(slice);
   }
 
   void finish(const Summary& summary) override {
-    blocks_.write(bytes_of(std::array{cutter_.rest().block}));
+    auto [body, rest] = blocks_.finish();
+    body.write(bytes_of(std::array{rest.block}));
     low_words_.section().write(bytes_of(std::array{summary.primary}));
-    Section header = blocks_.header();
+    Section header = body.header();
     header.write(bytes_of(std::array<u64, 2>{summary.length() + 1, 0}));
     header.write(bytes_of(summary.at_most));
   }
@@ -70,10 +70,9 @@ class BwtFile final : public RowFile {
     return high_bytes_at(length) + length / kSampleInterval + 1;
   }
 
-  Section blocks_;
+  BlockWriter<Mem2Layout> blocks_;
   SampleSection<u8> high_bytes_;
   SampleSection<u32> low_words_;
-  BlockCutter<Mem2Layout> cutter_;
 };
 
 void write_0123(const Material& material, const ByteSink& sink) {

@@ -118,21 +118,20 @@ class MbwFile final : public RowFile {
  public:
   MbwFile(const RowTarget& target, u32 sample_bits)
       : sample_bits_(sample_bits),
-        blocks_(target.file, kBlocksAt),
-        samples_(target, second_sample_at(target.text.length), u32{1} << sample_bits, 1),
-        cutter_(target.job.threads()) {}
+        blocks_(target, kBlocksAt),
+        samples_(target, second_sample_at(target.text.length), u32{1} << sample_bits, 1) {}
 
   void add(const Slice& slice) override {
-    blocks_.write(bytes_of(cutter_.add(slice)));
+    blocks_.add(slice);
     samples_.add(slice);
   }
 
   void finish(const Summary& summary) override {
-    const auto rest = cutter_.rest();
-    if (rest.size > 0) blocks_.write(bytes_of(std::array{rest.block}));
-    blocks_.write(bytes_of(rest.totals));
-    blocks_.write(bytes_of(std::array{(summary.length() >> sample_bits_) + 1, ~u64{0}}));
-    Section header = blocks_.header();
+    auto [body, rest] = blocks_.finish();
+    if (rest.size > 0) body.write(bytes_of(std::array{rest.block}));
+    body.write(bytes_of(rest.totals));
+    body.write(bytes_of(std::array{(summary.length() >> sample_bits_) + 1, ~u64{0}}));
+    Section header = body.header();
     header.write("MBW\2");
     header.write(bytes_of(std::array{sample_bits_}));
     header.write(bytes_of(bwa_header<u64>(summary)));
@@ -147,9 +146,8 @@ class MbwFile final : public RowFile {
   }
 
   u32 sample_bits_;
-  Section blocks_;
+  BlockWriter<MinibwaLayout> blocks_;
   SampleSection<u64> samples_;
-  BlockCutter<MinibwaLayout> cutter_;
 };
 
 IndexFormat format_with(const MinibwaOptions& options, std::string_view extension, Shape shape) {

@@ -153,10 +153,9 @@ std::future<void> start_writing(const Material& material, const std::vector<File
 u64 writers_bytes(const Job& job, const Formats& formats, const std::vector<FileSpec>& files,
                   u64 rows) {
   const FileSpec& table = *std::ranges::max_element(files, {}, &FileSpec::table_bytes);
-  // No format encodes a row in more than a byte, and only these three can share a text.
-  const u64 sharing =
-      std::ranges::count_if(std::array{Format::bwa, Format::bwa_mem2, Format::minibwa},
-                            [&](Format id) { return includes(formats, id); });
+  // A format holds up to a byte a row, and bwa-mem2 two. Only these three can share a text.
+  const u64 sharing = includes(formats, Format::bwa) + includes(formats, Format::minibwa) +
+                      2 * includes(formats, Format::bwa_mem2);
   return kBufferBytes + SlicePipeline::kMaxSlices * slice_bytes(rows, least_interval(files)) +
          std::max<u64>(sharing, 1) * rows +
          (table.host_bytes != nullptr ? table.host_bytes(table.table_bytes, job.threads()) : 0);
