@@ -9,8 +9,9 @@
 #include <random>
 #include <tuple>
 
+#include "core/os/file.hpp"
 #include "device/cpu_executor.hpp"
-#include "device/cuda/gpu.hpp"
+#include "device/cuda/staging.hpp"
 #include "support/support.hpp"
 
 namespace surewarp {
@@ -87,6 +88,17 @@ TEST_P(Primitives, SortPairsOrdersByTheNamedBitsAndKeepsTheOthers) {
       EXPECT_EQ(values, places);
     }
   }
+}
+
+TEST_P(Primitives, UploadInPiecesPutsEachInItsPlace) {
+  if (!gpu) GTEST_SKIP() << "the CPU uploads nothing";
+  std::vector<u64> words(kMiB + kMiB / 2 + 77);
+  std::ranges::generate(words, random);
+  const auto on_card = gpu->allocate<u64>(words.size());
+  cuda::upload_in_pieces(
+      *gpu, 3, on_card.data(), words.size() * sizeof(u64),
+      [&](u64 at, std::span<char> piece) { bytes_of(words).copy(piece.data(), piece.size(), at); });
+  EXPECT_TRUE(download(on_card.data(), words.size()) == words);
 }
 
 RUN_ON_DEVICES(Primitives, test::cuda_job_devices());

@@ -47,6 +47,10 @@ void* runtime::allocate(u64 bytes) {
 
 void runtime::free(void* memory) noexcept { driver().free(memory); }
 
+void runtime::download_beside(void* host, const void* memory, u64 bytes) {
+  copy(host, memory, bytes);
+}
+
 void* runtime::allocate_pinned(u64 bytes) { return new char[bytes]; }
 void runtime::free_pinned(void* memory) noexcept { delete[] static_cast<char*>(memory); }
 

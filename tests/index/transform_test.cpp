@@ -155,6 +155,14 @@ TEST_P(Sorting, GivesOneResultForEveryPeriodAndThreadCount) {
   }
 }
 
+TEST_P(Sorting, RanksTheSamplesInThePlaceOfTheText) {
+  const Codes text = repetitive_text(80'000, 4);
+  const Plan plan{kMinPeriod, 6000};
+  const u64 ranking = ranking_bytes(count_cover_samples(plan.period, text.size()));
+  ASSERT_EQ(workspace_bytes(plan, text.size(), Processor::gpu), round_up(ranking, sizeof(u64)));
+  EXPECT_TRUE(sort(text, plan, 4) == by_plain_sort(text, 4));
+}
+
 TEST_P(Sorting, OrdersManyCopiesThatDifferLateOrNever) {
   std::mt19937_64 random(9);
   Codes unit(1300, '0');
@@ -317,6 +325,7 @@ TEST(Plan, FitsAHumanGenomeInFourGiB) {
   ASSERT_TRUE(plan);
   EXPECT_LE(planned_bytes(*plan, length, Processor::gpu), 4 * kGiB);
   EXPECT_LT(length / plan->batch_size, 200);
+  EXPECT_LE(plan->period, 4096);  // with the next, repeats take several times as long
 }
 
 TEST(Plan, ExistsExactlyFromTheAmountThatARefusalNames) {

@@ -14,6 +14,9 @@ const Code* compiled_code() { return nullptr; }
 void* runtime::allocate(u64 /*bytes*/) { absent(); }
 void runtime::free(void* /*memory*/) noexcept {}
 void runtime::copy(void* /*to*/, const void* /*from*/, u64 /*bytes*/) { absent(); }
+void runtime::download_beside(void* /*host*/, const void* /*memory*/, u64 /*bytes*/) { absent(); }
+void* runtime::allocate_pinned(u64 /*bytes*/) { absent(); }
+void runtime::free_pinned(void* /*memory*/) noexcept {}
 std::optional<u64> runtime::stream_identity(CUstream_st* /*stream*/) { absent(); }
 void* runtime::allocate_on(CUstream_st* /*stream*/, u64 /*bytes*/) { absent(); }
 void runtime::free_on(CUstream_st* /*stream*/, void* /*memory*/) noexcept {}

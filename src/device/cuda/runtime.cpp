@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include "core/errors.hpp"
+#include "core/os/memory.hpp"
 #include "device/choice.hpp"
 #include "device/cuda/backend.hpp"
 
@@ -37,6 +38,13 @@ void free(void* memory) noexcept { cudaFree(memory); }
 
 void copy(void* to, const void* from, u64 bytes) {
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "run the kernels and copy memory");
+}
+
+void download_beside(void* host, const void* memory, u64 bytes) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  const Allocation owner(stream, [stream](void* /*same*/) { cudaStreamDestroy(stream); });
+  download_on(stream, host, memory, bytes);
 }
 
 void* allocate_pinned(u64 bytes) {

@@ -14,6 +14,10 @@ namespace surewarp::cuda::runtime {
 void free(void* memory) noexcept;
 void copy(void* to, const void* from, u64 bytes);
 
+/// Goes on beside the kernels that have been launched, so those that write `memory` must have
+/// ended.
+void download_beside(void* host, const void* memory, u64 bytes);
+
 /// Host memory that the card copies several times faster than any other.
 [[nodiscard]] void* allocate_pinned(u64 bytes);
 void free_pinned(void* memory) noexcept;

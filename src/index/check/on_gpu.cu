@@ -1,12 +1,9 @@
 #include <algorithm>
-#include <atomic>
-#include <mutex>
 #include <numeric>
 #include <vector>
 
-#include "core/parallel.hpp"
 #include "device/cuda/executor.cuh"
-#include "device/cuda/runtime.hpp"
+#include "device/cuda/staging.hpp"
 #include "index/check/proof.hpp"
 
 namespace surewarp::index::check {
@@ -15,25 +12,13 @@ class Card : public cuda::CudaExecutor {
  public:
   Card(const Job& job, cuda::Gpu& gpu) : CudaExecutor(gpu), job_(job) {}
 
-  /// Several threads read, each into pinned memory of its own, so the host never holds the array.
+  /// The host never holds the array.
   void load(FilePart part, u64 bytes, char* memory) const {
-    if (bytes == 0) return;
-    const u64 piece = std::min(bytes, 2 * kMiB);
-    const auto readers = std::min<u64>({job_.threads(), 16, divide_up(bytes, piece)});
-    const Allocation pinned = gpu().context().own(cuda::runtime::allocate_pinned(readers * piece),
-                                                  cuda::runtime::free_pinned);
-    std::atomic<u64> next{0};
-    std::mutex mutex;
-    parallel_tasks(static_cast<unsigned>(readers), readers, [&](u64 reader) {
-      char* buffer = static_cast<char*>(pinned.get()) + reader * piece;
-      for (u64 at = next.fetch_add(piece); at < bytes; at = next.fetch_add(piece)) {
-        job_.poll();
-        const u64 size = std::min(piece, bytes - at);
-        part.file->read(part.offset + at, {buffer, buffer + size});
-        const std::scoped_lock lock(mutex);
-        gpu().copy(memory + at, buffer, size);
-      }
-    });
+    cuda::upload_in_pieces(gpu(), job_.threads(), memory, bytes,
+                           [&](u64 at, std::span<char> piece) {
+                             job_.poll();
+                             part.file->read(part.offset + at, piece);
+                           });
   }
 
   /// Walks differ in length, so a thread takes several. Launches are kept short, for progress and

@@ -83,8 +83,13 @@ inline void count_bases(std::span<const u64> words, u64 size, Counts& counts) {
 /// The longest period of a difference cover; no comparison reads further into a suffix.
 inline constexpr u32 kMaxPeriod = 16384;
 
+/// How many words of each suffix a long comparison reads at once, so that their waits overlap.
+inline constexpr u32 kWordsAtOnce = 4;
+
 /// The words that hold a text of `length` bases, with the zeros that must follow it.
-constexpr u64 padded_words(u64 length) { return (length + kMaxPeriod) / kWordBases + 3; }
+constexpr u64 padded_words(u64 length) {
+  return (length + kMaxPeriod) / kWordBases + kWordsAtOnce + 2;
+}
 
 /// How many items ahead a loop over scattered suffixes fetches their text.
 inline constexpr u64 kFetchAhead = 16;
@@ -100,24 +105,34 @@ struct Text {
   }
 
   /// How many bases, up to `limit`, two suffixes share, given that they share `known`.
+  /// After the first word, it reads `Words` at once.
+  template <u32 Words = 1>
   [[nodiscard]] HOST_DEVICE u32 common_length(u64 a, u64 b, u32 known, u32 limit) const {
     if (known >= limit) return limit;
+    if (const u64 difference = bases_at(words, a + known) ^ bases_at(words, b + known)) {
+      known += leading_zeros(difference) / 2;
+      return known < limit ? known : limit;
+    }
+    known += kWordBases - (a + known) % kWordBases;  // so that only `b` needs splicing
     const u64* a_at = words + (a + known) / kWordBases;
     const u64* b_at = words + (b + known) / kWordBases;
-    const u32 a_offset = (a + known) % kWordBases;
     const u32 b_offset = (b + known) % kWordBases;
-    u64 a_word = *a_at;
-    u64 b_word = *b_at;
-    for (; known < limit; known += kWordBases) {
-      const u64 a_next = *++a_at;
-      const u64 b_next = *++b_at;
-      const u64 difference = splice(a_word, a_next, a_offset) ^ splice(b_word, b_next, b_offset);
-      if (difference != 0) {
-        known += leading_zeros(difference) / 2;
-        break;
+    for (u64 b_word = *b_at; known < limit; known += Words * kWordBases) {
+      u64 differences[Words];
+      u64 any = 0;
+      UNROLLED for (u64& difference : differences) {
+        const u64 b_next = *++b_at;
+        difference = *a_at++ ^ splice(b_word, b_next, b_offset);
+        any |= difference;
+        b_word = b_next;
       }
-      a_word = a_next;
-      b_word = b_next;
+      if (any == 0) continue;
+      u32 common = 0;
+      UNROLLED for (u32 i = Words; i-- > 0;) {
+        if (differences[i] != 0) common = i * kWordBases + leading_zeros(differences[i]) / 2;
+      }
+      known += common;
+      break;
     }
     return known < limit ? known : limit;
   }

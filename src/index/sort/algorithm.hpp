@@ -13,7 +13,8 @@
 // multikey quicksort. Ties that show neither in the BWT nor in a sampled row stay unordered. And
 // a suffix is compared with the splitters by packed words, with no table of their prefixes.
 
-#include "core/os/memory.hpp"
+#include "device/cuda/runtime.hpp"
+#include "device/cuda/staging.hpp"
 #include "index/sort/batch_queue.hpp"
 #include "index/sort/cover_samples.hpp"
 
@@ -27,18 +28,18 @@ HOST_DEVICE inline u64 load_tags(const u8* tags, u64 row, u64 rows) {
   return eight;
 }
 
-/// Fills the slice, whose rows are set, from the sorted batch.
+/// Makes the slice, whose rows are set, of the sorted batch. What belongs in its memory is left in
+/// the batch's `tied`, and the number of those words is returned.
 template <class Executor>
-void read_slice(const Executor& executor, const Batch& batch, Sampling sampling, Slice& slice) {
+u64 pack_slice(const Executor& executor, const Batch& batch, Sampling sampling, Slice& slice) {
   const u32 interval = sampling.interval;
   const u64 rows = slice.rows;
   const u64 words = divide_up(rows, kWordBases);
   const u64 first_sampled = (sampling.phase - slice.first_row) & (interval - 1);
   const u64 sample_count = divide_up(rows - std::min(rows, first_sampled), interval);
-  Workspace spare = batch.spare;
-  u64* symbols = spare.take<u64>(words + 1);
-  u64* samples = spare.take<u64>(sample_count);
-  u64* primary = symbols + words;  // so that one copy brings both
+  auto* symbols = reinterpret_cast<u64*>(batch.tied);
+  u64* primary = symbols + words;
+  u64* samples = primary + 1;
   const u8* tags = batch.tags;
   const u32* values = batch.pairs.values;
   executor.for_each("clear the primary row", 1, [=] HOST_DEVICE(u64) { *primary = kNoBound; });
@@ -57,12 +58,12 @@ void read_slice(const Executor& executor, const Batch& batch, Sampling sampling,
     samples[i] = position_from(tags[row], values[row]);
   });
 
-  slice.symbols.resize(words + 1);
-  slice.samples.resize(sample_count);
-  executor.download(slice.symbols.data(), symbols, words + 1);
-  executor.download(slice.samples.data(), samples, sample_count);
+  slice.resize(rows, sample_count);
+  u64 primary_row = 0;
+  executor.download(&primary_row, primary, 1);  // which also waits for the kernels
   slice.primary.reset();
-  if (slice.symbols.back() != kNoBound) slice.primary = slice.first_row + slice.symbols.back();
+  if (primary_row != kNoBound) slice.primary = slice.first_row + primary_row;
+  return words + 1 + sample_count;
 }
 
 template <class Executor>
@@ -82,17 +83,24 @@ void sort_claims(const Job& job, const Executor& executor, const TransformTask& 
   const Plan& plan = task.plan;
   const std::vector<u32> tables = cover_tables(plan.period);
   const u64 cover_samples = count_cover_samples(plan.period, length);
-  Array<u64> text_copy;
+  const auto ranks = executor.template allocate<u32>(cover_samples);
+  const auto memory = executor.template allocate<u8>(workspace_bytes(plan, length, Processor::gpu));
+  // The text ends the memory. Prefix doubling does not read it, and may take its place.
+  const u64 text_bytes = padded_words(length) * sizeof(u64);
+  const Workspace workspace{memory.data(), memory.size() - text_bytes};
+  auto* const words = reinterpret_cast<u64*>(workspace.memory + workspace.bytes);
+  const auto load_text = [&] {
+    cuda::upload(executor.gpu(), job.threads(), words, task.text.words, text_bytes);
+  };
+  load_text();
   Array<u32> tables_copy;
   SuffixOrder order{
-      {executor.share(task.text.words, padded_words(length), text_copy), length},
+      {words, length},
       make_cover(plan.period, executor.share(tables.data(), tables.size(), tables_copy)),
       nullptr};
-  const auto ranks = executor.template allocate<u32>(cover_samples);
-  const auto memory = executor.template allocate<u8>(workspace_bytes(plan, length));
-  const Workspace workspace{memory.data(), memory.size()};
 
   const auto sort_samples = [&](Workspace rest, u32* sorted) {
+    rest.bytes -= text_bytes;
     Batch batch(rest, std::min(plan.batch_size, batch_size_within(rest.bytes)));
     sort_in_batches(executor, order, task.text, batch, {}, cover_samples, {0, 1},
                     [&](u64 first_row, u64 rows) {
@@ -100,7 +108,9 @@ void sort_claims(const Job& job, const Executor& executor, const TransformTask& 
                       job.progress(kSortingSamples, first_row + rows, cover_samples);
                     });
   };
-  rank_cover_samples(job, executor, order, workspace, cover_samples, ranks.data(), sort_samples);
+  rank_cover_samples(job, executor, order, {memory.data(), memory.size()}, cover_samples,
+                     ranks.data(), sort_samples);
+  if (ranking_bytes(cover_samples) > workspace.bytes) load_text();
   order.ranks = ranks.data();
 
   Batch batch(workspace, plan.batch_size);
@@ -112,8 +122,10 @@ void sort_claims(const Job& job, const Executor& executor, const TransformTask& 
   const auto deliver = [&](u64 first_row, u64 rows) {
     slice.first_row = first_row + sampling.phase;
     slice.rows = rows;
-    read_slice(executor, batch, sampling, slice);
-    task.queue->deliver(slice);
+    batch.errand = [&, size = pack_slice(executor, batch, sampling, slice)] {
+      cuda::runtime::download_beside(slice.memory.data(), batch.tied, size * sizeof(u64));
+      task.queue->deliver(slice);
+    };
   };
   while (const auto claim = task.queue->claim(batch.capacity, cut)) {
     const u64 rows = collect_batch(executor, order.text, {order, task.text, claim->range}, batch);
@@ -126,6 +138,7 @@ void sort_claims(const Job& job, const Executor& executor, const TransformTask& 
       deliver(exact.first_row, rows);
     }
   }
+  batch.run_errand();
 }
 
 }  // namespace surewarp::index

@@ -3,6 +3,8 @@
 // Sorts any set of suffixes, a batch at a time.
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "device/sort_buffers.hpp"
@@ -40,12 +42,18 @@ struct Batch {
     pairs.spare_keys = workspace.take<u64>(size);
   }
 
+  void run_errand() {
+    if (errand) std::exchange(errand, nullptr)();
+  }
+
   u64 capacity;
   SortBuffers pairs{};
   u8* tags;
   u8* flags;
   TiedSuffix* tied;
   Workspace spare{};  ///< overlaps the keys, so it is free once they have been read
+  /// What the host does once, while a card sorts the next keys. Till then `tied` is left alone.
+  std::function<void()> errand;
 };
 
 /// The rows that must hold their very suffix: every `interval`th (a power of two), counting the
@@ -102,6 +110,7 @@ void sort_batch(const Executor& executor, const SuffixOrder& order, Batch& batch
     tags[row] = static_cast<u8>(keys[row]);
     flags[row] = needs_ordering(keys, count, row, exact) ? 1 : 0;
   });
+  batch.run_errand();
   u32* rows = batch.pairs.spare_values;
   const u64 ties = executor.select_flagged(flags, count, rows);
   if (ties == 0) return;

@@ -43,8 +43,9 @@ void rank_by_first_period(const Executor& executor, const SuffixOrder& order, co
     const u32 period = order.cover.period;
     const u64 shorter = order.cover.position_of(sorted[row > 0 ? row - 1 : 0]);
     const u64 position = order.cover.position_of(sorted[row]);
-    const bool same = shorter + period < order.text.length &&
-                      order.text.common_length(shorter, position, 0, period) == period;
+    const bool same =
+        shorter + period < order.text.length &&
+        order.text.common_length<kWordsAtOnce>(shorter, position, 0, period) == period;
     heads[row] = same ? 0 : row;
   });
   scan::running_max(executor, heads, count);
@@ -84,7 +85,8 @@ u64 prefix_doubling_round(const Executor& executor, SortBuffers& pairs, u8* flag
 inline constexpr std::string_view kSortingSamples = "sorting cover samples";
 
 /// Fills `ranks` for all `count` samples. `order` has no ranks yet. `sort(workspace, sorted)` lists
-/// the samples in that order.
+/// the samples in that order. The text may lie at the end of the workspace, if `sort` spares it:
+/// it is last read before the keys of the doubling are written.
 template <class Executor, class Sort>
 void rank_cover_samples(const Job& job, const Executor& executor, const SuffixOrder& order,
                         Workspace workspace, u64 count, u32* ranks, Sort sort) {

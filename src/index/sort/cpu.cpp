@@ -21,10 +21,8 @@ void fill_slice(unsigned threads, std::span<const u64> entries, EntryFormat form
     return divide_up(row - std::min(row, first_sampled), sampling.interval);
   };
   slice.first_row = first_row;
-  slice.rows = rows;
   slice.primary.reset();
-  slice.symbols.resize(divide_up(rows, kWordBases) + 1);
-  slice.samples.resize(samples_before(rows));
+  slice.resize(rows, samples_before(rows));
   parallel_ranges(threads, rows, 32 * kKiB, [&, format](u64 begin, u64 end) {
     for (u64 first = begin; first < end; first += kWordBases) {
       const u64 count = std::min<u64>(end - first, kWordBases);
@@ -48,7 +46,7 @@ void transform_on_cpu(const Job& job, const Text& text, const Plan& plan, Sampli
   const std::vector<u32> tables = cover_tables(plan.period);
   const u64 cover_samples = count_cover_samples(plan.period, text.length);
   const auto ranks = host_array<u32>(cover_samples);
-  const auto memory = host_array<u8>(workspace_bytes(plan, text.length));
+  const auto memory = host_array<u8>(workspace_bytes(plan, text.length, Processor::cpu));
   const Workspace workspace{memory.data(), memory.size()};
   const EntryFormat format(text.length);
   SuffixOrder order{text, make_cover(plan.period, tables.data()), nullptr};

@@ -15,10 +15,11 @@ struct SuffixOrder {
   const u32* ranks;
 
   /// Whether suffix `a` comes before suffix `b`, given that they share `known` bases.
+  template <u32 Words = 1>
   [[nodiscard]] HOST_DEVICE bool less(u64 a, u64 b, u32 known) const {
     const Cover::Meeting meeting = cover.meet(a, b);
     const u32 reach = ranks != nullptr ? meeting.distance : cover.period;
-    const u32 common = text.common_length(a, b, known, reach);
+    const u32 common = text.common_length<Words>(a, b, known, reach);
     if (common < reach) return base_at(text.words, a + common) < base_at(text.words, b + common);
     if (ranks == nullptr || (a > b ? a : b) + reach >= text.length) return a > b;
     return ranks[meeting.sample_a] < ranks[meeting.sample_b];
@@ -57,8 +58,8 @@ inline constexpr u32 kTiedKeyBases = 20;
 
 HOST_DEVICE inline u64 tied_key(const SuffixOrder& order, u64 position, u64 pivot) {
   const u32 period = order.cover.period;
-  const u32 common =
-      position == pivot ? period : order.text.common_length(position, pivot, kKeyBases, period);
+  const u32 known = position == pivot ? period : kKeyBases;
+  const u32 common = order.text.common_length<kWordsAtOnce>(position, pivot, known, period);
   if (common == period) return u64{period} << 48;
   // Bases beyond the period must not count, as they do not in `SuffixOrder` without ranks.
   const u32 count = period - common < kTiedKeyBases ? period - common : kTiedKeyBases;
@@ -75,8 +76,8 @@ struct TiedOrder {
     if ((a.key ^ b.key) >> kTagBits != 0) return a.key < b.key;
     const auto side = static_cast<u32>(a.key >> 48);
     const u32 common = side <= order.cover.period ? side : 2 * order.cover.period - side;
-    return order.less(position_from(a.key, a.low_bits), position_from(b.key, b.low_bits),
-                      common + kTiedKeyBases);
+    return order.less<kWordsAtOnce>(position_from(a.key, a.low_bits),
+                                    position_from(b.key, b.low_bits), common + kTiedKeyBases);
   }
 };
 

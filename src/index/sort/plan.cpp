@@ -45,19 +45,29 @@ u64 batch_bytes(u64 size) { return size * kBytesPerSuffix + kSlackBytes; }
 
 u64 batch_size_within(u64 bytes) { return (bytes - kSlackBytes) / kBytesPerSuffix; }
 
-u64 workspace_bytes(const Plan& plan, u64 length) {
+u64 ranking_bytes(u64 cover_samples) {
+  return cover_samples * kBytesPerCoverSample + batch_bytes(kMinBatchSize);
+}
+
+u64 workspace_bytes(const Plan& plan, u64 length, Processor processor) {
   const u64 cover_samples = count_cover_samples(plan.period, length);
-  return std::max(batch_bytes(plan.batch_size),
-                  cover_samples * kBytesPerCoverSample + batch_bytes(kMinBatchSize));
+  if (processor == Processor::cpu)
+    return std::max(batch_bytes(plan.batch_size), ranking_bytes(cover_samples));
+  // Beside two lists of the samples, there is room to sort an eighth of them at a time.
+  const u64 sorting_samples = 2 * sizeof(u32) * cover_samples + kSlackBytes +
+                              batch_bytes(kMinBatchSize + cover_samples / 8);
+  const u64 sorting = std::max(batch_bytes(plan.batch_size), sorting_samples);
+  return round_up(
+      std::max(sorting + padded_words(length) * sizeof(u64), ranking_bytes(cover_samples)),
+      sizeof(u64));
 }
 
 u64 planned_bytes(const Plan& plan, u64 length, Processor processor) {
   const u64 cover_samples = count_cover_samples(plan.period, length);
-  const u64 bytes =
-      workspace_bytes(plan, length) + (cover_samples + u64{3} * plan.period) * sizeof(u32);
-  if (processor == Processor::cpu) return bytes;
-  return bytes + padded_words(length) * sizeof(u64) + std::max(cover_samples, plan.batch_size) +
-         kMiB;
+  const u64 scratch =
+      processor == Processor::gpu ? std::max(cover_samples, plan.batch_size) + kMiB : 0;
+  return workspace_bytes(plan, length, processor) +
+         (cover_samples + u64{3} * plan.period) * sizeof(u32) + scratch;
 }
 
 std::optional<Plan> make_plan(u64 length, Processor processor,

@@ -24,12 +24,16 @@ inline constexpr u64 kAlignment = 256;
 [[nodiscard]] u64 batch_bytes(u64 size);
 [[nodiscard]] u64 batch_size_within(u64 bytes);
 
-/// Ranking the cover samples and then sorting the batches use the same workspace.
-[[nodiscard]] u64 workspace_bytes(const Plan& plan, u64 length);
+/// The workspace that ranking the cover samples takes.
+[[nodiscard]] u64 ranking_bytes(u64 cover_samples);
 
 enum class Processor { cpu, gpu };
 
-/// All that sorting allocates. A GPU needs its own copy of the text, and scratch for its library.
+/// Ranking the cover samples and then sorting the batches use the same workspace. On a GPU it ends
+/// with a copy of the text, which prefix doubling does not read, and so may overwrite.
+[[nodiscard]] u64 workspace_bytes(const Plan& plan, u64 length, Processor processor);
+
+/// All that sorting allocates. A GPU needs scratch for its library too.
 [[nodiscard]] u64 planned_bytes(const Plan& plan, u64 length, Processor processor);
 
 /// The fastest plan that `fits`; nothing if not even `smallest_plan` does.

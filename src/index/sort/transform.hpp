@@ -3,9 +3,9 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "core/job.hpp"
+#include "core/os/memory.hpp"
 #include "index/fasta/packed.hpp"
 #include "index/sort/plan.hpp"
 
@@ -29,11 +29,23 @@ struct Slice {
   u64 first_row = 0;
   u64 rows = 0;
   /// The packed base before each suffix, and a spare word. The primary row has a zero.
-  std::vector<u64> symbols;
+  std::span<u64> symbols;
   /// The row of the whole text, if it is among these.
   std::optional<u64> primary;
   /// The position of the suffix in each sampled row.
-  std::vector<u64> samples;
+  std::span<u64> samples;
+  Array<u64> memory;  ///< of the symbols, and then the samples
+
+  /// The content is lost. A little room is left over, as the next slice may be larger.
+  void resize(u64 row_count, u64 sample_count) {
+    rows = row_count;
+    const u64 words = divide_up(rows, kWordBases) + 1;
+    if (const u64 size = words + sample_count; memory.size() < size) {
+      memory = host_array<u64>(size + size / 8);
+    }
+    symbols = memory.span().first(words);
+    samples = memory.span().subspan(words, sample_count);
+  }
 };
 
 /// Receives the slices in order. It may swap a slice for a used one, whose memory is then reused.
