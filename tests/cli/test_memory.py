@@ -66,6 +66,12 @@ def test_a_dictionary_and_a_long_line_count(tmp_path):
         assert not fits([*job, "in.gz"], 40, tmp_path)
 
 
+def test_the_words_of_a_long_metis_line_count(tmp_path):
+    (tmp_path / "in.graph").write_text("2 500000\n" + "2 " * 1_000_000 + "\n\n")
+    done = [fits(["components", "in.graph"], cap, tmp_path) for cap in (16, 20, 24, 28, 48)]
+    assert (done[0], done[-1]) == (False, True)
+
+
 def test_components_reads_with_fewer_threads(tmp_path):
     lines = "".join(f"{i} {i * 7919 % 100_000}\n" for i in range(100_000)).encode()
     (tmp_path / "in.gz").write_bytes(gzip.compress(lines, 1) * 30)

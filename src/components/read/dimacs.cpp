@@ -9,7 +9,7 @@ constexpr u64 kTellingLines = 16;
 /// From "p KIND VERTICES EDGES".
 std::optional<Matrix> parse_problem(std::string_view line) {
   const std::string text = to_lower(line);
-  const auto words = split(text);
+  const auto words = first_words(text);
   if (words.size() != 4 || words[0] != "p" || is_digit(words[1][0])) return std::nullopt;
   const auto vertices = parse_number<u64>(words[2]);
   const auto entries = parse_number<u64>(words[3]);
@@ -30,7 +30,7 @@ bool looks_like_dimacs(const Sample& sample) {
   for (const std::string_view line : sample.lines()) {
     if (line.empty() || (line[0] | ' ') == 'c') continue;
     if (parse_problem(line)) return true;
-    const auto words = split(line);
+    const auto words = first_words(line);
     const bool has_ends =
         words.size() > 2 && parse_number<u64>(words[1]) && parse_number<u64>(words[2]);
     edges += has_ends && (words[0] == "a" || words[0] == "e") ? 1 : 0;

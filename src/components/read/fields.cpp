@@ -22,4 +22,18 @@ std::string describe_value(const char* cursor) {
   return fmt::format("the value {} is not a number", quote(field));
 }
 
+std::vector<std::string_view> first_words(std::string_view line) {
+  u64 end = 0;
+  for (int word = 0; word < 8; ++word)
+    end = line.find_first_of(kBlanks, line.find_first_not_of(kBlanks, end));
+  return split(line.substr(0, end));
+}
+
+u64 count_words(std::string_view text) {
+  u64 count = 0;
+  for (u64 i = 0; i < text.size(); ++i)
+    count += !ends_field(text[i]) && (i == 0 || ends_field(text[i - 1])) ? 1 : 0;
+  return count;
+}
+
 }  // namespace surewarp::components

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/integers.hpp"
 #include "core/text.hpp"
@@ -154,5 +155,10 @@ inline bool read_value(const char*& cursor, bool& nonzero) {
 /// Why `read_index` or `read_value` refused the field. `what` is such as "row index".
 [[nodiscard]] std::string describe_index(const char* cursor, std::string_view what, u64 limit);
 [[nodiscard]] std::string describe_value(const char* cursor);
+
+/// More than any header has. A list of all of a long line's words would take eight times its size.
+[[nodiscard]] std::vector<std::string_view> first_words(std::string_view line);
+
+[[nodiscard]] u64 count_words(std::string_view text);
 
 }  // namespace surewarp::components

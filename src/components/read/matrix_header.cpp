@@ -1,6 +1,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "components/read/fields.hpp"
 #include "components/read/matrix_entries.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -28,7 +29,7 @@ void read_banner(const TextFile& file, Matrix& matrix) {
                                  quote(line), kExample));
   }
   const std::string lower = to_lower(line.substr(line.find_first_not_of('%')));
-  const auto words = split(lower);
+  const auto words = first_words(lower);
   if (words.size() > 1 && words[1] != "matrix") {
     throw file.fault(
         fmt::format("the file holds a {}, and only a matrix is a graph", quote(words[1])));
@@ -62,7 +63,7 @@ void read_banner(const TextFile& file, Matrix& matrix) {
 void read_size_line(const TextFile& file, Matrix& matrix) {
   const std::string_view line = file.next_line("%");
   if (line.empty()) throw file.fault("the file ends before its size line");
-  const auto words = split(line.substr(0, line.find('%')));
+  const auto words = first_words(line.substr(0, line.find('%')));
   const auto size = [&](u64 i) {
     const bool complete = words.size() == (matrix.is_array ? 2 : 3);
     if (const auto number = complete ? parse_number<u64>(words[i]) : std::nullopt) return *number;

@@ -18,7 +18,7 @@ struct Header {
 };
 
 std::optional<Header> parse_header(std::string_view line) {
-  const auto words = split(line.substr(0, line.find('%')));
+  const auto words = first_words(line.substr(0, line.find('%')));
   std::array<u64, 4> numbers{};
   if (words.size() < 2 || words.size() > numbers.size()) return std::nullopt;
   for (u64 i = 0; i < words.size(); ++i) {
@@ -63,6 +63,12 @@ std::string parse_vertex(const char*& cursor, const char* end, const Header& hea
 
 MetisChunk parse_chunk(std::string_view text, const Header& header, const WeightRule& weights) {
   MetisChunk chunk;
+  if (text.size() > 2 * io::ChunkSizes().chunk_bytes) {  // more than the reader has planned for
+    const u64 words = count_words(text);
+    require_host_memory(words * sizeof(u32),
+                        fmt::format("reading a line of up to {} neighbours", words));
+    chunk.neighbours.reserve(words);
+  }
   const char* const end = text.data() + text.size();
   for (const char* cursor = text.data(); cursor != end; ++cursor) {
     skip_blanks(cursor);
@@ -154,7 +160,7 @@ bool looks_like_metis(const Sample& sample) {
   const MetisChunk chunk = parse_chunk({body.data(), body.size() - io::kChunkPadding}, *header, {});
   std::set<u64> lengths;
   for (auto line = first; line != lines.end(); ++line) {
-    if (is_filled(*line)) lengths.insert(split(*line).size());
+    if (is_filled(*line)) lengths.insert(count_words(*line));
   }
   const u64 filled = std::ranges::count(chunk.is_empty, false);
   if (!chunk.fault.empty() || lengths.size() < 2 || filled > header->vertices) return false;

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "components/read/fields.hpp"
 #include "components/read/readers.hpp"
 #include "core/os/paths.hpp"
 #include "core/text.hpp"
@@ -100,8 +101,9 @@ io::Input open_main_member(const Job& job, io::Input archive, const fs::path& pa
 
 /// Its third line is like "RUA ROWS COLUMNS ENTRIES", and its fourth holds Fortran formats.
 bool is_harwell_boeing(std::span<const std::string_view> lines) {
-  return lines.size() > 3 && lines[3].starts_with('(') && split(lines[2]).size() > 3 &&
-         split(lines[2])[0].size() == 3 && to_lower(lines[3]).find('i') != std::string::npos &&
+  return lines.size() > 3 && lines[3].starts_with('(') && count_words(lines[2]) > 3 &&
+         first_words(lines[2])[0].size() == 3 &&
+         to_lower(lines[3]).find('i') != std::string::npos &&
          to_lower(lines[2]).find_first_not_of("rcpiqsuhzae 0123456789") == std::string::npos;
 }
 

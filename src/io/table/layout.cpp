@@ -69,7 +69,7 @@ Sample::Sample(Input& input, std::string_view wanted, std::string_view if_binary
     if (start.find('\0') != kNotFound)
       throw input_error("{} is binary, not {}; {}", input.name(), wanted, if_binary);
     refuse_lone_returns(input, start);
-    if (start.size() > 256 * kKiB) {  // the copies of it, and its list of lines
+    if (start.size() > 64 * kKiB) {  // the copies of it, and its list of lines
       require_host_memory(3 * start.size() + 40 * std::ranges::count(start, '\n'),
                           "reading long lines in " + input.name());
     }
