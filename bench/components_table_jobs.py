@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,8 @@ MOST_PROPAGATION_ROUNDS = 50
 
 def make(path: str, graph: str, ids: str, size: str) -> None:
     """The rows are in no order, and the ids are 64-bit hashes, or 16 hexadecimal digits of them."""
-    pairs, rng = int(size), np.random.default_rng(1)
-    a, b = rng.integers(0, pairs // 2, (2, pairs))
-    if graph == "clusters":  # as from matching records: groups of up to 8
-        b = a // 8 * 8 + b % 8
-    elif graph == "hubs":
-        b = pairs // 2 // (1 + b)
-    elif graph == "path":
-        a = rng.permutation(pairs)
-        b = a + 1
+    pairs = int(size)
+    steps = np.random.default_rng(1).permutation(pairs) if graph == "path" else np.arange(0)
 
     def named(vertices: Any) -> Any:
         hashes = vertices.astype(np.uint64) + np.uint64(1)
@@ -38,20 +32,44 @@ def make(path: str, graph: str, ids: str, size: str) -> None:
             hashes ^= hashes >> np.uint64(31)
         if ids == "int64":
             return hashes.view(np.int64)
-        return pa.array(np.frombuffer(hashes.tobytes().hex().encode(), "S16")).cast(pa.string())
+        digits = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)[hashes.view(np.uint8)]
+        buffers = [None, pa.py_buffer(digits)]
+        return pa.Array.from_buffers(pa.binary(16), len(hashes), buffers).cast(pa.string())
+
+    def write(file: int) -> None:
+        rows = len(range(file, pairs, FILES))
+        a, b = np.random.default_rng(file).integers(0, pairs // 2, (2, rows))
+        if graph == "clusters":  # as from matching records: groups of up to 8
+            b = a // 8 * 8 + b % 8
+        elif graph == "hubs":
+            b = pairs // 2 // (1 + b)
+        elif graph == "path":
+            a = steps[file::FILES]
+            b = a + 1
+        pq.write_table(pa.table({"a": named(a), "b": named(b)}), f"{path}/{file}.parquet")
 
     Path(path).mkdir()
-    for file in range(FILES):
-        table = pa.table({"a": named(a[file::FILES]), "b": named(b[file::FILES])})
-        pq.write_table(table, f"{path}/{file}.parquet")
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        list(threads.map(write, range(FILES)))
 
 
 def digest_of(clusters: pa.Table) -> int:
     """Whatever the order of the rows."""
     import pandas as pd
 
-    parts = (batch.to_pandas() for batch in clusters.to_batches(2**20))
-    return sum(int(pd.util.hash_pandas_object(p, index=False).sum()) for p in parts) % 2**64
+    def digest(batch: pa.RecordBatch) -> int:
+        columns = [words_of(column) for column in batch.columns]
+        mixed = pd.util.hash_array(pd.util.hash_array(columns[0]) + columns[1])
+        return int(mixed.sum())
+
+    def words_of(ids: Any) -> Any:
+        if pa.types.is_integer(ids.type):
+            return ids.to_numpy().astype(np.uint64)
+        digits = ids.cast(pa.binary(16))
+        halves = np.frombuffer(digits.buffers()[1], np.uint64)[2 * digits.offset :][: 2 * len(ids)]
+        return pd.util.hash_array(halves[::2]) + halves[1::2]
+
+    return sum(map(digest, clusters.to_batches(2**20))) % 2**64
 
 
 def with_surewarp() -> Callable[[str], Any]:
