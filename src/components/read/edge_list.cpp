@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <mutex>
 
 #include "components/read/edge_rows.hpp"
 #include "components/read/fields.hpp"
@@ -32,6 +33,30 @@ struct LikelySizes {
   Error fault;
   u64 rows;
   u64 columns;
+};
+
+/// Chunks to fill again. The C library would give their memory back to the system, and fetching it
+/// anew takes an eighth of the time of reading.
+class SpentChunks {
+ public:
+  ParsedChunk take() {
+    const std::scoped_lock lock(mutex_);
+    if (chunks_.empty()) return {};
+    ParsedChunk chunk = std::move(chunks_.back());
+    chunks_.pop_back();
+    return chunk;
+  }
+
+  void keep(ParsedChunk chunk) {
+    if (chunk.text.size() > 2 * io::ChunkSizes().chunk_bytes) return;
+    chunk.names = {};
+    const std::scoped_lock lock(mutex_);
+    chunks_.push_back(std::move(chunk));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<ParsedChunk> chunks_;
 };
 
 /// Takes the chunks of each file in order, and checks what only all of them can show.
@@ -98,14 +123,20 @@ class EdgeListReader {
     const TextFile& file = part.file;
     lines_ = file.input->line_number();
     for (u64* line : {&negative_line_, &unsigned_line_}) *line = *line == kNever ? kNever : 0;
+    SpentChunks spent;
     io::parse_chunks(
         job_, *file.input, file.sizes,
-        [&](std::string_view text) { return parse_rows(part.layout, file.options, text); },
-        [&](ParsedChunk& chunk) { merge(part, chunk); },
-        [&](const ParsedChunk& chunk) {
-          if (part.layout.names) return;
-          numbers_.add_edges(chunk.ids);
-          for (const u64 side : {0, 1}) numbers_.add_vertices(chunk.lone_ends[side], side == 1);
+        [&](std::string_view text) {
+          return std::make_unique<ParsedChunk>(
+              parse_rows(part.layout, file.options, text, spent.take()));
+        },
+        [&](const std::unique_ptr<ParsedChunk>& chunk) { merge(part, *chunk); },
+        [&](const std::unique_ptr<ParsedChunk>& chunk) {
+          if (!part.layout.names) {
+            numbers_.add_edges(chunk->ids);
+            for (const u64 side : {0, 1}) numbers_.add_vertices(chunk->lone_ends[side], side == 1);
+          }
+          spent.keep(std::move(*chunk));
         });
     if (!unfinished_.empty()) throw unclosed_quote(file);
   }

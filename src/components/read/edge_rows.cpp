@@ -80,11 +80,13 @@ class ChunkParser {
   ChunkParser(const EdgeLayout& layout, const FileOptions& options)
       : layout_(layout), options_(options), rows_(layout), further_cells_(layout) {}
 
-  ParsedChunk parse(std::string_view text) {
+  ParsedChunk parse(std::string_view text, std::vector<u64> room) {
     const bool may_be_plain =
         !layout_.names && !layout_.weight && layout_.columns == io::Columns{0, 1};
     const char* cursor = text.data();
     const char* const end = cursor + text.size();
+    chunk_.ids = std::move(room);
+    chunk_.ids.clear();
     chunk_.ids.reserve(text.size() / 4);
     while (chunk_.fault.empty()) {
       if (may_be_plain) cursor = read_plain_lines(cursor, end);
@@ -337,10 +339,10 @@ class ChunkParser {
 
 }  // namespace
 
-ParsedChunk parse_rows(const EdgeLayout& layout, const FileOptions& options,
-                       std::string_view text) {
-  ParsedChunk chunk = ChunkParser(layout, options).parse(text);
-  chunk.text = text;
+ParsedChunk parse_rows(const EdgeLayout& layout, const FileOptions& options, std::string_view text,
+                       ParsedChunk spent) {
+  ParsedChunk chunk = ChunkParser(layout, options).parse(text, std::move(spent.ids));
+  chunk.text = std::move(spent.text.assign(text));
   return chunk;
 }
 

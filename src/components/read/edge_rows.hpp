@@ -33,7 +33,8 @@ struct ParsedChunk {
   std::string text;        ///< in case the supposition is wrong
 };
 
+/// It takes over the largest buffers of the `spent` chunk.
 [[nodiscard]] ParsedChunk parse_rows(const EdgeLayout& layout, const FileOptions& options,
-                                     std::string_view text);
+                                     std::string_view text, ParsedChunk spent = {});
 
 }  // namespace surewarp::components
