@@ -140,6 +140,20 @@ TEST_P(ComponentsCheckOnCard, FindsAVertexThatALongWayLeadsOnlyToOrFrom) {
   EXPECT_TRUE(proves(graph, true, one_label));
 }
 
+TEST_P(ComponentsCheckOnCard, TakesPathsAndRingsTooLongForASearchByLevels) {
+  const TestGraph path = TestGraph::generate("path", 2048, 1);
+  TestGraph ring = path;
+  ring.add({path.targets.back(), path.sources.front()});
+  Labels apart(path.vertices);
+  std::iota(apart.begin(), apart.end(), 0);
+  const Labels together(path.vertices);
+  for (const TestGraph& graph : {path, ring, path.mirrored()}) {
+    const bool has_cycle = graph.sources.size() >= graph.vertices;
+    EXPECT_EQ(proves(graph, true, together), has_cycle);
+    EXPECT_EQ(proves(graph, true, apart), !has_cycle);
+  }
+}
+
 RUN_ON_DEVICES(ComponentsCheckOnCard, test::cuda_job_devices());
 
 TEST(ComponentsCheck, RejectsWrongFigures) {

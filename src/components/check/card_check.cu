@@ -72,45 +72,53 @@ bool is_numbered_in_order(const Proof& proof, u32* firsts) {
          });
 }
 
-/// Returns whether an arc still joined two groups. Each vertex must point at its group's leader.
-bool hook_groups(const Proof& proof, u32* leaders) {
+/// Returns whether an edge still joined two groups. Each vertex must point at its group's leader.
+bool hook_groups(const Proof& proof, const Arcs& edges, u32* leaders) {
   u32* flag = proof.lowered_flag();
-  for_each_arc(proof.executor, "check the edges", proof.arcs,
-               [=] HOST_DEVICE(u32 source, u32 target) {
-                 const u32 one = load_relaxed(leaders + source);
-                 const u32 other = load_relaxed(leaders + target);
-                 if (one == other) return;
-                 lower_to(leaders + (one < other ? other : one), one < other ? one : other);
-                 raise_flag(flag);
-               });
+  for_each_arc(proof.executor, "check the edges", edges, [=] HOST_DEVICE(u32 source, u32 target) {
+    const u32 one = load_relaxed(leaders + source);
+    const u32 other = load_relaxed(leaders + target);
+    if (one == other) return;
+    lower_to(leaders + (one < other ? other : one), one < other ? one : other);
+    raise_flag(flag);
+  });
   return proof.is_flag_raised();
 }
 
-/// Returns whether every vertex points at a leader again.
-bool shortcut(const Proof& proof, u32* leaders) {
-  return holds_for_all(proof, proof.arcs.vertices, [=] HOST_DEVICE(u64 vertex) {
+/// Points each node at the end of its chain of leaders. False if one goes round in a circle.
+bool shortcut(const Proof& proof, u64 nodes, u32* leaders) {
+  const auto jumps_to_the_end = [=] HOST_DEVICE(u64 node) {
     constexpr int kJumps = 16;
-    u32 leader = load_relaxed(leaders + vertex);
+    u32 leader = load_relaxed(leaders + node);
     for (int jump = 0; jump < kJumps; ++jump) {
       const u32 next = load_relaxed(leaders + leader);
       if (next == leader) return true;
-      store_relaxed(leaders + vertex, leader = next);
+      store_relaxed(leaders + node, leader = next);
     }
     return false;
+  };
+  for (int round = 0; round <= 32; ++round) {  // each at least doubles every stride
+    if (holds_for_all(proof, nodes, jumps_to_the_end)) return true;
+  }
+  return false;
+}
+
+/// The lowest vertex that the edges connect each one with.
+Array<u32> lowest_connected(const Proof& proof, const Arcs& edges) {
+  auto storage = proof.executor.allocate<u32>(edges.vertices);
+  u32* leaders = storage.data();
+  proof.executor.for_each("check the labels", edges.vertices, [=] HOST_DEVICE(u64 vertex) {
+    leaders[vertex] = static_cast<u32>(vertex);
   });
+  // Leaders only ever fall, so they form no circle.
+  while (hook_groups(proof, edges, leaders)) shortcut(proof, edges.vertices, leaders);
+  return storage;
 }
 
 bool are_weak_components(const Proof& proof, const u32* firsts) {
-  const auto storage = proof.executor.allocate<u32>(proof.arcs.vertices);
-  u32* leaders = storage.data();
+  const Array<u32> storage = lowest_connected(proof, proof.arcs);
+  const u32* leaders = storage.data();
   const u32* labels = proof.labels;
-  proof.executor.for_each("check the labels", proof.arcs.vertices, [=] HOST_DEVICE(u64 vertex) {
-    leaders[vertex] = static_cast<u32>(vertex);
-  });
-  while (hook_groups(proof, leaders)) {
-    while (!shortcut(proof, leaders)) {
-    }
-  }
   return holds_for_all(proof, proof.arcs.vertices, [=] HOST_DEVICE(u64 vertex) {
     return leaders[vertex] == firsts[labels[vertex]];
   });
@@ -167,15 +175,36 @@ void run_levels(const Proof& proof, Cascade cascade, u64 links) {
   }
 }
 
+/// A node that waits for just one other is free exactly if that one is. Each gets the first node up
+/// its chain that is not of this kind, so that no search has to creep along it.
+template <class IsLink>
+bool find_proxies(const Proof& proof, u64 nodes, const u32* waits, IsLink is_link, u32* proxies) {
+  constexpr u32 kNone = UINT32_MAX;
+  const cuda::CudaExecutor& executor = proof.executor;
+  executor.for_each("find the chains", nodes, [=] HOST_DEVICE(u64 node) { proxies[node] = kNone; });
+  for_each_arc(executor, "find the chains", proof.arcs, [=] HOST_DEVICE(u32 source, u32 target) {
+    if (!is_link(source, target)) return;
+    u32 seen = load_relaxed(proxies + target);
+    if (seen == kNone) seen = compare_and_swap(proxies + target, kNone, source);
+    if (seen != kNone && seen != source && seen != target) store_relaxed(proxies + target, target);
+  });
+  executor.for_each("find the chains", nodes, [=] HOST_DEVICE(u64 node) {
+    if (proxies[node] == kNone || waits[node] == 0) proxies[node] = static_cast<u32>(node);
+  });
+  return shortcut(proof, nodes, proxies);
+}
+
 /// `is_link(source, target)` picks arcs, and turns their ends into nodes.
 template <class IsLink>
 bool sets_all_free(const Proof& proof, u64 nodes, u32* waits, IsLink is_link) {
   if (proof.arcs.count > INT32_MAX) return false;
   const cuda::CudaExecutor& executor = proof.executor;
-  const Array<u32> counts = proof.zeros(nodes);
-  u32* ends = counts.data();
+  const Array<u32> words = proof.zeros(2 * nodes);
+  u32* ends = words.data();
+  u32* proxies = ends + nodes;
+  if (!find_proxies(proof, nodes, waits, is_link, proxies)) return false;
   for_each_arc(executor, "count the edges", proof.arcs, [=] HOST_DEVICE(u32 source, u32 target) {
-    if (is_link(source, target)) fetch_add(ends + source, 1);
+    if (is_link(source, target) && proxies[target] == target) fetch_add(ends + proxies[source], 1);
   });
   const u64 links = scan::exclusive_sum(executor, ends, nodes);
   const auto lists = executor.allocate<u32>(2 * links);
@@ -183,35 +212,68 @@ bool sets_all_free(const Proof& proof, u64 nodes, u32* waits, IsLink is_link) {
   executor.gpu().zero(levels.data(), 3 * sizeof(Cascade::Level));
   const Cascade cascade{waits, ends, lists.data(), lists.data() + links, levels.data()};
   for_each_arc(executor, "list the edges", proof.arcs, [=] HOST_DEVICE(u32 source, u32 target) {
-    if (is_link(source, target)) cascade.targets[fetch_add(ends + source, 1)] = target;
+    if (is_link(source, target) && proxies[target] == target)
+      cascade.targets[fetch_add(ends + proxies[source], 1)] = target;
   });
   executor.for_each("start the search", nodes, [=] HOST_DEVICE(u64 node) {
     if (waits[node] == 0) cascade.set_free(static_cast<u32>(node), cascade.levels, 0);
   });
   run_levels(proof, cascade, links);
-  return holds_for_all(proof, nodes,
-                       [=] HOST_DEVICE(u64 node) { return static_cast<i32>(waits[node]) <= 0; });
+  return holds_for_all(proof, nodes, [=] HOST_DEVICE(u64 node) {
+    return static_cast<i32>(waits[proxies[node]]) <= 0;
+  });
 }
 
 constexpr u32 kFromFirst = 1;  // a path within its label leads to it from the first vertex
 constexpr u32 kToFirst = 2;
 
-bool has_paths_to_the_rest(const Proof& proof, const u32* paths, u32 direction) {
+/// Leaders of groups within labels, whose vertices reach one another by arcs that go both ways.
+/// Only those to a vertex's lowest and highest neighbour count, which is enough for a two-way path.
+Array<u32> two_way_groups(const Proof& proof) {
+  const u64 vertices = proof.arcs.vertices;
+  const u32* labels = proof.labels;
+  const auto storage = proof.executor.allocate<u32>(4 * vertices);
+  u32* extremes = storage.data();  // the lowest, and the complement of the highest
+  u32* pairs = extremes + 2 * vertices;
+  proof.executor.for_each("find two-way arcs", vertices, [=] HOST_DEVICE(u64 vertex) {
+    extremes[2 * vertex] = extremes[2 * vertex + 1] = UINT32_MAX;
+  });
+  for_each_arc(proof.executor, "find two-way arcs", proof.arcs,
+               [=] HOST_DEVICE(u32 source, u32 target) {
+                 if (source == target || labels[source] != labels[target]) return;
+                 lower_to(extremes + 2 * u64{source}, target);
+                 lower_to(extremes + 2 * u64{source} + 1, ~target);
+               });
+  proof.executor.for_each("find two-way arcs", 2 * vertices, [=] HOST_DEVICE(u64 i) {
+    const auto vertex = static_cast<u32>(i / 2);
+    const u64 other = i % 2 == 0 ? extremes[i] : ~extremes[i];
+    const auto has_arcs = [&](u64 end) { return extremes[2 * end] != UINT32_MAX; };
+    const bool is_two_way = has_arcs(vertex) && has_arcs(other) &&
+                            (extremes[2 * other] == vertex || ~extremes[2 * other + 1] == vertex);
+    pairs[i] = is_two_way ? static_cast<u32>(other) : vertex;
+  });
+  proof.executor.for_each("find two-way arcs", 2 * vertices,
+                          [=] HOST_DEVICE(u64 i) { extremes[i] = static_cast<u32>(i / 2); });
+  return lowest_connected(proof, {vertices, 2 * vertices, {extremes, 1}, {pairs, 1}});
+}
+
+/// The groups that no path is known to lead to, or from, wait for one link.
+bool has_paths_to_the_rest(const Proof& proof, const u32* paths, const u32* leaders,
+                           u32 direction) {
   const auto storage = proof.executor.allocate<u32>(proof.arcs.vertices);
   u32* waits = storage.data();
   const u32* labels = proof.labels;
   proof.executor.for_each("start the search", proof.arcs.vertices, [=] HOST_DEVICE(u64 vertex) {
-    waits[vertex] = (paths[vertex] & direction) == 0 ? 1 : 0;
+    waits[vertex] = leaders[vertex] == vertex && (paths[vertex] & direction) == 0 ? 1 : 0;
   });
-  return sets_all_free(
-      proof, proof.arcs.vertices, waits, [=] HOST_DEVICE(u32 & source, u32 & target) {
-        if (direction == kToFirst) {
-          const u32 end = source;
-          source = target;
-          target = end;
-        }
-        return (paths[target] & direction) == 0 && labels[source] == labels[target];
-      });
+  return sets_all_free(proof, proof.arcs.vertices, waits,
+                       [=] HOST_DEVICE(u32 & source, u32 & target) {
+                         const u32 from = leaders[direction == kToFirst ? target : source];
+                         target = leaders[direction == kToFirst ? source : target];
+                         source = from;
+                         return source != target && (paths[target] & direction) == 0 &&
+                                labels[source] == labels[target];
+                       });
 }
 
 /// A few sweeps over the arcs as they lie settle a shallow graph, which saves sorting them.
@@ -229,8 +291,9 @@ bool has_paths_within_labels(const Proof& proof, const u32* firsts) {
   };
   for (int sweep = 0; !holds_for_all(proof, vertices, has_both); ++sweep) {
     if (sweep == kSweeps) {
-      return has_paths_to_the_rest(proof, paths, kFromFirst) &&
-             has_paths_to_the_rest(proof, paths, kToFirst);
+      const Array<u32> leaders = two_way_groups(proof);
+      return has_paths_to_the_rest(proof, paths, leaders.data(), kFromFirst) &&
+             has_paths_to_the_rest(proof, paths, leaders.data(), kToFirst);
     }
     for_each_arc(proof.executor, "follow the edges", proof.arcs,
                  [=] HOST_DEVICE(u32 source, u32 target) {

@@ -9,7 +9,8 @@
 // Weak components are found again by hooking and shortcutting in rounds (Shiloach and Vishkin, "An
 // O(log n) Parallel Connectivity Algorithm", 1982), with each group hooked to its lowest neighbour.
 // For strong ones, each label's first vertex must reach all the others and be reached by them, and
-// the labels must have a topological order. Both are searches by levels, with a launch for each.
+// the labels must have a topological order. Both are searches by levels, with a launch for each,
+// once chains have been bridged by pointer jumping.
 namespace surewarp::components {
 
 /// False if an index or a label is wrong, if the card lacks the memory, or if the graph is so deep
