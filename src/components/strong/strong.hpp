@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "components/graph/arcs.hpp"
+#include "components/strong/peel.hpp"
 #include "components/strong/tarjan.hpp"
 #include "components/weak/union_find.hpp"
 #include "core/job.hpp"
@@ -18,7 +19,8 @@
 // We neither recurse nor build a transpose. Each step sweeps the arcs as they lie, joins vertices
 // that it has shown to reach each other, and keeps only the arcs that may still lie on a cycle.
 // Chains of `kLink` vertices, which have one arc in and one out, are contracted, and so are mutual
-// arcs, which make a road network shallow. What no step shrinks further goes to Tarjan's algorithm.
+// arcs, which make a road network shallow. A card also peels a deep graph level by level. What no
+// step shrinks further goes to Tarjan's algorithm.
 namespace surewarp::components {
 
 /// Four bits for each vertex, so that they stay in cache. Within a sweep they are only ever set,
@@ -79,7 +81,8 @@ inline u32 highest_degree_vertex(std::span<u32> sources, std::span<u32> targets)
 inline u64 strong_bytes_needed(const Arcs& arcs) {
   const u64 to_pair = arcs.vertices * 25 + arcs.count * 2 * sizeof(u32);
   const u64 to_shrink = arcs.vertices * 17 + arcs.count * 4 * sizeof(u32);
-  return std::max(to_pair, to_shrink) + 4 * kSampleSize * sizeof(u32);
+  const u64 to_peel = arcs.vertices * 21 + arcs.count * 3 * sizeof(u32);
+  return std::max({to_pair, to_shrink, to_peel}) + 4 * kSampleSize * sizeof(u32);
 }
 
 // Its members are public because nvcc allows no device lambda in a private one.
@@ -233,6 +236,22 @@ struct StrongSearch {
         [=] HOST_DEVICE(u32 & source, u32 & target) { return !marks.is_dead_end(source, target); });
   }
 
+  bool drop_peeled(bool backward) {
+    const Array<u32> counts = peel(job, executor, arcs, backward);
+    const u32* entering = counts.data();
+    return shrink([=] HOST_DEVICE(u32 & source, u32 & target) {
+      return source != target && entering[backward ? target : source] != 0;
+    });
+  }
+
+  /// On the CPU, Tarjan's search peels for itself.
+  bool peel_either_way() {
+    if constexpr (requires { executor.gpu(); }) {
+      return arcs.count <= UINT32_MAX && (drop_peeled(false) || drop_peeled(true));
+    }
+    return false;
+  }
+
   void join_links(u32* chains, Marks marks, StepLimit limit) const {
     for_each_arc(executor, "join the chains", arcs, [=] HOST_DEVICE(u32 source, u32 target) {
       if (marks[source] == Marks::kLink && marks[target] == Marks::kLink)
@@ -329,8 +348,8 @@ void find_strong_roots(const Job& job, const Executor& executor, const Arcs& arc
     const auto chains = executor.template allocate<u32>(2 * arcs.vertices);
     u32* exits = chains.data() + arcs.vertices;
     search.contract_chains(chains.data(), exits);
-    while (left.count > 0 &&
-           (search.trim() || search.forward_backward() || search.contract_mutual_arcs())) {
+    while (left.count > 0 && (search.trim() || search.forward_backward() ||
+                              search.contract_mutual_arcs() || search.peel_either_way())) {
     }
     if (left.count > 0) search.finish_serially();
     search.expand_chains(chains.data(), exits);
