@@ -1,10 +1,14 @@
+#include <optional>
+
 #include "components/check/card_check.hpp"
 #include "components/check/check.hpp"
 #include "components/graph/host_arcs.hpp"
 #include "components/solve/solve.hpp"
 #include "components/weak/gpu_forest.hpp"
+#include "components/weak/gpu_symmetric.hpp"
 #include "core/text.hpp"
 #include "device/cuda/caller_arrays.hpp"
+#include "device/cuda/kept_memory.hpp"
 #include "device/cuda/runtime.hpp"
 
 namespace surewarp::components {
@@ -67,34 +71,45 @@ struct HostCopy {
   }
 };
 
+/// The number of components, or nothing if an index is bad. The labels are then complete.
+std::optional<u32> label_any_arcs(const Job& job, const cuda::Context& context, const Arcs& arcs,
+                                  bool strong, u32* labels) {
+  cuda::Gpu gpu(context, job.options().device_memory);
+  cuda::require_card_memory(context, GpuForest::bytes_needed(arcs, strong), gpu.available_bytes());
+  GpuForest forest(gpu, labels, arcs.vertices);
+  if (!(strong ? forest.find_strong(job, arcs) : forest.find_weak(arcs))) return std::nullopt;
+  const u32 components = forest.label_by_rank();
+  wait_for(nullptr, labels);
+  return components;
+}
+
 u64 of_device_arcs(const Arcs& arcs, const GraphArrays& arrays, bool symmetric, u32* labels,
                    Stream stream, const Options& options) {
   const Job job(options.run);
   check_options(options);
   if (arcs.vertices == 0) return 0;
-  cuda::Gpu gpu(common_context(job, arrays, {labels, arcs.vertices, sizeof(u32), "labels"}),
-                options.run.device_memory);
-  const cuda::CardInUse in_use(gpu.context());
+  const cuda::Context context =
+      common_context(job, arrays, {labels, arcs.vertices, sizeof(u32), "labels"});
+  const cuda::CardInUse in_use(context);
   const bool strong = options.strong && !symmetric;
-  if (const u64 needed = GpuForest::bytes_needed(arcs, strong); needed > gpu.available_bytes()) {
-    throw resource_error("the job needs {} more on cuda:{}, where {} is available",
-                         format_bytes(needed), gpu.context().card(),
-                         format_bytes(gpu.available_bytes()));
-  }
-  // The host steers between kernels, so the call would have to wait for the stream in any case.
-  wait_for(stream, labels);
+  const bool sorts = strong && options.topological;
+  // Our kernels go to the default stream, and the call has to wait for them in any case.
+  if (stream != nullptr) wait_for(stream, labels);
   job.progress("joining", 0, arcs.count);
-  GpuForest forest(gpu, labels, arcs.vertices);
-  if (!(strong ? forest.find_strong(job, arcs) : forest.find_weak(arcs, symmetric))) {
+  const std::optional<u32> found =
+      symmetric ? label_symmetric_on_card(context, options.run.device_memory, arcs, labels)
+                : label_any_arcs(job, context, arcs, strong, labels);
+  if (found && !options.verify && !sorts) return *found;
+
+  cuda::Gpu gpu(context, options.run.device_memory);
+  if (!found) {
     validate_arcs(job, HostCopy(gpu, arcs, arrays, 0).arcs);
     throw input_error("the arrays changed while they were read");
   }
-  const u64 components = forest.label_by_rank();
-  wait_for(nullptr, labels);
+  const u64 components = *found;
   if (options.verify) job.progress("checking", 0, 0);
   const bool checks_on_host =
       options.verify && !is_proved_on_card(job, gpu, arcs, options.strong, labels, components);
-  const bool sorts = strong && options.topological;
   if (!checks_on_host && !sorts) return components;
 
   const u64 label_bytes = arcs.vertices * sizeof(u32);

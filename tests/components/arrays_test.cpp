@@ -60,8 +60,9 @@ class Components : public test::OnDevice {
     const Labels expected = graph.weak_labels();
     EXPECT_TRUE(labels_of(graph.edges()) == expected) << graph.vertices;
     EXPECT_TRUE(labels_of(OwnedCsr<i64, i32>(graph).view()) == expected) << graph.vertices;
-    EXPECT_TRUE(labels_of(OwnedCsr<i32, u64>(graph.mirrored()).view(true)) == expected)
-        << graph.vertices;
+    const TestGraph both_ways = graph.mirrored();
+    EXPECT_TRUE(labels_of(OwnedCsr<i32, u64>(both_ways).view(true)) == expected) << graph.vertices;
+    EXPECT_TRUE(labels_of(OwnedCsr<i32, i32>(both_ways).view(true)) == expected) << graph.vertices;
   }
 
   [[nodiscard]] Options options() const {
@@ -172,7 +173,7 @@ TEST_P(Components, JoinWhatComesAfterAGiantHasFormed) {
 }
 
 TEST_P(Components, JoinRowsOfEveryLength) {
-  for (const u32 length : {16, 17, 100, 4096, 4097}) {
+  for (const u32 length : {4, 33, 100, 1000, 1025, 4097}) {
     for (const u32 giant_edges : {0U, 10 * length}) {
       // The last entry of the hub's row is all that joins it to vertex 0: that vertex is either
       // the lower end, or in the giant.
@@ -203,6 +204,37 @@ TEST_P(Components, JoinTheEndsOfAChainTooLongForOneClimb) {
     labels_of(graph.edges());
     EXPECT_EQ(result.components, 2);
     strong = false;
+  }
+}
+
+TEST_P(Components, JoinTheEndsOfAThinChainInSymmetricRows) {
+  constexpr u32 kLast = 8000;  // too few vertices lie on the chain for a card to flatten it first
+  TestGraph graph{kLast + 1};
+  for (u32 vertex = kLast; vertex > 4; vertex -= 4) graph.add({vertex, vertex - 4});
+  graph.add({kLast, 0});
+  EXPECT_TRUE(labels_of(OwnedCsr<u32, u32>(graph.mirrored()).view(true)) == graph.weak_labels());
+}
+
+TEST_P(Components, KeepDenseBlocksOfSymmetricRowsApart) {
+  for (const u32 blocks : {2, 9}) {  // with a giant, and without
+    TestGraph graph{u64{blocks} * 70};
+    for (u32 i = 0; i < 30 * graph.vertices; ++i)
+      graph.add({i % graph.vertices, scramble(i) % 70 * blocks + i % blocks});
+    for (const u32 expected : {blocks, blocks - 1}) {
+      EXPECT_TRUE(labels_of(OwnedCsr<u32, u32>(graph.mirrored()).view(true)) ==
+                  graph.weak_labels());
+      EXPECT_EQ(result.components, expected);
+      graph.add({blocks * 33, blocks * 40 + 1});
+    }
+  }
+}
+
+TEST_P(Components, NumberSymmetricRowsWhateverCameBefore) {
+  verify = false;
+  for (const u32 vertices : {1, 140'000, 33}) {  // a card keeps its scratch memory between them
+    TestGraph graph{vertices};
+    for (u32 i = 0; i < 200; ++i) graph.add({scramble(i) % vertices, scramble(~i) % vertices});
+    EXPECT_TRUE(labels_of(OwnedCsr<u32, u32>(graph.mirrored()).view(true)) == graph.weak_labels());
   }
 }
 
@@ -299,6 +331,24 @@ TEST_P(Components, StrongOnesAgreeOnEachKindOfGraph) {
   }
 }
 
+TEST_P(Components, StrongOnesOfADeepGraphWithFewCyclesStayOnTheCard) {
+  if (!on_card()) GTEST_SKIP() << "the CPU searches such a graph serially";
+  constexpr u32 kSide = 50;
+  TestGraph grid{u64{kSide} * kSide};
+  for (u32 vertex = 0; vertex < grid.vertices; ++vertex) {
+    if (vertex % kSide > 0) grid.add({vertex - 1, vertex});
+    if (vertex >= kSide) grid.add({vertex - kSide, vertex});
+  }
+  grid.add({kSide + 1, 0});  // a cycle in one corner, so that peeling has to start at the other
+  for (const TestGraph& graph : {grid, TestGraph{grid.vertices, grid.targets, grid.sources}}) {
+    Options chosen{.strong = true, .run = run_options()};
+    chosen.run.on_progress = [](const Progress& at) { return at.stage != "sorting the edges"; };
+    const Result found = of_edges(graph.edges(), chosen);
+    EXPECT_TRUE(Labels(found.labels.get(), found.labels.get() + found.vertices) ==
+                graph.strong_labels());
+  }
+}
+
 TEST_P(Components, StrongOnesOfLargeGraphsAreScipys) {
   if (on_card() && !on_real_gpu()) GTEST_SKIP() << "too long for the emulator";
   strong = true;
@@ -339,6 +389,25 @@ TEST_P(Components, NameTheFirstBadIndex) {
   refuses({0, -5, 2}, {1, 0}, "row 0 runs from 0 to -5");
 }
 
+TEST_P(Components, RefuseWildSymmetricRowsOnACard) {
+  if (!on_card()) GTEST_SKIP() << "the CPU has no device memory";
+  verify = false;
+  const OwnedCsr<i32, i32> good(TestGraph::generate("uniform", 8, 8).mirrored());
+  const auto refuses = [&](const OwnedCsr<i32, i32>& rows, const char* words) {
+    const Csr there{upload(rows.offsets), upload(rows.columns), /*symmetric=*/true};
+    return fails_with(ErrorKind::input, words,
+                      [&] { of_device_csr(there, card_labels(256), nullptr, options()); });
+  };
+  for (const i32 wild : {-1, INT32_MIN, INT32_MAX, good.offsets.back()}) {
+    auto rows = good;
+    for (u64 row = 1; row < 256; ++row) rows.offsets[row] = row % 2 == 0 ? 0 : wild;
+    EXPECT_TRUE(refuses(rows, "runs from")) << wild;
+    rows = good;
+    for (u64 entry = 0; entry < rows.columns.size(); entry += 3) rows.columns[entry] = wild;
+    EXPECT_TRUE(refuses(rows, "edge 0 joins")) << wild;
+  }
+}
+
 TEST_P(Components, RefuseArraysInTheWrongPlace) {
   if (!on_card()) GTEST_SKIP() << "the CPU has no device memory";
   const std::vector<u32> ends{0, 2};
@@ -367,6 +436,9 @@ TEST_P(Components, RefuseACardTooSmall) {
       of_device_edges({1'000'000}, card_labels(1'000'000), nullptr, options());
     }));
   }
+  const Csr rows{upload(std::vector<u32>(1'000'001)), {}, /*symmetric=*/true};
+  EXPECT_TRUE(fails_with(ErrorKind::resource, "needs",
+                         [&] { of_device_csr(rows, card_labels(1'000'000), nullptr, options()); }));
 }
 
 TEST_P(Components, TakeMoreEdgesThan32BitsCount) {

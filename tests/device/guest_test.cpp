@@ -117,6 +117,9 @@ class Guest : public test::OnDevice {
       components::EdgeList graph{3, {ends.data(), 2}, {ends.data() + 2, 2}};
       EXPECT_EQ(components::of_device_edges(graph, out.data(), nullptr), 2);
       EXPECT_EQ(current(), callers);
+      const components::Csr loop{{ends.data(), 2}, {ends.data(), 1}, /*symmetric=*/true};
+      EXPECT_EQ(components::of_device_csr(loop, out.data(), nullptr), 1);  // keeps memory there
+      EXPECT_EQ(current(), callers);
       graph.vertices = 1;
       EXPECT_THROW(components::of_device_edges(graph, out.data(), nullptr), Error);
     }
@@ -158,6 +161,15 @@ TEST_P(Guest, KeepsTheCallersOwnContextAlsoWhenAModelIsDestroyedInIt) {
   model.reset();
   EXPECT_EQ(current(), own);
   EXPECT_EQ(destroy_context(own), 0);
+}
+
+TEST_P(Guest, UsesNoMemoryOfAContextThatIsGone) {
+  for (int turn = 0; turn < 2; ++turn) {
+    Handle own = nullptr;
+    ASSERT_EQ(create_context(&own, 0, route().device), 0);
+    expect_context_kept();
+    EXPECT_EQ(destroy_context(own), 0);
+  }
 }
 
 TEST_P(Guest, RefusesTheCardInAForkedChild) {

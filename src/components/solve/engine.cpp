@@ -220,14 +220,13 @@ Labelling label_symmetric(const Job& job, const Arcs& csr) {
   std::array<u32, 1 + kGiantSamples> giant{};
   u32 fault = 0;
   job.progress("joining", 0, csr.vertices);
-  const SymmetricRows rows{csr, parents.data(), &fault, giant.data(), {nullptr, UINT32_MAX}};
+  const SymmetricRows rows{csr, parents.data(), &fault, giant.data()};
   sample_neighbours(executor, rows);
   if (fault != 0) validate_arcs(job, csr);
   parallel_ranges(job.threads(), csr.vertices, 16 * kKiB, [&](u64 begin, u64 end) {
     job.progress("joining", begin, csr.vertices);
     const SymmetricRows local = rows;  // its members can then stay in registers
-    for (auto vertex = static_cast<u32>(begin); vertex < end; ++vertex)
-      local.join_row(vertex, local.open_row(vertex), 1);
+    for (auto vertex = static_cast<u32>(begin); vertex < end; ++vertex) local.join_row(vertex);
   });
   if (fault != 0) validate_arcs(job, csr);
   flatten(executor, parents.data(), csr.vertices);

@@ -3,7 +3,6 @@
 #include "components/graph/gpu_arcs.cuh"
 #include "components/strong/strong.hpp"
 #include "components/weak/gpu_forest.hpp"
-#include "components/weak/symmetric.hpp"
 #include "components/weak/union_find.hpp"
 
 namespace surewarp::components {
@@ -73,29 +72,6 @@ void check_ends(const CudaExecutor& executor, Arcs arcs, u32* fault) {
   });
 }
 
-constexpr u64 kLaneRowEntries = 16;
-constexpr u64 kWarpRowEntries = 4096;
-
-/// A lane joins a short row alone, and a warp shares a longer one. One that would hold up even a
-/// warp is left, as unfinished.
-__global__ void __launch_bounds__(cuda::kItemBlockSize) join_rows_kernel(SymmetricRows rows) {
-  const u64 index = u64{blockIdx.x} * cuda::kItemBlockSize + threadIdx.x;
-  const u32 lane = threadIdx.x % cuda::kWarpSize;
-  const auto vertex = static_cast<u32>(index);
-  const Span span = index < rows.arcs.vertices ? rows.open_row(vertex) : Span{};
-  const u64 length = span.end - span.begin;
-  if (length > kWarpRowEntries) raise_flag(rows.limit.unfinished);
-  u32 shared_rows =
-      __ballot_sync(cuda::kFullWarp, length > kLaneRowEntries && length <= kWarpRowEntries);
-  for (; shared_rows != 0; shared_rows &= shared_rows - 1) {
-    const int owner = trailing_zeros(shared_rows);
-    const u64 begin = __shfl_sync(cuda::kFullWarp, span.begin, owner);
-    const u64 end = __shfl_sync(cuda::kFullWarp, span.end, owner);
-    rows.join_row(vertex - lane + owner, {begin + lane, end}, cuda::kWarpSize);
-  }
-  if (length <= kLaneRowEntries) rows.join_row(vertex, span, 1);
-}
-
 }  // namespace
 
 Arcs index_rows(const CudaExecutor& executor, Arcs arcs, Array<u32>& storage, u32* fault) {
@@ -131,16 +107,12 @@ GpuForest::GpuForest(cuda::Gpu& gpu, u32* labels, u64 vertices)
       vertices_(vertices),
       spare_(gpu.allocate<u32>(spare_words(vertices) + sizeof(Flags) / sizeof(u32))) {}
 
-void GpuForest::restart_search(u64 expected_edges) {
+void GpuForest::reset(u64 expected_edges) {
+  make_singletons(CudaExecutor(*gpu_), parents_, vertices_);
   giant_members_ = nullptr;
   expected_edges_ = expected_edges;
   joined_edges_ = 0;
   next_search_ = vertices_;
-}
-
-void GpuForest::reset(u64 expected_edges) {
-  make_singletons(CudaExecutor(*gpu_), parents_, vertices_);
-  restart_search(expected_edges);
 }
 
 template <class List>
@@ -180,20 +152,10 @@ GpuForest::Flags GpuForest::read_flags() const {
   return seen;
 }
 
-bool GpuForest::find_weak(const Arcs& arcs, bool symmetric) {
+bool GpuForest::find_weak(const Arcs& arcs) {
   const CudaExecutor executor(*gpu_);
   gpu_->zero(flags(), sizeof(Flags));
-  if (symmetric) {
-    const SymmetricRows rows{arcs, parents_, flags(), spare_.data(), {flags() + 1}};
-    sample_neighbours(executor, rows);
-    cuda::launch("join the rows", join_rows_kernel, divide_up(vertices_, cuda::kItemBlockSize),
-                 cuda::kItemBlockSize, rows);
-    label_by_root();
-    if (const Flags seen = read_flags(); seen.unfinished == 0) return seen.fault == 0;
-    restart_search(arcs.count);
-  } else {
-    reset(arcs.count);
-  }
+  reset(arcs.count);
   join_all(CheckedArcs{index_rows(executor, arcs, tile_rows_, flags()), flags()});
   label_by_root();
   return read_flags().fault == 0;

@@ -29,7 +29,7 @@ class GpuForest {
   void label_by_root();
 
   /// These do all of that for a whole graph. They return false if it has a bad index.
-  [[nodiscard]] bool find_weak(const Arcs& arcs, bool symmetric);
+  [[nodiscard]] bool find_weak(const Arcs& arcs);
   [[nodiscard]] bool find_strong(const Job& job, const Arcs& arcs);
 
   /// Last: makes the labels canonical, and returns their number.
@@ -46,7 +46,6 @@ class GpuForest {
     return spare_.data() + spare_.size() - sizeof(Flags) / sizeof(u32);
   }
   [[nodiscard]] Flags read_flags() const;
-  void restart_search(u64 expected_edges);
   template <class List>
   void join_in_slices(const List& edges, const StepLimit& limit);
   template <class List>

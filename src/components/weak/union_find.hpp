@@ -18,10 +18,11 @@
 // has to be current.
 namespace surewarp::components {
 
-/// Climbs from whichever end has the higher parent, and points each vertex that it passes at its
-/// grandparent. It stops as soon as the two meet or one is a root, or else returns false after
-/// `steps`, of which there are never more than vertices.
-HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32_MAX) {
+/// Climbs from whichever end has the higher parent, and if it `splits` points each vertex that it
+/// passes at its grandparent. It stops as soon as the two meet or one is a root, or else returns
+/// false after `steps`, of which there are never more than vertices.
+HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32_MAX,
+                             bool splits = true) {
   u32 above_high = load_relaxed(parents + high);
   u32 above_low = load_relaxed(parents + low);
   while (above_high != above_low) {
@@ -39,7 +40,7 @@ HOST_DEVICE inline bool join(u32* parents, u32 high, u32 low, u32 steps = UINT32
       if (above_high == high) break;
     } else {
       const u32 grandparent = load_relaxed(parents + above_high);
-      if (grandparent != above_high) store_relaxed(parents + high, grandparent);
+      if (splits && grandparent != above_high) store_relaxed(parents + high, grandparent);
       high = above_high;
       above_high = grandparent;
     }
@@ -53,8 +54,12 @@ struct StepLimit {
   u32* unfinished;
   u32 steps = 512;
 
-  HOST_DEVICE void join(u32* parents, u32 one, u32 other) const {
-    if (!components::join(parents, one, other, steps)) raise_flag(unfinished);
+  HOST_DEVICE void join(u32* parents, u32 one, u32 other, bool splits = true) const {
+    if (!components::join(parents, one, other, steps, splits)) raise_flag(unfinished);
+  }
+
+  [[nodiscard]] StepLimit raised() const {
+    return {unfinished, static_cast<u32>(std::min<u64>(u64{steps} * 4, UINT32_MAX))};
   }
 };
 
@@ -103,14 +108,13 @@ void set_word(const Executor& executor, u32* word, u32 value) {
 /// Repeats `pass(limit)`, on a flat forest and with a higher limit, until no join gives up.
 template <class Executor, class Pass>
 void join_until_done(const Executor& executor, u32* parents, u64 vertices, u32* flag, Pass pass) {
-  for (StepLimit limit{flag};;) {
+  for (StepLimit limit{flag};; limit = limit.raised()) {
     set_word(executor, flag, 0);
     pass(limit);
     u32 unfinished = 0;
     executor.download(&unfinished, flag, 1);
     if (unfinished == 0) return;
     flatten(executor, parents, vertices);
-    limit.steps = static_cast<u32>(std::min<u64>(u64{limit.steps} * 4, UINT32_MAX));
   }
 }
 
