@@ -1,13 +1,10 @@
 #pragma once
 
-// The graphs of make-graph, and three more kinds, in a card's memory, as edge lists and as CSR.
+// The graphs of make-graph, and five more kinds, in a card's memory, as edge lists and as CSR.
 
-#include <numeric>
+#include <sstream>
 #include <string>
-#include <vector>
 
-#include "core/job.hpp"
-#include "core/parallel.hpp"
 #include "device/cuda/executor.cuh"
 #include "surewarp/components.hpp"
 #include "tools/graph.hpp"
@@ -33,26 +30,30 @@ struct CardCsr {
   [[nodiscard]] components::Csr view() const { return {offsets.span(), columns.span(), symmetric}; }
 };
 
-/// Kinds that no kernel was tuned for, with the members of `make_graph::Graph`.
+/// Kinds beyond make-graph's, with the members of `make_graph::Graph`.
 ///   band N W     three edges from each vertex to the next W, as in a mesh
+///   blocks N K   K random graphs side by side, with eight edges from each vertex
 ///   cliques N K  complete groups of K, as among matched records
 ///   hubs N H     one edge from each vertex to one of the first H, most often to a low one
-struct UntunedGraph {
-  enum class Kind { band, cliques, hubs };
+struct ShapedGraph {
+  enum class Kind { band, blocks, cliques, hubs };
   Kind kind;
   u64 vertices;
   u64 width;
-  u64 degree = kind == Kind::band ? 3 : kind == Kind::cliques ? width : 1;
+  u64 seed;
+  u64 degree = kind == Kind::band ? 3 : kind == Kind::blocks ? 8 : kind == Kind::hubs ? 1 : width;
   u64 slots = vertices * degree;
 
-  [[nodiscard]] bool filled(u64 slot) const {
+  [[nodiscard]] constexpr bool filled(u64 slot) const {
     return kind != Kind::cliques || slot % width < slot / width % width;
   }
 
-  [[nodiscard]] std::pair<u32, u32> arc(u64 slot) const {
+  [[nodiscard]] constexpr std::pair<u32, u32> arc(u64 slot) const {
     const u64 source = slot / degree;
-    const u64 draw = scramble(slot) % width;
+    const u64 word = scramble(slot + ((seed - 1) << 40));
+    const u64 draw = word % width;
     if (kind == Kind::band) return {source, (source + 1 + draw) % vertices};
+    if (kind == Kind::blocks) return {source, word % (vertices / width) * width + source % width};
     if (kind == Kind::cliques) return {source, source - source % width + slot % width};
     return {source, draw * draw / width};
   }
@@ -60,42 +61,40 @@ struct UntunedGraph {
 
 /// `closed` adds an edge from the last edge's end to the first one's start.
 template <class Graph>
-CardEdges upload_edges(const Job& job, cuda::Gpu& gpu, const Graph& graph, bool closed = false) {
-  std::vector<u64> starts(divide_up(graph.slots, kMiB) + 1);
-  parallel_ranges(job.threads(), graph.slots, kMiB, [&](u64 begin, u64 end) {
-    u64 count = 0;
-    for (u64 slot = begin; slot < end; ++slot) count += graph.filled(slot) ? 1 : 0;
-    starts[begin / kMiB + 1] = count;
-  });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  const u64 count = starts.back() + (closed ? 1 : 0);
-  const auto sources = host_array<u32>(count);
-  const auto targets = host_array<u32>(count);
-  parallel_ranges(job.threads(), graph.slots, kMiB, [&](u64 begin, u64 end) {
-    for (u64 slot = begin, edge = starts[begin / kMiB]; slot < end; ++slot) {
-      if (!graph.filled(slot)) continue;
-      std::tie(sources[edge], targets[edge]) = graph.arc(slot);
-      ++edge;
-    }
-  });
-  if (closed) {
-    sources[count - 1] = targets[count - 2];
-    targets[count - 1] = sources[0];
-  }
+CardEdges generate_edges(cuda::Gpu& gpu, Graph graph, bool closed = false) {
+  const cuda::CudaExecutor executor(gpu);
+  const auto words = gpu.allocate<u32>(graph.slots + divide_up(graph.slots, 4));
+  u32* slots = words.data();
+  auto* is_filled = reinterpret_cast<u8*>(slots + graph.slots);
+  executor.for_each("find the edges", graph.slots,
+                    [=] HOST_DEVICE(u64 slot) { is_filled[slot] = graph.filled(slot); });
+  const u64 filled = gpu.select_flagged(is_filled, graph.slots, slots);
+  const u64 count = filled + (closed ? 1 : 0);
   CardEdges edges{graph.vertices, gpu.allocate<u32>(count), gpu.allocate<u32>(count)};
-  gpu.copy(edges.sources.data(), sources.data(), count * sizeof(u32));
-  gpu.copy(edges.targets.data(), targets.data(), count * sizeof(u32));
+  u32* sources = edges.sources.data();
+  u32* targets = edges.targets.data();
+  executor.for_each("make the edges", count, [=] HOST_DEVICE(u64 i) {
+    const auto arc = graph.arc(slots[i < filled ? i : filled - 1]);
+    sources[i] = i < filled ? arc.first : arc.second;
+    targets[i] = i < filled ? arc.second : graph.arc(slots[0]).first;
+  });
   return edges;
 }
 
-/// A ring is a path and the edge that closes it.
-inline CardEdges make_edges(const Job& job, cuda::Gpu& gpu, const std::string& kind, u64 a, u64 b) {
-  using enum UntunedGraph::Kind;
-  if (kind == "band") return upload_edges(job, gpu, UntunedGraph{band, a, b});
-  if (kind == "cliques") return upload_edges(job, gpu, UntunedGraph{cliques, a, b});
-  if (kind == "hubs") return upload_edges(job, gpu, UntunedGraph{hubs, a, b});
+/// `name` is "KIND A B", with a seed or without. A ring is a path and the edge that closes it.
+inline CardEdges make_edges(cuda::Gpu& gpu, const std::string& name) {
+  using enum ShapedGraph::Kind;
+  std::string kind;
+  u64 a = 0;
+  u64 b = 0;
+  u64 seed = 1;
+  std::istringstream(name + " 1") >> kind >> a >> b >> seed;
+  if (kind == "band") return generate_edges(gpu, ShapedGraph{band, a, b, seed});
+  if (kind == "blocks") return generate_edges(gpu, ShapedGraph{blocks, a, b, seed});
+  if (kind == "cliques") return generate_edges(gpu, ShapedGraph{cliques, a, b, seed});
+  if (kind == "hubs") return generate_edges(gpu, ShapedGraph{hubs, a, b, seed});
   const bool ring = kind == "ring";
-  return upload_edges(job, gpu, make_graph::Graph(ring ? "path" : kind, a, b, 1), ring);
+  return generate_edges(gpu, make_graph::Graph(ring ? "path" : kind, a, b, seed), ring);
 }
 
 /// If `symmetric`, each edge is stored in both directions.

@@ -14,6 +14,7 @@ import harness
 import numpy as np
 import numpy.typing as npt
 import scipy.sparse
+from gzip_files import pack
 from scipy.sparse.csgraph import connected_components
 
 Words = npt.NDArray[np.int32]
@@ -32,16 +33,16 @@ GCONN_VARIANTS = [
     "CSR REMCAS_NAIVE_SPLIT_ONE",
     "IHOOK REMCAS_NAIVE_SPLIT_ONE",
 ]
-OURS = ["Vertices", "To roots, ms", "To canonical labels, ms", "Whole call, ms"]
 
 
 def make_graph(graph: str, path: Path) -> Path:
-    harness.timed([harness.BUILD / "make-graph", *graph.split(), path])
+    kind, a, b, *seed = graph.split()
+    harness.timed([harness.BUILD / "make-graph", kind, a, b, path, *seed])
     return path
 
 
-def card_rows(*arguments: object) -> list[list[str]]:
-    return harness.program_rows("components_kernel", *arguments)
+def card_rows(table: str, graphs: list[str], folder: Path | None = None) -> list[list[str]]:
+    return harness.program_rows("components_kernel", table, folder or "-", *graphs)
 
 
 def read_csr(graph: str, folder: Path) -> tuple[Words, Words]:
@@ -69,8 +70,8 @@ def gconn_milliseconds(program: str, graph: str, folder: Path) -> float:
     return min(float(run.stdout.split(",")[0]) for run in runs)
 
 
-def symmetric_rows(folder: Path, gconn: str | None) -> Iterator[list[str]]:
-    for *cells, call in card_rows("symmetric", *([folder] if gconn else [])):
+def symmetric_rows(folder: Path, graphs: list[str], gconn: str | None) -> Iterator[list[str]]:
+    for *cells, call in card_rows("symmetric", graphs, folder if gconn else None):
         peer = gconn_milliseconds(gconn, cells[0], folder) if gconn else None
         yield [*cells, *harness.comparison(float(call), peer)]
 
@@ -97,8 +98,10 @@ def ecl_scc_milliseconds(program: str, columns: Words, offsets: Words, folder: P
     return 1000 * float(re.findall(r"compute time: (\S+) s", printed)[0])
 
 
-def strong_rows(folder: Path, with_scipy: bool, ecl_scc: str | None) -> Iterator[list[str]]:
-    for *cells, call in card_rows("strong", *([folder] if with_scipy or ecl_scc else [])):
+def strong_rows(
+    folder: Path, graphs: list[str], with_scipy: bool, ecl_scc: str | None
+) -> Iterator[list[str]]:
+    for *cells, call in card_rows("strong", graphs, folder if with_scipy or ecl_scc else None):
         peers: list[float | None] = [None, None]
         if with_scipy or ecl_scc:
             columns, offsets = map(np.array, read_csr(cells[0], folder))
@@ -131,14 +134,13 @@ def host_strong_rows(folder: Path, graphs: list[str]) -> Iterator[list[str]]:
 
 
 def form_rows(folder: Path, graph: str) -> Iterator[list[str]]:
-    """One graph as Matrix Market, as the same without its two first lines, and both gzipped."""
+    """One graph as Matrix Market, as the same without its two first lines, and gzipped."""
     matrix, pairs = make_graph(graph, folder / "graph.mtx"), folder / "graph.txt"
     with matrix.open("rb") as source, pairs.open("wb") as copy:
         source.readline()
         source.readline()
         shutil.copyfileobj(source, copy)
-    harness.timed(["gzip", "--keep", "--force", matrix, pairs])
-    for path in (matrix, pairs, folder / "graph.mtx.gz", folder / "graph.txt.gz"):
+    for path in (matrix, pairs, pack(matrix, 6)):
         ours = harness.timed([harness.PROGRAM, "components", path, "--json", "--quiet"], 7)
         name = f"{graph}, {path.name}, {path.stat().st_size / 1e6:.0f} MB"
         yield [
@@ -172,7 +174,7 @@ def main() -> None:
     parser.add_argument("--scipy", action="store_true", help="time SciPy's strong components too")
     parser.add_argument("--gconn", help="the path of GConn's program `scc`")
     parser.add_argument("--ecl-scc", help="the path of ECL-SCC's program")
-    parser.add_argument("--graph", action="append", help='for the CPU\'s tables, as "road 500 0"')
+    parser.add_argument("--graph", action="append", default=[], help='as "road 500 0"')
     parser.add_argument("--table", action="append", choices=tables, help="default: all")
     options = parser.parse_args()
     tables = options.table or tables
@@ -192,17 +194,18 @@ def main() -> None:
             header = ["Strong, CSR on the host", "One core, ms", *peer, "All cores, ms"]
             harness.print_table(header, host_strong_rows(folder, options.graph or STRONG_ON_HOST))
         if "symmetric" in tables:
-            header = ["Symmetric CSR", *OURS, "GConn, ms", harness.RATIO]
-            harness.print_table(header, symmetric_rows(folder, options.gconn))
+            header = ["Symmetric CSR", "Vertices", "Whole call, ms", "GConn, ms", harness.RATIO]
+            harness.print_table(header, symmetric_rows(folder, options.graph, options.gconn))
         if "edges" in tables:
-            harness.print_table(["Edge list", *OURS, "As CSR, ms"], card_rows("edges"))
+            header = ["Weak", "Vertices", "Edge list, ms", "CSR, ms"]
+            harness.print_table(header, card_rows("edges", options.graph))
         if "strong" in tables:
             header = ["Strong", "Vertices", "Edge list, ms", "CSR, ms", "SciPy, ms", "ECL-SCC, ms"]
-            rows = strong_rows(folder, options.scipy, options.ecl_scc)
+            rows = strong_rows(folder, options.graph, options.scipy, options.ecl_scc)
             harness.print_table([*header, harness.RATIO], rows)
         if "verify" in tables:
             header = ["With `verify`", "Vertices", "Edge list, ms", "Symmetric CSR, ms"]
-            harness.print_table([*header, "Strong, ms"], card_rows("verify"))
+            harness.print_table([*header, "Strong, ms"], card_rows("verify", options.graph))
 
 
 if __name__ == "__main__":

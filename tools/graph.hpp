@@ -15,14 +15,15 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
 // Word number `counter` of the SplitMix64 stream that starts at `key`.
-inline u64 draw(u64 key, u64 counter) {
+constexpr u64 draw(u64 key, u64 counter) {
   u64 z = key + (counter + 1) * 0x9E3779B97F4A7C15ull;
   z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ull;
   z = (z ^ (z >> 27)) * 0x94D049BB133111EBull;
   return z ^ (z >> 31);
 }
 
-// A graph is a list of slots; a slot holds one arc or none and is computed on its own.
+// A graph is a list of slots; a slot holds one arc or none and is computed on its own, which a
+// benchmark does on the card.
 class Graph {
  public:
   u64 vertices = 0;
@@ -62,7 +63,7 @@ class Graph {
     bits_ = std::max(2, static_cast<int>(std::bit_width(vertices - 1)));
   }
 
-  bool filled(u64 slot) const {
+  constexpr bool filled(u64 slot) const {
     if (kind_ == Kind::grid) {
       const u64 cell = slot / 2;
       const u64 coordinate = slot % 2 ? cell / a_ : cell % a_;
@@ -88,7 +89,7 @@ class Graph {
   }
 
   // The arc in a filled slot.
-  std::pair<u32, u32> arc(u64 slot) const {
+  constexpr std::pair<u32, u32> arc(u64 slot) const {
     u64 u = slot, v = slot + 1;
     if (kind_ == Kind::uniform) {
       const u64 word = draw(arc_key_, slot);
@@ -124,10 +125,10 @@ class Graph {
   static void require(bool ok, const char* message) {
     if (!ok) throw std::invalid_argument(message);
   }
-  static u64 triangle(u64 k) { return k * (k + 1) / 2; }
+  static constexpr u64 triangle(u64 k) { return k * (k + 1) / 2; }
 
   // A bijection on bits_-bit words, repeated until the value is a vertex again.
-  u32 shuffle(u64 x) const {
+  constexpr u32 shuffle(u64 x) const {
     const u64 mask = (u64{1} << bits_) - 1;
     do {
       for (int round = 0; round < 3; ++round) {
