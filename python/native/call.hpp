@@ -120,6 +120,7 @@ void bind_mersenne(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_scan(nb::module_& module);
 void bind_separation(nb::module_& module);
+void bind_star_text(nb::module_& module);
 void bind_tables(nb::module_& module);
 
 }  // namespace surewarp::python

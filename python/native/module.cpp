@@ -27,5 +27,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_program(module);
   bind_scan(module);
   bind_separation(module);
+  bind_star_text(module);
   bind_tables(module);
 }

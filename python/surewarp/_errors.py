@@ -1,6 +1,8 @@
 """What the package raises."""
 
 import reprlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class Error(Exception):
@@ -40,3 +42,15 @@ def error_for(message: str, exit_status: int, overflow_index: int | None) -> Err
 
 def wrong_type(name: str, value: object, expected: str) -> TypeError:
     return TypeError(f"cannot take {name}={reprlib.repr(value)}; it must be {expected}")
+
+
+@contextmanager
+def extra(name: str, purpose: str) -> Iterator[None]:
+    """Around the imports of a library that comes with an optional extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = (
+            f"{purpose} needs {str(error.name).partition('.')[0]}: pip install 'surewarp[{name}]'"
+        )
+        raise ModuleNotFoundError(message, name=error.name) from None

@@ -34,6 +34,7 @@ read_unit: _Function
 scan: _Function
 simulate: _Function
 star_columns: _Function
+star_text: _Function
 table_components: _Function
 
 def run_program(argv: list[bytes], /) -> int: ...

@@ -15,6 +15,7 @@ import surewarp
 
 ROOT = Path(__file__).resolve().parents[2]
 UNIT = ROOT / "tests" / "data" / "separation" / "small-86-cut.txt"
+STRIPE = UNIT.with_name("stripe.lua")
 
 
 def need(name):

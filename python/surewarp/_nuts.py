@@ -1,0 +1,251 @@
+"""Draws from a posterior by Mici's No-U-Turn Sampler (Hoffman and Gelman 2014; Betancourt 2017).
+
+Mici builds each chain's trajectories and tunes its step. A chain is a greenlet, which waits at each
+leapfrog step until all have come to one, so that the device gets their parameter sets in a batch.
+Trajectories bounce off the bounds (Neal 2011, section 5.5.1): a transform to unbounded coordinates
+would bend the posterior's ridges. The metric is that of the sampler nutpie:
+the geometric mean of the draws' covariance and the inverse of their gradients'.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from greenlet import getcurrent, greenlet
+from mici.adapters import DualAveragingStepSizeAdapter
+from mici.transitions import MultinomialDynamicIntegrationTransition
+
+from ._prior import LogLikelihood, Prior
+
+_WARM_UP = 10, 20, 40, 15
+"""Draws of each chain between changes of the metric."""
+_ACCEPTANCE = 0.88
+_MAX_TREE_DEPTH = 8
+_MAX_BOUNCES = 100
+_DIFFERENCE = 1e-4  # of the prior's spread
+
+
+@dataclass(slots=True)
+class _State:
+    """Mici reads `mom`, and sets `dir`."""
+
+    pos: Any
+    mirrored: Any
+    mom: Any
+    velocity: Any = None
+    log_density: float = 0
+    gradient: Any = None
+    energy: float = 0
+    dir: int = 1
+
+    def copy(self) -> "_State":
+        return replace(self)
+
+
+def _stepped(state: _State, time: float) -> _State:
+    result: _State = getcurrent().parent.switch((state, time))
+    return result
+
+
+def _turns_back(_: object, first: _State, last: _State, momentum: Any) -> bool:
+    return bool(first.velocity.dot(momentum) < 0 or last.velocity.dot(momentum) < 0)
+
+
+class _Chain:
+    """To Mici it is both the Hamiltonian system and its integrator."""
+
+    def __init__(self, state: _State, rng: np.random.Generator) -> None:
+        self.state, self.step_size, self._rng = state, 0.5, rng
+        self.draws: list[tuple[_State, bool]] = []
+        """Each with whether its trajectory diverged."""
+
+    def h(self, state: _State) -> float:
+        return state.energy
+
+    def step(self, state: _State) -> _State:
+        return _stepped(state, state.dir * self.step_size)
+
+    def advance(self, count: int, root: Any, tune: bool) -> None:
+        """`root` is a square root of the covariance that the metric inverts."""
+        nuts = MultinomialDynamicIntegrationTransition(
+            self, self, max_tree_depth=_MAX_TREE_DEPTH, termination_criterion=_turns_back
+        )
+        tuner = DualAveragingStepSizeAdapter(
+            _ACCEPTANCE,
+            log_step_size_reg_target=np.log(self.step_size),
+            log_step_size_reg_coefficient=0.2,  # a steadier step than Stan's, for short windows
+        )
+        tuning, to_momentum = None, np.linalg.inv(root).T
+        for _ in range(count):
+            noise = self._rng.standard_normal(len(root))
+            energy = noise.dot(noise) / 2 - self.state.log_density
+            state = replace(
+                self.state, mom=to_momentum @ noise, velocity=root @ noise, energy=energy
+            )
+            if tune and tuning is None:
+                tuning = tuner.initialize(state, nuts)
+            self.state, statistics = nuts.sample(state, self._rng)
+            if tune:
+                tuner.update(tuning, self.state, statistics, nuts)
+            self._try_mirror()
+            self.draws.append((self.state, statistics["diverging"]))
+        if tune:
+            tuner.finalize(tuning, self.state, nuts, self._rng)
+
+    def _try_mirror(self) -> None:
+        """A Metropolis step to the mirror image of one stream."""
+        if streams := len(self.state.mirrored):
+            flipped = self.state.mirrored ^ (np.arange(streams) == self._rng.integers(streams))
+            other = _stepped(replace(self.state, mirrored=flipped), 0)
+            if self.state.log_density - other.log_density < self._rng.exponential():
+                self.state = other
+
+
+def _may_cross(a: Any, b: Any, c: Any) -> Any:
+    """False where a + b t + c t^2 is sure to stay positive for t from 0 to 1."""
+    return a + np.minimum(b, 0) + np.minimum(c, 0) < 0
+
+
+def _crossing(a: float, b: float, c: float) -> float:
+    """The t from 0 on at which a + b t + c t^2 falls through 0."""
+    a = max(a, 0)  # rounding can leave a point just beyond the wall that it has met
+    if (b >= 0 and c >= 0) or b * b < 4 * a * c:
+        return math.inf
+    root = math.sqrt(b * b - 4 * a * c)
+    return 2 * a / (root - b) if b < 0 else (b + root) / (-2 * c)
+
+
+def _power(matrix: Any, exponent: float) -> Any:
+    """Of a symmetric matrix, with any negative eigenvalues made positive."""
+    values, vectors = np.linalg.eigh(matrix)
+    return (vectors * abs(values) ** exponent) @ vectors.T
+
+
+class Sampler:
+    """Chains that begin at the prior's origin. `report` is told of draws made and to be made."""
+
+    def __init__(
+        self,
+        prior: Prior,
+        log_likelihood: LogLikelihood,
+        exact: LogLikelihood,
+        chains: int,
+        seed: int,
+        report: Callable[[str, int, int], object],
+    ) -> None:
+        self._prior, self._log_likelihood, self._report = prior, log_likelihood, report
+        self._set_root(self._first_root(exact))
+        unmirrored = np.zeros((1, prior.switches), bool)
+        density, gradient = prior.log_posterior(prior.origin[None], unmirrored, log_likelihood)
+        first = _State(prior.origin, unmirrored[0], None, None, density[0], gradient[0])
+        self._chains = [_Chain(first, np.random.default_rng([seed, k])) for k in range(chains)]
+
+    def _first_root(self, exact: LogLikelihood) -> Any:
+        """From the curvature, the prior where the stars say nothing, and the slope at a bound."""
+        origin, spread = self._prior.origin, self._prior.spread
+        moves = _DIFFERENCE * np.diag(spread)
+        signs = np.where((sum(self._clearance(origin, moves)) < 0).any(axis=1), -1, 1)[:, None]
+        points = np.vstack([origin, origin + signs * moves])
+        unmirrored = np.zeros((len(points), self._prior.switches), bool)
+        slopes = self._prior.log_posterior(points, unmirrored, exact)[1] * spread
+        curvature = signs * (slopes[1:] - slopes[0]) / _DIFFERENCE
+        precision = _power(curvature + curvature.T, 1) / 2 + np.diag(1 + slopes[0] ** 2)
+        return spread[:, None] * _power(precision, -0.5)
+
+    def _set_root(self, root: Any) -> None:
+        self._root, self._covariance = root, root @ root.T
+
+    def _clearance(self, points: Any, moves: Any) -> tuple[Any, Any, Any]:
+        """From each wall, as the coefficients of a quadratic in the share of the move."""
+        a, b, c = self._prior.walls
+        return (
+            a + points.dot(b.T) + (points * points).dot(c.T),
+            moves.dot(b.T) + 2 * (points * moves).dot(c.T),
+            (moves * moves).dot(c.T),
+        )
+
+    def _bounce(self, point: Any, momentum: Any, time: float) -> tuple[Any, Any]:
+        start = point, -momentum
+        _, linear, square = self._prior.walls
+        for _ in range(_MAX_BOUNCES):
+            move = time * self._covariance.dot(momentum)
+            a, b, c = self._clearance(point, move)
+            near = _may_cross(a, b, c).nonzero()[0]
+            share, wall = min(((_crossing(a[k], b[k], c[k]), k) for k in near), default=(1, 0))
+            if share >= 1:
+                return point + move, momentum
+            point, time = point + share * move, time * (1 - share)
+            normal = linear[wall] + 2 * square[wall] * point
+            turned = self._covariance.dot(normal)
+            momentum = momentum - 2 * turned.dot(momentum) / turned.dot(normal) * normal
+        return start  # turning back keeps the step reversible
+
+    def _leapfrog(self, steps: list[tuple[_State, float]]) -> Iterable[_State]:
+        rows = np.array([(state.pos, state.mom, state.gradient) for state, _ in steps])
+        points, momenta, gradients = rows.swapaxes(0, 1)
+        mirrored = np.array([state.mirrored for state, _ in steps])
+        times = np.array([[time] for _, time in steps])
+        momenta = momenta + times / 2 * gradients
+        moves = times * (momenta @ self._covariance)
+        ends = points + moves
+        for k in _may_cross(*self._clearance(points, moves)).any(axis=1).nonzero()[0]:
+            ends[k], momenta[k] = self._bounce(points[k], momenta[k], times[k, 0])
+        densities, gradients = self._prior.log_posterior(ends, mirrored, self._log_likelihood)
+        momenta += times / 2 * gradients
+        velocities = momenta @ self._covariance
+        energies = (momenta * velocities).sum(axis=1) / 2 - densities
+        fields = ends, mirrored, momenta, velocities, densities.tolist(), gradients
+        return map(_State, *fields, energies.tolist(), (state.dir for state, _ in steps))
+
+    def _advance(self, stage: str, count: int, total: int) -> None:
+        """Each chain makes `count` more draws, on its way to `total`."""
+        tune, reported = stage == "warming up", -1
+        running = [greenlet(partial(c.advance, count, self._root, tune)) for c in self._chains]
+        steps = [each.switch() for each in running]
+        while running := [each for each in running if not each.dead]:
+            if (done := min(len(chain.draws) for chain in self._chains)) > reported:
+                self._report(stage, reported := done, total)
+            states = self._leapfrog([step for step in steps if step is not None])
+            steps = [each.switch(state) for each, state in zip(running, states, strict=True)]
+
+    def _adapt_metric(self, states: list[_State]) -> None:
+        """In the coordinates of the metric so far, which counts as five draws."""
+        root = self._root
+        points = np.linalg.solve(root, np.transpose([state.pos for state in states]))
+        gradients = root.T @ np.transpose([state.gradient for state in states])
+        old = 5 / (5 + len(states))
+        spread, steepness = (
+            (1 - old) * np.cov(each) + old * np.eye(len(root)) for each in (points, gradients)
+        )
+        steepness += (root.T / self._prior.spread**2) @ root  # gradients do not show the bounds
+        half = _power(spread, 0.5)
+        self._set_root(root @ half @ _power(half @ steepness @ half, -0.25))
+
+    def warm_up(self) -> None:
+        for window, count in enumerate(_WARM_UP, 1):
+            self._advance("warming up", count, sum(_WARM_UP))
+            step_size = float(np.median([chain.step_size for chain in self._chains]))
+            for chain in self._chains:
+                chain.step_size = step_size
+            if window < len(_WARM_UP):
+                settled = slice(-count * 3 // 4, None)
+                self._adapt_metric([s for chain in self._chains for s, _ in chain.draws[settled]])
+        for chain in self._chains:
+            chain.draws.clear()
+
+    def shorten_steps(self) -> None:
+        """The draws so far then count as warming up."""
+        for chain in self._chains:
+            chain.step_size /= 2
+            chain.draws.clear()
+
+    def draw(self, total: int) -> tuple[Any, int]:
+        """Brings each chain to `total` draws. Returns all their sets, and how many diverged."""
+        self._advance("sampling", total - len(self._chains[0].draws), total)
+        states, diverged = zip(*(draw for c in self._chains for draw in c.draws), strict=True)
+        points, mirrored = np.array([s.pos for s in states]), np.array([s.mirrored for s in states])
+        sets = self._prior.reported(points, mirrored)
+        return sets.reshape(len(self._chains), total, -1), sum(diverged)
