@@ -50,7 +50,6 @@ requirements:
     - lua 5.4.*
     - nettle
     - nlohmann_json
-    - nlopt
     - opencl-headers
     - pugixml
     - if: built
