@@ -21,6 +21,7 @@ E_COLI = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
 CASES = [
     *["chrX:gpu", "chrX:cpu", "1G:gpu", "1G:cpu", "1G.bgz:gpu"],
     *["hg19:gpu", "hg19.gz:gpu", "hg19:gpu:verify", "hg19:gpu:4G", "hg19:gpu:bowtie2"],
+    "hg19:gpu:minibwa",
 ]
 CASE_HELP = "GENOME:DEVICE, then any of :verify, :FORMAT and a :SIZE for --device-memory"
 # With a second word, make-genome's seed, these were not used for tuning.
