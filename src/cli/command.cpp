@@ -29,6 +29,20 @@ u64 parse_size(const std::string& word) {
   return bytes;
 }
 
+Command::Setter explaining(const std::string& names, const std::string& value_name,
+                           const Command::Setter& set) {
+  // An empty file name or column, as from a shell's unset variable, would pass for none.
+  const bool may_be_empty = value_name == "NAME";
+  return [set, names, may_be_empty](const std::string& word) {
+    try {
+      if (word.empty() && !may_be_empty) throw input_error("the value is empty");
+      set(word);
+    } catch (const Error& error) {
+      throw input_error("{}: {}", split(names, ",").back(), error.what());
+    }
+  };
+}
+
 }  // namespace
 
 Command::Command(std::string call, const std::string& name, std::string summary,
@@ -96,18 +110,18 @@ void Command::flag(const std::string& names, bool& value, const std::string& hel
 
 void Command::option(const std::string& names, const std::string& value_name, const Setter& set,
                      const std::string& help) {
-  // An empty file name or column, as from a shell's unset variable, would pass for none.
-  const bool may_be_empty = value_name == "NAME";
-  const auto set_or_explain = [set, names, may_be_empty](const std::string& word) {
-    try {
-      if (word.empty() && !may_be_empty) throw input_error("the value is empty");
-      set(word);
-    } catch (const Error& error) {
-      throw input_error("{}: {}", split(names, ",").back(), error.what());
-    }
-  };
-  parser_->add_option_function<std::string>(declare(names, value_name, help), set_or_explain)
+  parser_
+      ->add_option_function<std::string>(declare(names, value_name, help),
+                                         explaining(names, value_name, set))
       ->take_last();
+}
+
+void Command::joined_option(const std::string& names, const std::string& value_name,
+                            const Setter& set, const std::string& help) {
+  parser_
+      ->add_option_function<std::string>(declare(names, value_name, help),
+                                         explaining(names, value_name, set))
+      ->join(',');
 }
 
 void Command::list(const std::string& names, const std::string& value_name,

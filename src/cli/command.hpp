@@ -59,6 +59,10 @@ class Command {
   void option(const std::string& names, const std::string& value_name, const Setter& set,
               const std::string& help);
 
+  /// An option whose value is a list with commas. If it is given again, the lists are joined.
+  void joined_option(const std::string& names, const std::string& value_name, const Setter& set,
+                     const std::string& help);
+
   /// An option with one or more values, which may be negative numbers.
   void list(const std::string& names, const std::string& value_name,
             std::vector<std::string>& values, const std::string& help);

@@ -258,9 +258,9 @@ void run_index(Command& command) {
   const auto set_formats = [&](const std::string& list) {
     options.formats = formats = parse_formats(list);
   };
-  command.option("--format", "FORMAT", set_formats,
-                 "bwa (the default), bwa-mem2, minibwa, bowtie2, nvbwt, fai or dict, or several "
-                 "with commas");
+  command.joined_option(
+      "--format", "FORMAT", set_formats,
+      "bwa (the default), bwa-mem2, minibwa, bowtie2, nvbwt, fai or dict, or several with commas");
   command.flag("--verify", options.verify,
                fmt::format("{}; with no IN, those under -p", kVerifyHelp));
   command.flag("--verify-only", verify_only, "Write nothing; prove that the index is that of IN");

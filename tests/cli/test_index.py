@@ -153,6 +153,12 @@ def test_formats_together_are_what_each_is_alone(tmp_path, device, first, name):
     assert (together, result.get("crcs")) == (alone, single.get("crcs"))
 
 
+def test_a_second_format_option_adds_to_the_first(tmp_path):
+    flags = ["--format", "minibwa,dict", "-p", tmp_path / "ref", "--format", "bwa"]
+    result = run_json("index", *flags, "-", stdin=b">a\nACGT\n")
+    assert sorted(result["formats"]) == ["bwa", "dict", "minibwa"]
+
+
 def test_another_aligners_protected_index_is_no_obstacle(tmp_path):
     arguments = ["index", CASES / "plain.fa", "-p", tmp_path / "ref"]
     for file in run_json(*arguments, "--format", "minibwa")["files"]:
@@ -246,6 +252,7 @@ def test_reads_standard_input(tmp_path, name):
         (["absent*.fa", "-p", "ref", "--format", "nvbwt"], 2, "cannot open absent*.fa"),
         (["-p", "ref"], 2, "IN is required"),
         (["one.fa", "two.fa"], 2, "two.fa is a second input"),
+        (["-", "-", "-p", "ref"], 2, "read only once"),
         (["-", "absent.fa", "-p", "ref"], 2, "cannot open absent.fa"),
         (["-", "-p", "ref", "--offrate", "5"], 2, "need --format bowtie2"),
         (["-", "-p", "ref", "--meth"], 2, "need --format minibwa"),

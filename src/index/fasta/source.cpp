@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/errors.hpp"
 #include "core/os/paths.hpp"
 
 namespace surewarp::index {
@@ -34,6 +35,9 @@ std::vector<fs::path> expand_pattern(const fs::path& pattern) {
 }
 
 std::vector<fs::path> files_named(const std::vector<fs::path>& names, bool takes_patterns) {
+  if (std::ranges::count(names, "-") > 1) {
+    throw input_error("standard input can be read only once, but - is among the inputs twice");
+  }
   std::vector<fs::path> paths;
   for (const fs::path& name : names) {
     for (const fs::path& path : takes_patterns ? expand_pattern(name) : std::vector{name}) {
