@@ -179,7 +179,8 @@ struct Fit {
   /// within the bounds. A flat direction counts as about as wide as its parameters' usual ranges.
   /// A fixed parameter has zeros.
   std::vector<double> covariance{};
-  /// Each parameter's 68% confidence interval, which also holds on and near a bound. NaN for one
+  /// Each parameter's 68% confidence interval, which also holds on and near a bound, and
+  /// takes in a stream's mirror image in the stripe's plane if that fits about as well. NaN for one
   /// that is fixed or in a flat direction.
   std::vector<std::array<double, 2>> intervals{};
   /// For each direction that the stars do not determine, the places in a set of the parameters that

@@ -21,7 +21,7 @@ namespace surewarp::separation {
 namespace {
 
 /// What a start costs, in exact evaluations.
-constexpr u64 kUsualEvaluations = 150;
+constexpr u64 kUsualEvaluations = 20;
 constexpr u32 kMaxStarts = 10'000;
 
 struct CountRange {
@@ -80,7 +80,7 @@ void warn_of_open_parameters(const Job& job, const Fit& fit) {
   }
 }
 
-Fit best_of(const Multistart& searches, const WorkUnit& unit, Evaluator& evaluator) {
+Fit best_of(Multistart& searches, const WorkUnit& unit, Evaluator& evaluator) {
   const std::vector<double>& set = searches.best().set;
   if (searches.best().likelihood == kNoLikelihood) {
     throw input_error("no start found parameters that give these stars a likelihood");
@@ -98,6 +98,13 @@ Fit best_of(const Multistart& searches, const WorkUnit& unit, Evaluator& evaluat
   set_uncertainty(evaluator.job(), quadratic_form(evaluator, set, free), set, free, fit);
   const auto stars = static_cast<double>(evaluator.stars().size());
   const double deviance = -2 * std::numbers::ln10 * stars * fit.result.search_likelihood;
+  for (u64 stream = 0; stream < unit.streams.size(); ++stream) {
+    const auto mirror =
+        searches.mirror_of(searches.best(), stream, [&] { evaluator.job().poll(); });
+    if (!mirror) continue;
+    const double loss = fit.result.search_likelihood - mirror->likelihood;
+    admit_other_maximum(mirror->set, std::numbers::ln10 * stars * loss, fit);
+  }
   fit.aic = deviance + (2 * static_cast<double>(free.size()));
   fit.bic = deviance + (std::log(stars) * static_cast<double>(free.size()));
   return fit;

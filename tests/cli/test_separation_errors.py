@@ -47,6 +47,18 @@ def test_a_flat_direction_is_named_and_leaves_the_other_errors(tmp_path):
     assert run(*FIT, "-f", "--starts", 1, cwd=tmp_path).stdout.count("not determined") == 2
 
 
+def test_a_mirror_image_that_fits_as_well_is_within_the_intervals(tmp_path):
+    oblique = "{epsilon = -0.5, mu = 175, r = 22, theta = 1.2, phi = 1.2, sigma = 2.5}"
+    unit = tmp_path / "unit.lua"
+    unit.write_text(f"{STRIPE.replace('1.25', '0.001')} streams = {{{oblique}}}")
+    run("separation", "simulate", "-a", unit, "--stars", 3000, "-o", "stars.txt", cwd=tmp_path)
+    fit = run_json(*FIT, "--starts", 1, cwd=tmp_path)
+    low, high = fit["intervals"][6]
+    assert low < 0.1 < 1 < high  # the image has phi near 0
+    assert high - low > 5 * fit["errors"][6]
+    assert np.ptp(fit["intervals"][7]) == pytest.approx(2 * fit["errors"][7], rel=0.05)
+
+
 def test_a_published_stripe_has_errors_or_reasons_for_none(tmp_path):
     unit, stars = (
         extra_data(f"separation/{name}") for name in ("published-11-small.txt", "stars-11.txt.gz")

@@ -203,6 +203,26 @@ TEST_P(Separation, RoughValuesAreCloseAndNoSetChangesAnother) {
   }
 }
 
+TEST_P(Separation, RoughValuesAreCloseForEveryBackground) {
+  for (const int variant : {0, 1, 2, 3, 4}) {
+    WorkUnit unit = stripe_19(8, 24, 4);
+    unit.convolve = 60;
+    if (variant == 1) unit.background = {0.9, 0.7, 12, 1.3, 0.8, 1e-11, -2e-10, 3e-9};
+    if (variant == 2) unit = {Version::v1_30, 19, 60, {0.4, 0.7, 9}, unit.streams, unit.areas};
+    if (variant == 3) unit.background.epsilon = 0;
+    if (variant == 4) unit = {Version::v1_36, 19, 60, {-90, 0.7, 9}, unit.streams, unit.areas};
+    Model model(unit, strewn_stars(unit, 300),
+                {variant > 1, variant == 0, false, 1, run_options()});
+    const Likelihoods exact = model.likelihoods(parameters_of(unit));
+    const Likelihoods rough = model.likelihoods(parameters_of(unit), true);
+    EXPECT_NEAR(rough.values[0], exact.values[0], 5e-6) << variant;
+    for (u64 i = 0; i < exact.gradients.size(); ++i) {
+      EXPECT_NEAR(rough.gradients[i], exact.gradients[i], 2e-4 * (1 + fabs(exact.gradients[i])))
+          << variant << ' ' << i;
+    }
+  }
+}
+
 TEST(SeparationModel, DensitiesAddUpToEachComponentsShare) {
   const WorkUnit unit = stripe_19(40, 60, 2);
   std::vector<Place> places(2400);

@@ -61,6 +61,30 @@ TEST_P(SeparationSearch, CurvatureHasNoRaces) {
   EXPECT_NEAR(curvature_on(run_options()) / curvature_on({.device = "cpu", .threads = 1}), 1, 1e-3);
 }
 
+TEST(SeparationMirror, GivesStarsAcrossThePlaneTheSameLikelihood) {
+  WorkUnit unit = stripe_19(8, 24, 2);
+  const std::vector<Star> stars = strewn_stars(unit, 20);
+  std::vector<Star> across = stars;
+  for (u64 i = 0; const auto& [magnitude, mu, nu] : places_of(unit, stars)) {
+    const Vector v = Stripe(19).sight_line(mu, -nu);
+    across[i].l = std::atan2(v.y, v.x) / kDegree;
+    across[i++].b = std::asin(v.z) / kDegree;
+  }
+  Model model(unit, stars);
+  Model mirrored(unit, across);
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> angle(-6.28, 6.28);
+  for (int round = 0; round < 20; ++round) {
+    unit.streams[1].theta = angle(random);
+    unit.streams[1].phi = angle(random);
+    const std::vector<double> set = parameters_of(unit);
+    const auto image = mirror_image(set, 1, 19, coordinates_of(unit)).value_or(set);
+    EXPECT_NEAR(mirrored.evaluate(image)[0].stream_only_likelihood[1],
+                model.evaluate(set)[0].stream_only_likelihood[1], 1e-9);
+    EXPECT_LE(std::max(fabs(image[11]), fabs(image[12])), 2 * std::numbers::pi);
+  }
+}
+
 TEST(SeparationLocalSearch, EndsWhereOnlyBoundsHoldAgainstTheSlope) {
   for (const u64 streams : {u64{2}, kMaxScoredComponents}) {  // the more have no curvature
     WorkUnit unit = stripe_19(20, 40, 2);
@@ -74,7 +98,7 @@ TEST(SeparationLocalSearch, EndsWhereOnlyBoundsHoldAgainstTheSlope) {
     const std::vector<Coordinate> coordinates = coordinates_of(unit);
     LocalOptimum end{kNoLikelihood, parameters_of(unit)};
     for (const Precision precision : {Precision::rough, Precision::exact}) {
-      end = find_local_optimum(evaluator, coordinates, end.set, precision, [] {});
+      end = find_local_optimum(evaluator, coordinates, end.set, precision, kNoLikelihood, [] {});
     }
     const Result result = evaluator.evaluate(end.set).front();
     EXPECT_EQ(result.search_likelihood, end.likelihood);

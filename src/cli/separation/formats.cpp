@@ -47,7 +47,7 @@ std::string describe(const Fit& best, u32 starts) {
     const auto [low, high] = best.intervals[i];
     if (!std::isnan(error)) text += fmt::format(" +- {:.2g}", error);
     if (best.on_bound[i]) text += " on a bound";
-    // Only a bound makes an interval differ from the error.
+    // Only a bound or a mirror image makes an interval differ from the error.
     const bool is_plain =
         std::abs(value - low - error) < error / 10 && std::abs(high - value - error) < error / 10;
     if (!std::isnan(low) && !is_plain) text += fmt::format(" (68%: {:.6f} to {:.6f})", low, high);

@@ -1,6 +1,50 @@
 // A thread follows one ray or one star. records.cl and rays.cl come before this text. With ROUGH,
 // `real` is float.
 
+// `falling_exp` takes no positive argument. The other three are the usual functions.
+#if ROUGH && defined(__CUDACC__)
+// One instruction each, good to a few units in the last place.
+#define APPROXIMATE(name, instruction)                    \
+  FUNCTION real name(real x) {                            \
+    asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
+    return x;                                             \
+  }
+APPROXIMATE(power_of_two, "ex2")
+APPROXIMATE(inverse_of, "rcp")
+APPROXIMATE(root_of, "sqrt")
+APPROXIMATE(inverse_root_of, "rsqrt")
+#define falling_exp(x) power_of_two((x) * 1.44269504f)
+#else
+#define inverse_of(x) (1 / (x))
+#define root_of sqrt
+#define inverse_root_of rsqrt
+#if ROUGH
+#define falling_exp exp
+#else
+// Having no branch, it lets a run of nodes overlap. Its relative error is 4e-17 |x| and an ulp or
+// two. The polynomial is Taylor's, economised by Chebyshev's over +-ln(2) / 2.
+FUNCTION double falling_exp(double x) {
+  const u32 high_word_of_least = 0xc0878000u;  // -752, which gives 0
+  x = from_words((i32)min((u32)high_word(x), high_word_of_least), low_word(x));
+  const double rounder = 6755399441055744.0;
+  const double twos = fma(x, 1.4426950408889634, rounder);
+  const double rest = fma(twos - rounder, -0.6931471805599453, x);
+  double sum = fma(2.7632652169579545e-07, rest, 2.7640194893802356e-06);
+  sum = fma(sum, rest, 2.480148544815057e-05);
+  sum = fma(sum, rest, 0.00019841170236135905);
+  sum = fma(sum, rest, 0.001388888895234707);
+  sum = fma(sum, rest, 0.008333333385695266);
+  sum = fma(sum, rest, 0.041666666666487974);
+  sum = fma(sum, rest, 0.16666666666554325);
+  sum = fma(sum, rest, 0.5000000000000019);
+  sum = fma(fma(sum, rest, 1.0000000000000067), rest, 1.0);
+  // By way of 2^128 times the result, which may itself be subnormal.
+  const i32 high = high_word(sum) + (low_word(twos) + 128) * (1 << 20);
+  return from_words(high, low_word(sum)) * 2.938735877055719e-39;
+}
+#endif
+#endif
+
 // The nodes along one line of sight. A star's weights fall off at its own rate.
 typedef struct {
   GLOBAL const real* distances;
@@ -13,12 +57,13 @@ typedef struct {
 FUNCTION Vector along_stream(ClosestApproach approach, Nodes nodes, Window window, bool is_star) {
   Vector moments = {0, 0, 0};
   for (u32 run = window.begin; run < window.end; run += kNodeRun) {
+    const Nodes own = {nodes.distances + run, nodes.weights + run, nodes.spreads + run, 0};
     UNROLLED for (u32 i = 0; i < kNodeRun; ++i) {
-      const real distance = nodes.distances[run + i];
+      const real distance = own.distances[i];
       const real offset = fma(approach.slope, distance, -approach.shift);
       real exponent = fma(-offset, offset, -approach.miss);
-      if (is_star) exponent = fma(-nodes.falloff, nodes.spreads[run + i], exponent);
-      const real term = nodes.weights[run + i] * exp(exponent);
+      if (is_star) exponent = fma(-nodes.falloff, own.spreads[i], exponent);
+      const real term = own.weights[i] * falling_exp(exponent);
       const real moment = term * distance;
       moments.x += term;
       moments.y += moment;
@@ -40,13 +85,13 @@ FUNCTION Sums along_background(GLOBAL const Component* background, Vector step, 
   for (u32 i = window.begin; i < window.end; ++i) {
     const real distance = nodes.distances[i];
     real weight = nodes.weights[i];
-    if (is_star && nodes.spreads[i] > 0) weight *= exp(-nodes.falloff * nodes.spreads[i]);
+    if (is_star && nodes.spreads[i] > 0) weight *= falling_exp(-nodes.falloff * nodes.spreads[i]);
     const real x = fma(step.x, distance, -SUN_DISTANCE);
     const real y = step.y * distance;
     const real z = flattened_step * distance;
     const real radius2 = fma(x, x, y * y);
     const real s2 = fma(z, z, radius2);
-    const real per_s = rsqrt(s2);
+    const real per_s = inverse_root_of(s2);
     const real s = s2 * per_s;
     real term, steepness;
     if (kind == kBrokenPowerLaw) {
@@ -54,14 +99,14 @@ FUNCTION Sums along_background(GLOBAL const Component* background, Vector step, 
       term = weight * exp(power * log(SUN_DISTANCE * per_s));
       steepness = power * per_s;
     } else {
-      const real per_t = 1 / (s + r0);
+      const real per_t = inverse_of(s + r0);
       term = weight * (kind == kHernquist
                            ? per_s * per_t * (per_t * per_t)
                            : exp(fma(inner_power, log(per_s), outer_power * log(per_t))));
       steepness = fma(inner_power, per_s, outer_power * per_t);
       by_core = fma(term, per_t, by_core);
-      const real exponent = fma(-DISK_RADIAL_FALLOFF, sqrt(radius2), -height_falloff * distance);
-      disk = fma(weight, exp(exponent), disk);
+      const real exponent = fma(-DISK_RADIAL_FALLOFF, root_of(radius2), -height_falloff * distance);
+      disk = fma(weight, falling_exp(exponent), disk);
     }
     halo += term;
     by_height = fma(term * steepness, z * z * per_s, by_height);
@@ -218,9 +263,12 @@ add_tiles(GLOBAL const real* RESTRICT tile_sums, u32 tiles, GLOBAL double* RESTR
 
 #if ROUGH
 // One group for each pair of components, with `second` <= `first`, and each run of tiles. It sums
-// the products of the one's scores with the other's.
+// the products of the one's scores with the other's, and puts them behind the totals of
+// `add_tiles`.
 KERNEL(kBlockRays, 4)
-multiply_scores(GLOBAL const real* RESTRICT scores, u32 tiles, GLOBAL Sums* RESTRICT totals) {
+multiply_scores(GLOBAL const real* RESTRICT scores, u32 tiles, u32 component_count,
+                GLOBAL double* RESTRICT star_totals) {
+  GLOBAL Sums* totals = (GLOBAL Sums*)(star_totals + component_count * kStarSlots);
   LOCAL_ARRAY(real, rows, kBlockRays * kSlots);
   const u32 runs = (tiles + kTilesMultiplied - 1) / kTilesMultiplied;
   const u32 width = tiles * kBlockRays;

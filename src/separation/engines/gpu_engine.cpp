@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "separation/engines/density_kernels.cl.hpp"
@@ -67,7 +68,8 @@ u64 score_bytes(const Resident& resident) {
 
 u64 total_bytes(const Resident& resident) {
   static_assert((kMaxScoredTiles / kTilesMultiplied + kMaxScoredComponents) *
-                    (kMaxScoredComponents + 1) / 2 * kSlots * sizeof(single::Sums) <=
+                        (kMaxScoredComponents + 1) / 2 * kSlots * sizeof(single::Sums) +
+                    kMaxScoredComponents * sizeof(StarSums) <=
                 kMaxBlocks * sizeof(Sums));
   return std::max(kMaxBlocks * sizeof(Sums), resident.max_components * sizeof(StarSums));
 }
@@ -76,6 +78,26 @@ u64 total_bytes(const Resident& resident) {
 compute::Grid grid_of(u64 groups, u32 slots, Precision precision) {
   const u32 size = precision == Precision::rough ? sizeof(float) : sizeof(double);
   return {static_cast<u32>(groups), kBlockRays, size * slots * kBlockRays};
+}
+
+template <class Record>
+Record record_at(const char* bytes) {
+  Record record;
+  std::memcpy(&record, bytes, sizeof record);
+  return record;
+}
+
+/// Adds up what `multiply_scores` has left.
+void add_products(const char* bytes, u64 runs, u64 in_set, std::span<double> products) {
+  for (u64 first = 0; first < in_set; ++first) {
+    for (u64 second = 0; second <= first; ++second) {
+      for (u64 i = 0; i < runs * kSlots; ++i, bytes += sizeof(single::Sums)) {
+        const auto sums = record_at<single::Sums>(bytes);
+        double* row = &products[(((first * kSlots) + (i % kSlots)) * in_set + second) * kSlots];
+        for (u32 j = 0; j < kSlots; ++j) row[j] += sums.slot[j];
+      }
+    }
+  }
 }
 
 class GpuEngine final : public Engine {
@@ -141,11 +163,21 @@ class GpuEngine final : public Engine {
              scores_, keeps_scores});
         kernels.program->launch("add_tiles", grid_of(count, 1, Precision::exact),
                                 {tile_sums_, static_cast<u32>(tiles), totals_});
-        for (u64 k = done; const StarSums& sums : read_totals<StarSums>(count)) {
-          for (u32 slot = 0; slot < kStarSlots; ++slot) totals[k].slot[slot] += sums.slot[slot];
-          ++k;
+        const u64 runs = divide_up(tiles, kTilesMultiplied);
+        const u64 groups = keeps_scores * in_set * (in_set + 1) / 2 * runs;
+        if (groups > 0) {
+          kernels.program->launch(
+              "multiply_scores", grid_of(groups, kSlots, precision),
+              {scores_, static_cast<u32>(tiles), static_cast<u32>(in_set), totals_});
         }
-        if (!products.empty()) add_products(*kernels.program, tiles, in_set, products);
+        const u64 sum_bytes = count * sizeof(StarSums);
+        const auto bytes = read_totals<char>(sum_bytes + (groups * kSlots * sizeof(single::Sums)));
+        for (u64 k = 0; k < count; ++k) {
+          const auto sums = record_at<StarSums>(&bytes[k * sizeof(StarSums)]);
+          for (u32 slot = 0; slot < kStarSlots; ++slot)
+            totals[done + k].slot[slot] += sums.slot[slot];
+        }
+        if (groups > 0) add_products(&bytes[sum_bytes], runs, in_set, products);
       }
     }
     return totals;
@@ -163,23 +195,6 @@ class GpuEngine final : public Engine {
     Kernels& kernels = kernels_[static_cast<u64>(precision)];
     if (!kernels.program) kernels.program = device_->compile(kernel_source(precision));
     return kernels;
-  }
-
-  void add_products(compute::Program& program, u64 tiles, u64 in_set, std::span<double> products) {
-    const u64 runs = divide_up(tiles, kTilesMultiplied);
-    const u64 groups = in_set * (in_set + 1) / 2 * runs;
-    program.launch("multiply_scores", grid_of(groups, kSlots, Precision::rough),
-                   {scores_, static_cast<u32>(tiles), totals_});
-    const auto sums = read_totals<single::Sums>(groups * kSlots);
-    auto next = sums.begin();
-    for (u64 first = 0; first < in_set; ++first) {
-      for (u64 second = 0; second <= first; ++second) {
-        for (u64 i = 0; i < runs * kSlots; ++i, ++next) {
-          double* row = &products[(((first * kSlots) + (i % kSlots)) * in_set + second) * kSlots];
-          for (u32 j = 0; j < kSlots; ++j) row[j] += next->slot[j];
-        }
-      }
-    }
   }
 
   template <class Total>

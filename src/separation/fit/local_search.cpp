@@ -20,8 +20,12 @@ constexpr double kUsualCurvature = 0.05;
 constexpr double kLeastDamping = 1e-11;
 /// Short, so that a search looks near its start first.
 constexpr double kFirstRadius = 0.25;
-constexpr double kGreatestRadius = 3;
+constexpr double kGreatestRadius = 1;
 constexpr u64 kMaxStepsPerCoordinate = 20;
+/// Several steps in a row that would each make up less than this part of a shortfall end a search.
+constexpr double kHopelessPart = 1e-3;
+constexpr u32 kHopelessSteps = 3;
+constexpr double kFarBelow = 1e-3;
 
 struct Point {
   std::vector<double> set;
@@ -66,17 +70,21 @@ class Search {
         accuracy_(precision == Precision::rough ? kRoughSearch : kExactSearch),
         report_(&report) {}
 
-  LocalOptimum run(std::vector<double> start) {
+  LocalOptimum run(std::vector<double> start, double rival) {
     for (const Coordinate& own : coordinates_) {
       start[own.index] = std::clamp(start[own.index], own.range.min, own.range.max);
     }
     begin_at(start);
     bool was_idle = false;
+    u32 hopeless = 0;
     for (u64 left = kMaxStepsPerCoordinate * (coordinates_.size() + 5); left > 0; --left) {
       const Step step = next_step();
       // One more step may show that the curvature was too high.
       if (!(step.gain > accuracy_.least_gain / (was_idle ? 1 : 100))) break;
       was_idle = step.gain <= accuracy_.least_gain;
+      const double shortfall = std::min(rival - here_.likelihood, kFarBelow);
+      hopeless = step.gain < kHopelessPart * shortfall ? hopeless + 1 : 0;
+      if (hopeless == kHopelessSteps) break;
       attempt(step);
     }
     return {here_.likelihood, here_.set};
@@ -122,7 +130,7 @@ class Search {
     const auto step_from = [&](double damping) {
       return step_within(evaluator_->job(), curvature_, here_.gradient, room, radius_, damping);
     };
-    Step step = step_from(std::max(damping_ / 16, kLeastDamping));
+    Step step = step_from(std::max(damping_ / 8, kLeastDamping));
     if (!(step.gain > accuracy_.least_gain)) step = step_from(kLeastDamping);
     damping_ = step.damping;
     return step;
@@ -168,9 +176,9 @@ class Search {
 }  // namespace
 
 LocalOptimum find_local_optimum(Evaluator& evaluator, std::span<const Coordinate> coordinates,
-                                const std::vector<double>& start, Precision precision,
+                                const std::vector<double>& start, Precision precision, double rival,
                                 const std::function<void()>& report) {
-  return Search(evaluator, coordinates, precision, report).run(start);
+  return Search(evaluator, coordinates, precision, report).run(start, rival);
 }
 
 }  // namespace surewarp::separation

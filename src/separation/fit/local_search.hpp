@@ -17,10 +17,11 @@ struct LocalOptimum {
   std::vector<double> set;
 };
 
-/// `report` is called before each evaluation, and may throw.
+/// It gives up once it is far below the likelihood `rival` and gains little. `report` is called
+/// before each evaluation, and may throw.
 [[nodiscard]] LocalOptimum find_local_optimum(Evaluator& evaluator,
                                               std::span<const Coordinate> coordinates,
                                               const std::vector<double>& start, Precision precision,
-                                              const std::function<void()>& report);
+                                              double rival, const std::function<void()>& report);
 
 }  // namespace surewarp::separation

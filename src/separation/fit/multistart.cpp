@@ -10,6 +10,8 @@ namespace {
 
 /// A rough search seldom stops further than this below its optimum.
 constexpr double kRoughShortfall = 1e-5;
+/// In the natural log of the likelihood of all stars.
+constexpr double kFarWorse = 5;
 
 }  // namespace
 
@@ -54,9 +56,9 @@ std::vector<double> Multistart::next_start() const {
 }
 
 /// An angle that has run into a bound goes on from a turn further in, if its range allows.
-LocalOptimum Multistart::climb(const std::vector<double>& start, Precision precision,
+LocalOptimum Multistart::climb(const std::vector<double>& start, Precision precision, double rival,
                                const std::function<void()>& report) {
-  LocalOptimum end = find_local_optimum(*evaluator_, coordinates_, start, precision, report);
+  LocalOptimum end = find_local_optimum(*evaluator_, coordinates_, start, precision, rival, report);
   std::vector<double> turned = end.set;
   for (const Coordinate& coordinate : coordinates_) {
     constexpr double kTurn = 2 * std::numbers::pi;
@@ -65,16 +67,35 @@ LocalOptimum Multistart::climb(const std::vector<double>& start, Precision preci
     double& angle = turned[coordinate.index];
     if (angle == range.min || angle == range.max) angle += angle == range.min ? kTurn : -kTurn;
   }
-  if (turned == end.set) return end;
-  return find_local_optimum(*evaluator_, coordinates_, turned, precision, report);
+  if (turned != end.set) {
+    end = find_local_optimum(*evaluator_, coordinates_, turned, precision, rival, report);
+  }
+  if (precision == Precision::rough) {
+    end.likelihood = evaluator_->evaluate(end.set).front().search_likelihood;
+  }
+  return end;
+}
+
+std::optional<LocalOptimum> Multistart::mirror_of(const LocalOptimum& optimum, u64 stream,
+                                                  const std::function<void()>& report) {
+  const auto image = mirror_image(optimum.set, stream, evaluator_->unit().wedge, coordinates_);
+  if (!image) return std::nullopt;
+  const double loss =
+      optimum.likelihood - evaluator_->evaluate(*image, Precision::rough).front().search_likelihood;
+  const auto stars = static_cast<double>(evaluator_->stars().size());
+  if (loss * std::numbers::ln10 * stars > kFarWorse) return std::nullopt;
+  return climb(*image, Precision::rough, kNoLikelihood, report);
 }
 
 LocalOptimum Multistart::search(const std::function<void()>& report) {
-  LocalOptimum optimum = climb(next_start(), Precision::rough, report);
-  optimum.likelihood = evaluator_->evaluate(optimum.set).front().search_likelihood;
-  const double gain = optimum.likelihood - best_.likelihood;
+  LocalOptimum optimum = climb(next_start(), Precision::rough, rival(), report);
+  const double gain = optimum.likelihood - rival();
   if (gain < -kRoughShortfall || fabs(gain) < kSameOptimum) return optimum;
-  return climb(optimum.set, Precision::exact, report);
+  for (u64 stream = 0; gain > 0 && stream < evaluator_->unit().streams.size(); ++stream) {
+    const auto mirror = mirror_of(optimum, stream, report);
+    if (mirror && mirror->likelihood > optimum.likelihood + kSameOptimum) optimum = *mirror;
+  }
+  return climb(optimum.set, Precision::exact, rival(), report);
 }
 
 void Multistart::add(const LocalOptimum& optimum) {

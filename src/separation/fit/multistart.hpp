@@ -1,7 +1,8 @@
 #pragma once
 
 // The parameters of greatest likelihood, by multistart: many local searches, of which the best
-// wins. Each climbs on rough sums, and only one that may be the best goes on with exact ones.
+// wins. Each climbs on rough sums, and only one that may be the best goes on with exact ones,
+// after trying the mirror image of each stream.
 
 #include <functional>
 #include <vector>
@@ -27,14 +28,21 @@ class Multistart {
   /// Takes the result of the next search, from `search` or from a checkpoint.
   void add(const LocalOptimum& optimum);
 
+  /// The rough optimum near one stream's mirror image, with its exact likelihood; nothing if that
+  /// image fits far worse.
+  [[nodiscard]] std::optional<LocalOptimum> mirror_of(const LocalOptimum& optimum, u64 stream,
+                                                      const std::function<void()>& report);
+
   [[nodiscard]] u64 size() const { return likelihoods_.size(); }
   [[nodiscard]] const LocalOptimum& best() const { return best_; }
   [[nodiscard]] u32 agreeing_starts() const;
 
  private:
   [[nodiscard]] std::vector<double> next_start() const;
+  /// The likelihood that an optimum must beat.
+  [[nodiscard]] double rival() const { return best_is_sound_ ? best_.likelihood : kNoLikelihood; }
   [[nodiscard]] LocalOptimum climb(const std::vector<double>& start, Precision precision,
-                                   const std::function<void()>& report);
+                                   double rival, const std::function<void()>& report);
   void consider(const LocalOptimum& optimum);
 
   Evaluator* evaluator_;

@@ -1,11 +1,13 @@
 #include "separation/fit/search_space.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <utility>
 
 #include "core/errors.hpp"
 #include "separation/model/parameters.hpp"
+#include "separation/model/sky.hpp"
 
 namespace surewarp::separation {
 namespace {
@@ -85,6 +87,36 @@ WorkUnit with_stream_count(WorkUnit unit, u64 count, u64 seed) {
   }
   if (!unit.ranges.empty()) unit.ranges.resize(set.size());
   return with_parameters(std::move(unit), set);
+}
+
+std::optional<std::vector<double>> mirror_image(std::vector<double> set, u64 stream, u32 wedge,
+                                                std::span<const Coordinate> coordinates) {
+  const u64 first = kBackgroundParameters + (kStreamParameters * stream) + 3;
+  const auto angles = std::ranges::find(coordinates, first, &Coordinate::index);
+  if (coordinates.end() - angles < 2 || angles[1].index != first + 1) return std::nullopt;
+  const std::array own{set[first], set[first + 1]};
+  const Vector axis = direction_at(own[1] / kDegree, 90 - (own[0] / kDegree));
+  const Vector pole = Stripe(wedge).pole();
+  const Vector image = axis + (-2 * inner(axis, pole)) * pole;
+  const double theta = std::atan2(std::hypot(image.x, image.y), image.z);
+  const double phi = std::atan2(image.y, image.x);
+  std::optional<double> least;
+  // An axis has two ends, so theta repeats after half a turn.
+  for (std::array other : {std::array{theta, phi}, std::array{-theta, phi + kPi}}) {
+    bool is_within = true;
+    for (int i = 0; i < 2; ++i) {
+      const double period = (i + 1) * kPi;
+      const SearchRange& range = angles[i].range;
+      other[i] += period * std::round((own[i] - other[i]) / period);
+      other[i] += other[i] < range.min ? period : other[i] > range.max ? -period : 0;
+      is_within = is_within && range.min <= other[i] && other[i] <= range.max;
+    }
+    const double distance = std::hypot(other[0] - own[0], other[1] - own[1]);
+    if (!is_within || (least && distance >= *least)) continue;
+    least = distance;
+    std::ranges::copy(other, &set[first]);
+  }
+  return least ? std::optional(std::move(set)) : std::nullopt;
 }
 
 std::vector<Coordinate> coordinates_of(const WorkUnit& unit) {

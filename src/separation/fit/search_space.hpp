@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,11 @@ struct Coordinate {
 /// The unit with its first streams, or with random ones added. Those have the ranges that all the
 /// unit's streams share, or else the usual ones.
 [[nodiscard]] WorkUnit with_stream_count(WorkUnit unit, u64 count, u64 seed);
+
+/// The set with one stream's axis reflected in the stripe's plane, which a thin stripe hardly tells
+/// from it. Of the angles that give that axis, it takes the nearest within the ranges, if any.
+[[nodiscard]] std::optional<std::vector<double>> mirror_image(
+    std::vector<double> set, u64 stream, u32 wedge, std::span<const Coordinate> coordinates);
 
 /// Refuses ranges that hold sets which the model cannot take.
 [[nodiscard]] std::vector<Coordinate> coordinates_of(const WorkUnit& unit);

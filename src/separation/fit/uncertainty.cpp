@@ -311,4 +311,18 @@ void set_uncertainty(const Job& job, const QuadraticForm& form, const std::vecto
   }
 }
 
+void admit_other_maximum(const std::vector<double>& set, double loss, Fit& fit) {
+  if (!(2 * loss < 1)) return;
+  const std::vector<double> best = parameters_of(fit.unit);
+  const std::vector<SearchRange> ranges = ranges_of(fit.unit);
+  for (u64 i = 0; i < set.size(); ++i) {
+    auto& [low, high] = fit.intervals[i];
+    const double reach = fit.errors[i] * sqrt(1 - (2 * std::max(loss, 0.0)));
+    // A parameter that has hardly moved keeps its interval, which allows for bounds.
+    if (std::isnan(reach) || fabs(set[i] - best[i]) + reach < 1.05 * fit.errors[i]) continue;
+    low = std::min(low, std::max(set[i] - reach, ranges[i].min));
+    high = std::max(high, std::min(set[i] + reach, ranges[i].max));
+  }
+}
+
 }  // namespace surewarp::separation

@@ -30,4 +30,8 @@ struct QuadraticForm {
 void set_uncertainty(const Job& job, const QuadraticForm& form, const std::vector<double>& set,
                      std::span<const Coordinate> coordinates, Fit& fit);
 
+/// Widens the intervals to hold those around another maximum at `set`, as far as the likelihood
+/// ratio admits them. Its natural log likelihood is lower by `loss`.
+void admit_other_maximum(const std::vector<double>& set, double loss, Fit& fit);
+
 }  // namespace surewarp::separation
