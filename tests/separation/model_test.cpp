@@ -108,8 +108,13 @@ TEST_P(Separation, TakesManyStarsAndManyStreams) {
   unit.convolve = 6;
   for (u32 k = 0; k < 40; ++k) unit.streams.push_back({-3, 140.0 + 2 * k, 20, 0.1 * k, 1, 5});
   for (const u64 stars : {1, 128, 17'000}) {
-    expect_same(evaluate(unit, stars, {.run = run_options()}),
-                evaluate(unit, stars, {.full_sum = true, .run = {.device = "cpu"}}));
+    const Result actual = evaluate(unit, stars, {.modified_fit = true, .run = run_options()});
+    const Result expected =
+        evaluate(unit, stars, {.modified_fit = true, .full_sum = true, .run = {.device = "cpu"}});
+    expect_same(actual, expected);
+    for (u64 k = 0; k < unit.streams.size(); ++k) {
+      EXPECT_NEAR(actual.stream_only_likelihood[k], expected.stream_only_likelihood[k], 1e-11);
+    }
   }
 }
 
@@ -205,6 +210,7 @@ TEST_P(Separation, RoughValuesAreCloseAndNoSetChangesAnother) {
 
 TEST_P(Separation, RoughValuesAreCloseForEveryBackground) {
   for (const int variant : {0, 1, 2, 3, 4}) {
+    if (GetParam() == "opencl_cpu" && variant > 1) break;  // each takes seconds to compile
     WorkUnit unit = stripe_19(8, 24, 4);
     unit.convolve = 60;
     if (variant == 1) unit.background = {0.9, 0.7, 12, 1.3, 0.8, 1e-11, -2e-10, 3e-9};

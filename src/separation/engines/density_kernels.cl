@@ -50,7 +50,7 @@ typedef struct {
   GLOBAL const real* distances;
   GLOBAL const real* weights;
   GLOBAL const real* spreads;
-  real falloff;
+  real growth;  // of a weight's logarithm with its spread
 } Nodes;
 
 // The moments that `stream_sums` takes.
@@ -62,7 +62,7 @@ FUNCTION Vector along_stream(ClosestApproach approach, Nodes nodes, Window windo
       const real distance = own.distances[i];
       const real offset = fma(approach.slope, distance, -approach.shift);
       real exponent = fma(-offset, offset, -approach.miss);
-      if (is_star) exponent = fma(-nodes.falloff, own.spreads[i], exponent);
+      if (is_star) exponent = fma(nodes.growth, own.spreads[i], exponent);
       const real term = own.weights[i] * falling_exp(exponent);
       const real moment = term * distance;
       moments.x += term;
@@ -85,7 +85,7 @@ FUNCTION Sums along_background(GLOBAL const Component* background, Vector step, 
   for (u32 i = window.begin; i < window.end; ++i) {
     const real distance = nodes.distances[i];
     real weight = nodes.weights[i];
-    if (is_star && nodes.spreads[i] > 0) weight *= falling_exp(-nodes.falloff * nodes.spreads[i]);
+    if (is_star && nodes.spreads[i] > 0) weight *= falling_exp(nodes.growth * nodes.spreads[i]);
     const real x = fma(step.x, distance, -SUN_DISTANCE);
     const real y = step.y * distance;
     const real z = flattened_step * distance;
@@ -210,7 +210,10 @@ sum_tiles(GLOBAL const PreparedStar* RESTRICT stars, u32 first, u32 end,
   const Vector position = position_of(star);
   const real scale = (real)star->scale;
   const StarRules rules = {table_length, whole, most_runs};
-  const Nodes nodes = {table, table + table_length, table + 2 * table_length, (real)star->falloff};
+  // Not a negation: across a barrier, Intel's compiler for CPUs takes that for the same in all
+  // threads.
+  const real growth = 0 - (real)star->falloff;
+  const Nodes nodes = {table, table + table_length, table + 2 * table_length, growth};
 
   const Window rule = background_rule(rules, background, position, ROUGH);
   const Sums smooth = finish_background(background, star,
