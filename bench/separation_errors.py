@@ -24,10 +24,10 @@ from surewarp import SurewarpWarning
 from surewarp.separation import Model
 
 FILES = harness.ROOT / "tests" / "data" / "separation"
-STARS = 10_000
+STARS = 4000
 # Each stripe's true parameters are drawn from these ranges. The angles are within 55 degrees of the
-# stripe's pole. The error of f is about 0.0006, and its bound is 1.
-CASES = {"inside": (0.98, 0.99), "near": (0.998, 1.0)}
+# stripe's pole. The error of f is about 0.001, and its bound is 1.
+CASES = {"inside": (0.98, 0.99), "near": (0.997, 1.0)}
 TRUTHS = [(0.5, 0.7), (-1, 0), (160, 205), (12, 30), (0.7, 2.1), (1.4, 2.8), (1.5, 4)]
 # Nothing of the truth goes into a fit.
 BLANK_START = [0.99, 0.7, -2, 180, 20, 0, 0, 5]
@@ -46,7 +46,7 @@ def held(truth: Any, estimate: Any, intervals: Any) -> Any:
 
 def trial(case: str, sampled: bool, seed: int) -> Any:
     """Whose intervals hold the truth. Every stripe counts, also one that gets a warning."""
-    make = partial(Model, FILES / "stripe.lua", device="cpu", threads=1)
+    make = partial(Model, FILES / "coarse.lua", device="cpu", threads=1)
     truth = np.random.default_rng(seed).uniform(*np.transpose([CASES[case], *TRUTHS]))
     model = make(make().simulate(STARS, truth, seed=seed))
     with warnings.catch_warnings():
@@ -54,7 +54,7 @@ def trial(case: str, sampled: bool, seed: int) -> Any:
         fit = model.fit(BLANK_START, starts=8, seed=seed)
         if not sampled:
             return held(truth, fit.parameters, fit.intervals)
-        posterior = model.sample(fit, effective=100, chains=4, max_draws=100, seed=seed)
+        posterior = model.sample(fit, chains=2, max_draws=100, seed=seed)
     return held(truth, np.median(posterior.draws, axis=0), posterior.intervals())
 
 
@@ -101,7 +101,7 @@ def main() -> None:
         header = ["Seed", "Time", "Least effective", "Worst R-hat", "Draws", "Diverged", "Sets"]
         harness.print_table(header, sampling_rows(options.stars, options.device, options.seeds))
     if options.stripes:
-        names = [name.split()[-1] for name in Model(FILES / "stripe.lua").names]
+        names = [name.split()[-1] for name in Model(FILES / "coarse.lua").names]
         harness.print_table(["Intervals of", "True f", *names], coverage_rows(options))
 
 

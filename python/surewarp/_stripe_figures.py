@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator, MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, ScalarFormatter
 from numpy.typing import ArrayLike
 
 from ._errors import InputError, extra
@@ -162,7 +162,10 @@ def posterior(
     figure, panels = plt.subplots(
         len(shown), len(shown), figsize=(inches, inches), dpi=200, squeeze=False
     )
-    low, high = np.quantile(draws, [0.0005, 0.9995], axis=0)
+    ends = np.quantile(draws, [0.001, 0.999], axis=0)
+    low, high = np.clip(
+        ends + np.outer([-0.08, 0.08], np.ptp(ends, axis=0)), *samples.bounds[chosen].T
+    )
     ranges = [(a, b) if a < b else (a - 0.5, b + 0.5) for a, b in zip(low, high, strict=True)]
     corner(
         draws,
@@ -180,15 +183,15 @@ def posterior(
         truth_color=_COLOURS[0],
         quiet=True,
     )
-    for k, (name, ends) in enumerate(zip(shown, samples.intervals()[chosen], strict=True)):
-        panels[k, k].axvspan(*ends, color=_COLOURS[1], alpha=0.15, linewidth=0)
-        estimate = tex(float(np.median(draws[:, k])), *ends)
+    for k, (name, interval) in enumerate(zip(shown, samples.intervals()[chosen], strict=True)):
+        panels[k, k].axvspan(*interval, color=_COLOURS[1], alpha=0.15, linewidth=0)
+        estimate = tex(float(np.median(draws[:, k])), *interval)
         panels[k, k].set_title(f"{symbol(name)} = {estimate}", size=_POINTS - 1, loc="left", pad=4)
         panels[-1, k].set_xlabel(label(name), size=_POINTS)
         if k > 0:
             panels[k, 0].set_ylabel(label(name), size=_POINTS)
         # Labels at the edges would run into the next panel's.
-        ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*ranges[k])
+        ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(*ranges[k])
         ticks = ticks[abs(ticks - np.mean(ranges[k])) < 0.42 * np.ptp(ranges[k])]
         for panel in panels[k:, k]:
             panel.xaxis.set_major_locator(FixedLocator(ticks))
@@ -196,6 +199,9 @@ def posterior(
             panel.yaxis.set_major_locator(FixedLocator(ticks))
     for panel in panels.flat:
         panel.tick_params(labelsize=_POINTS - 1, length=2, pad=1)
+        for axis in (panel.xaxis, panel.yaxis):
+            if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+                formatter.set_useOffset(False)
         for line in panel.lines:
             line.set(linewidth=0.6, markersize=2)
     near, far = 0.6 / inches, 1 - 0.3 / inches

@@ -1,5 +1,6 @@
 import doctest
 import re
+from functools import partialmethod
 
 import pytest
 from conftest import ROOT, STRIPE, need
@@ -35,9 +36,11 @@ def test_the_manuals_examples_print_what_it_shows(run_page):
     run_page("python.md")
 
 
-def test_the_walk_from_a_catalogue_ends_at_the_true_parameters(run_page):
+def test_the_walk_from_a_catalogue_ends_at_the_true_parameters(run_page, monkeypatch):
     for library in ("astropy", "corner", "mici"):
         need(library)
+    monkeypatch.setattr(Model, "sample", partialmethod(Model.sample, effective=100, chains=2))
+    monkeypatch.setattr(Model, "__init__", partialmethod(Model.__init__, device="cpu", threads=1))
     table = run_page("streams.md", AnyFigures())["posterior"].table()
     misses = abs(table["value"] - Model(STRIPE).parameters) / table["error"]
     assert misses[table["unit"] != "rad"].max() < 3

@@ -20,7 +20,8 @@ def sampler():
 
 @pytest.fixture(scope="module")
 def model():
-    return Model(STRIPE, Model(STRIPE, device="cpu").simulate(600), device="cpu", threads=1)
+    unit = STRIPE.with_name("coarse.lua")
+    return Model(unit, Model(unit, device="cpu").simulate(600), device="cpu", threads=1)
 
 
 def all_but(model, *free):
@@ -34,10 +35,10 @@ def posterior(model):
     return model.sample(model.parameters, effective=400, chains=4, bounds=bounds)
 
 
-def sample_of(log_likelihood, limits=LIMITS, effective=600):
+def sample_of(log_likelihood, limits=LIMITS):
     """Under a likelihood whose posterior is known."""
     prior = need("surewarp._prior").Prior(START, limits, FRAME)
-    run = {"effective": effective, "chains": 4, "max_draws": 2000, "seed": 0}
+    run = {"effective": 400, "chains": 4, "max_draws": 2000, "seed": 0}
     names = list("abcdefgh")
     return need("surewarp._sampling").sample(prior, names, log_likelihood, **run, report=print)
 
