@@ -17,10 +17,6 @@ target_include_directories(surewarp_internals SYSTEM INTERFACE ${SUREWARP_OPENCL
 target_link_libraries(surewarp_internals INTERFACE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
   $<$<PLATFORM_ID:Linux>:atomic>)
 
-# Parsing these is most of the time that a short source takes to compile.
-set(SUREWARP_PRECOMPILED <algorithm> <filesystem> <functional> <future> <memory> <optional> <span>
-  <string> <vector> <fmt/format.h>)
-
 # Turns src/LAYER/some_name.cl into the header "LAYER/some_name.cl.hpp", which defines the
 # string_view surewarp::embedded::kSomeName.
 function(surewarp_embed source)
@@ -40,15 +36,25 @@ function(surewarp_embed source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 endfunction()
 
+# Sets `result` to one source that includes the .cu files given, if there are any. Each unit costs
+# nvcc ten seconds for the headers alone, and CMake 3.25 makes no unity builds of CUDA.
+function(surewarp_join_kernels result)
+  if(ARGN)
+    list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+    string(JOIN "" text ${lines})
+    file(CONFIGURE OUTPUT kernels.cu CONTENT "@text@" @ONLY)
+    set(${result} ${CMAKE_CURRENT_BINARY_DIR}/kernels.cu PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Makes the static library surewarp_NAME of the current folder, and embeds its .cl and .lua files.
 # The backend has the .cu files, or without a toolkit the *absent.cpp files that stand in for them.
 #   USES       the layers below it
 #   PACKAGES   pkg-config names of the libraries that it needs
 #   BACKEND    sources that the emulator replaces with its own
 #   WITH_CUDA  the same, where they need the toolkit
-#   BY_FILE    compile each source apart; by default they are one unit, which compiles quicker
 function(surewarp_layer name)
-  cmake_parse_arguments(ARG "BY_FILE" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
   set(layer surewarp_${name})
   list(TRANSFORM ARG_USES PREPEND surewarp_)
   list(TRANSFORM ARG_BACKEND PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -71,15 +77,12 @@ function(surewarp_layer name)
 
   add_library(${layer}_plain OBJECT ${plain})
   target_link_libraries(${layer}_plain PRIVATE surewarp_internals ${packages})
-  if(ARG_BY_FILE)
-    target_precompile_headers(${layer}_plain PRIVATE ${SUREWARP_PRECOMPILED})
-  else()
-    set_target_properties(${layer}_plain PROPERTIES UNITY_BUILD ON)
-  endif()
+  set_target_properties(${layer}_plain PROPERTIES UNITY_BUILD ON) # which compiles quicker
   set(objects $<TARGET_OBJECTS:${layer}_plain>)
 
   if(SUREWARP_HAS_CUDA)
-    set(backend ${ARG_BACKEND} ${ARG_WITH_CUDA} ${kernels})
+    surewarp_join_kernels(joined ${kernels})
+    set(backend ${ARG_BACKEND} ${ARG_WITH_CUDA} ${joined})
     set(runtime CUDA::cudart_static)
   else()
     set(backend ${ARG_BACKEND} ${stand_ins})

@@ -15,8 +15,9 @@ target_link_libraries(test_support PUBLIC
   surewarp_internals GTest::gmock GTest::gtest_main rapidcheck)
 # Tests compile far longer than they run.
 target_compile_options(test_support PRIVATE -O0)
-target_precompile_headers(test_support PRIVATE ${SUREWARP_PRECOMPILED}
-  <random> <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>)
+target_precompile_headers(test_support PRIVATE <algorithm> <filesystem> <functional> <future>
+  <memory> <optional> <random> <span> <string> <vector> <fmt/format.h>
+  <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>)
 add_library(test_real_devices OBJECT support/real_devices.cpp)
 target_include_directories(test_real_devices PRIVATE .)
 

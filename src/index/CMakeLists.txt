@@ -1,2 +1,3 @@
-# The formats' files use the same private names.
-surewarp_layer(index BY_FILE USES scan device io core)
+surewarp_layer(index USES scan device io core)
+surewarp_compile_apart(check/on_cpu.cpp fasta/fasta_chunk.cpp sort/bucket_sorter.cpp
+  sort/buckets.cpp sort/cpu.cpp sort/word_sort.cpp)

@@ -138,11 +138,11 @@ struct Bowtie2Layout {
 };
 
 template <class Number>
-class BwtFile final : public RowFile {
+class Bowtie2BwtFile final : public RowFile {
  public:
   /// The forward file leaves its `word_counts` for the reversed one.
-  BwtFile(const RowTarget& target, const Bowtie2Options& options, bool reversed,
-          Array<Number>& word_counts)
+  Bowtie2BwtFile(const RowTarget& target, const Bowtie2Options& options, bool reversed,
+                 Array<Number>& word_counts)
       : target_(target),
         blocks_left_(target.text.length / Layout::kSymbols + 1),
         spare_rows_(blocks_left_ * Layout::kSymbols - target.text.length - 1),
@@ -268,8 +268,8 @@ IndexFormat format_with(const Bowtie2Options& options,
                     .text = text,
                     .open =
                         [=](const RowTarget& target) {
-                          return std::make_unique<BwtFile<Number>>(target, options, text.reversed,
-                                                                   *word_counts);
+                          return std::make_unique<Bowtie2BwtFile<Number>>(
+                              target, options, text.reversed, *word_counts);
                         },
                     .table_bytes = u64{sizeof(Number)} << (2 * options.ftabchars),
                     .host_bytes = ftab_host_bytes};

@@ -14,7 +14,7 @@ namespace {
 /// A thread counts in bytes of its own, which stay in its cache, and passes on what overflows.
 /// A larger table would not, and is shared.
 constexpr u64 kMostPrivateCounts = u64{1} << 22;
-constexpr u64 kShare = 4 * kMiB;
+constexpr u64 kStartsPerTask = 4 * kMiB;
 
 /// Calls `count` with each word that starts in [begin, end), of which `begin` is a multiple of 32.
 template <class Count>
@@ -39,12 +39,13 @@ Array<Number> count_words(const Job& job, const Text& complement, u32 word_bases
     std::atomic_ref(totals[word]).fetch_add(count, std::memory_order_relaxed);
   };
   std::atomic<u64> next{0};
-  const u64 threads = std::min<u64>(job.threads(), divide_up(starts, kShare));
+  const u64 threads = std::min<u64>(job.threads(), divide_up(starts, kStartsPerTask));
   run_on_threads(static_cast<unsigned>(threads), [&] {
     std::vector<u8> own(counts.size() <= kMostPrivateCounts ? counts.size() : 0);
-    for (u64 begin = next.fetch_add(kShare); begin < starts; begin = next.fetch_add(kShare)) {
+    for (u64 begin = next.fetch_add(kStartsPerTask); begin < starts;
+         begin = next.fetch_add(kStartsPerTask)) {
       job.poll();
-      const u64 end = std::min(begin + kShare, starts);
+      const u64 end = std::min(begin + kStartsPerTask, starts);
       if (own.empty()) {
         for_words(complement, word_bases, begin, end, [=](u64 word) { add(word, 1); });
       } else {

@@ -14,11 +14,11 @@
 namespace surewarp::index {
 namespace {
 
-constexpr u32 kSampleInterval = 32;
+constexpr u32 kBwaSampleInterval = 32;
 
-class BwtFile final : public RowFile {
+class BwaBwtFile final : public RowFile {
  public:
-  explicit BwtFile(const RowTarget& target) : blocks_(target, sizeof(BwaHeader<u64>)) {}
+  explicit BwaBwtFile(const RowTarget& target) : blocks_(target, sizeof(BwaHeader<u64>)) {}
 
   void add(const Slice& slice) override { blocks_.add(slice); }
 
@@ -98,9 +98,9 @@ IndexFormat bwa_format() {
   return {.id = Format::bwa,
           .name = "bwa",
           .files = {pac_file(kBwaText), ann_file(), amb_file(),
-                    FileSpec{".sa", 0.5, kBwaText, nullptr, open_as<SaFile<u64, kSampleInterval>>,
-                             kSampleInterval},
-                    FileSpec{".bwt", 1, kBwaText, nullptr, open_as<BwtFile>}},
+                    FileSpec{".sa", 0.5, kBwaText, nullptr,
+                             open_as<SaFile<u64, kBwaSampleInterval>>, kBwaSampleInterval},
+                    FileSpec{".bwt", 1, kBwaText, nullptr, open_as<BwaBwtFile>}},
           .files_of_input = 3,
           .told_by = ".bwt",
           .amend_rules = ask_as_bwa,

@@ -10,7 +10,7 @@
 namespace surewarp::index {
 namespace {
 
-constexpr u32 kSampleInterval = 8;
+constexpr u32 kMem2SampleInterval = 8;
 
 /// For `BlockCutter`: a bit mask of the rows for each base, the first row on top.
 struct Mem2Layout {
@@ -37,12 +37,12 @@ struct Mem2Layout {
   }
 };
 
-class BwtFile final : public RowFile {
+class Mem2BwtFile final : public RowFile {
  public:
-  explicit BwtFile(const RowTarget& target)
+  explicit Mem2BwtFile(const RowTarget& target)
       : blocks_(target, kBlocksAt),
-        high_bytes_(target, high_bytes_at(target.text.length), kSampleInterval, 0, 32),
-        low_words_(target, low_words_at(target.text.length), kSampleInterval, 0) {}
+        high_bytes_(target, high_bytes_at(target.text.length), kMem2SampleInterval, 0, 32),
+        low_words_(target, low_words_at(target.text.length), kMem2SampleInterval, 0) {}
 
   void add(const Slice& slice) override {
     blocks_.add(slice);
@@ -67,7 +67,7 @@ class BwtFile final : public RowFile {
   }
 
   static u64 low_words_at(u64 length) {
-    return high_bytes_at(length) + length / kSampleInterval + 1;
+    return high_bytes_at(length) + length / kMem2SampleInterval + 1;
   }
 
   BlockWriter<Mem2Layout> blocks_;
@@ -97,7 +97,8 @@ IndexFormat bwa_mem2_codes() {
 
 IndexFormat bwa_mem2_format() {
   IndexFormat format = format_with(
-      {".bwt.2bit.64", 3.25, kBwaText, nullptr, open_as<BwtFile>, kSampleInterval}, ".bwt.2bit.64");
+      {".bwt.2bit.64", 3.25, kBwaText, nullptr, open_as<Mem2BwtFile>, kMem2SampleInterval},
+      ".bwt.2bit.64");
   format.check = check::check_bwa_mem2;
   format.check_bytes_per_base = 3.5;
   return format;

@@ -10,7 +10,7 @@
 namespace surewarp::index {
 namespace {
 
-constexpr u32 kSampleInterval = 16;
+constexpr u32 kNvbwtSampleInterval = 16;
 
 /// nvBWT fills holes from glibc's `rand`, by way of a float. It does not repeat.
 Fill glibc_rand_fill(const Job& /*job*/, u64 count, u64 seed) {
@@ -54,9 +54,9 @@ class RwpacFile final : public RowFile {
   RowTarget target_;
 };
 
-class BwtFile final : public RowFile {
+class NvbwtBwtFile final : public RowFile {
  public:
-  explicit BwtFile(const RowTarget& target)
+  explicit NvbwtBwtFile(const RowTarget& target)
       : body_(target.file, sizeof(BwaHeader<u32>)), cutter_(target.job.threads()) {}
 
   void add(const Slice& slice) override {
@@ -96,7 +96,7 @@ void ask_as_nvbwt(ReadingRules& rules) {
 IndexFormat nvbwt_format(bool in_words) {
   constexpr TextRecipe kForward{glibc_rand_fill, 11, Shape::forward};
   constexpr TextRecipe kReversed = kForward.backwards();
-  constexpr auto kOpenSa = open_as<SaFile<u32, kSampleInterval>>;
+  constexpr auto kOpenSa = open_as<SaFile<u32, kNvbwtSampleInterval>>;
   const FileSpec wpac{".wpac", 0.25, kForward, [](const Material& material, const ByteSink& sink) {
                         write_wpac(material.text, false, 0, sink);
                       }};
@@ -106,10 +106,10 @@ IndexFormat nvbwt_format(bool in_words) {
           .is_other_variant = in_words,
           .files = {in_words ? wpac : pac_file(kForward), ann_file(kNameEnds, "null"), amb_file(),
                     in_words ? rwpac : pac_file(kReversed, ".rpac"),
-                    FileSpec{".sa", 0.25, kForward, nullptr, kOpenSa, kSampleInterval},
-                    FileSpec{".rsa", 0.25, kReversed, nullptr, kOpenSa, kSampleInterval},
-                    FileSpec{".rbwt", 0.25, kReversed, nullptr, open_as<BwtFile>},
-                    FileSpec{".bwt", 0.25, kForward, nullptr, open_as<BwtFile>}},
+                    FileSpec{".sa", 0.25, kForward, nullptr, kOpenSa, kNvbwtSampleInterval},
+                    FileSpec{".rsa", 0.25, kReversed, nullptr, kOpenSa, kNvbwtSampleInterval},
+                    FileSpec{".rbwt", 0.25, kReversed, nullptr, open_as<NvbwtBwtFile>},
+                    FileSpec{".bwt", 0.25, kForward, nullptr, open_as<NvbwtBwtFile>}},
           .files_of_input = 3,
           .told_by = in_words ? ".rbwt .wpac" : ".rbwt",
           .amend_rules = ask_as_nvbwt,
