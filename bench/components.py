@@ -33,6 +33,8 @@ GCONN_VARIANTS = [
     "CSR REMCAS_NAIVE_SPLIT_ONE",
     "IHOOK REMCAS_NAIVE_SPLIT_ONE",
 ]
+# CUDA would otherwise load each of a peer's kernels within the one run that the peer times.
+LOADED = ["env", "CUDA_MODULE_LOADING=EAGER"]
 
 
 def make_graph(graph: str, path: Path) -> Path:
@@ -66,7 +68,8 @@ def write_for_gconn(graph: str, folder: Path) -> Path:
 def gconn_milliseconds(program: str, graph: str, folder: Path) -> float:
     """With the best variant. It prints the time that its kernels took."""
     path = write_for_gconn(graph, folder)
-    runs = (harness.timed([program, path, "SYM", *each.split()]) for each in GCONN_VARIANTS)
+    command = [*LOADED, program, path, "SYM"]
+    runs = (harness.timed([*command, *each.split()]) for each in GCONN_VARIANTS)
     return min(float(run.stdout.split(",")[0]) for run in runs)
 
 
@@ -94,7 +97,7 @@ def ecl_scc_milliseconds(program: str, columns: Words, offsets: Words, folder: P
     """Its file has the two counts and then the CSR. It prints the time of its kernels."""
     counts = np.array([len(offsets) - 1, len(columns)], np.int32)
     np.concatenate([counts, offsets, columns]).tofile(folder / "peer.egr")
-    printed = harness.timed([program, folder / "peer.egr"]).stdout
+    printed = harness.timed([*LOADED, program, folder / "peer.egr"]).stdout
     return 1000 * float(re.findall(r"compute time: (\S+) s", printed)[0])
 
 
@@ -172,7 +175,7 @@ def main() -> None:
     tables = ["files", "forms", "strong-cpu", "symmetric", "edges", "strong", "verify"]
     parser = harness.parser(__doc__)
     parser.add_argument("--scipy", action="store_true", help="time SciPy's strong components too")
-    parser.add_argument("--gconn", help="the path of GConn's program `scc`")
+    parser.add_argument("--gconn", help="GConn's program `scc`, built with a REPEAT of 3")
     parser.add_argument("--ecl-scc", help="the path of ECL-SCC's program")
     parser.add_argument("--graph", action="append", default=[], help='as "road 500 0"')
     parser.add_argument("--table", action="append", choices=tables, help="default: all")
