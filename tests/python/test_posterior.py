@@ -145,7 +145,9 @@ def test_a_fits_covariance_inverts_the_curvature():
     scale = np.outer(fit.errors, fit.errors)
     np.testing.assert_allclose(fit.covariance / scale, covariance / scale, atol=0.02)
     table = fit.table()
-    np.testing.assert_allclose((table["high"] - table["low"]) / 2, table["error"], 0.1)
+    widths = (table["high"] - table["low"]) / 2 / table["error"]
+    np.testing.assert_allclose(widths[:2], 1, 0.01)
+    assert (widths[2:] > 0.99).all()  # a stream's may take in its mirror image
 
 
 def test_the_number_of_streams_is_chosen_by_bic(model):
