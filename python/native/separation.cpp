@@ -76,25 +76,22 @@ nb::object describe_unit(Call& call) {
   return nb::make_tuple(numpy_array(parameters_of(unit)), parameter_names(unit), bounds_of(unit));
 }
 
-/// The unit, then the same.
 nb::object read_unit(Call& call) {
   ReadOptions options{.script_arguments = call.get<std::vector<double>>("script_arguments"),
                       .run = call.run_options()};
   if (call.has("version")) options.version = parse_version(call.get<std::string>("version"));
   const auto file = call.get<path>("parameter_file");
-  const WorkUnit unit = call.run([&] { return read_work_unit(file, options); });
-  return nb::make_tuple(unit, numpy_array(parameters_of(unit)), parameter_names(unit),
-                        bounds_of(unit));
+  return nb::cast(call.run([&] { return read_work_unit(file, options); }));
 }
 
-/// Rows of the limits in magnitude, mu and nu of the stripe and of each cut; and the wedge.
+/// Rows of the limits in magnitude, mu and nu of the stripe and of each cut.
 nb::object areas(Call& call) {
   const auto unit = call.get<WorkUnit>("unit");
   std::vector<double> rows;
   for (const auto& [magnitude, mu, nu] : unit.areas) {
     rows.insert(rows.end(), {magnitude.min, magnitude.max, mu.min, mu.max, nu.min, nu.max});
   }
-  return nb::make_tuple(numpy_array(std::move(rows)), unit.wedge);
+  return numpy_array(std::move(rows));
 }
 
 /// Rows of the stars' magnitude, mu and nu; and 1 for each that lies outside the footprint.

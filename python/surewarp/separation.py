@@ -95,12 +95,13 @@ class Model:
             "broken_power_law": broken_power_law,
             "expected_sets": expected_sets,
         }
-        self._options["unit"], parameters, names, bounds = self._call(
+        self._options["unit"] = self._call(
             _native.read_unit,
             parameter_file=parameter_file,
             version=version,
             script_arguments=numbers(script_arguments, "`script_arguments`").ravel().tolist(),
         )
+        parameters, names, bounds = self._call(_native.describe_unit)
         self.parameters: Numbers = parameters
         self.names: list[str] = names
         self.bounds: Numbers = bounds.reshape(-1, 2)
@@ -373,7 +374,7 @@ class Model:
     @property
     def areas(self) -> Numbers:
         """For the stripe and then each cut, the least and greatest of g, of mu and of nu."""
-        limits: Numbers = self._call(_native.areas)[0]
+        limits: Numbers = self._call(_native.areas)
         return limits.reshape(-1, 3, 2)
 
     def stripe_coordinates(self) -> Numbers:

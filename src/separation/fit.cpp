@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numbers>
 #include <set>
 #include <tuple>
 
@@ -97,13 +96,13 @@ Fit best_of(Multistart& searches, const WorkUnit& unit, Evaluator& evaluator) {
   }
   set_uncertainty(evaluator.job(), quadratic_form(evaluator, set, free), set, free, fit);
   const auto stars = static_cast<double>(evaluator.stars().size());
-  const double deviance = -2 * std::numbers::ln10 * stars * fit.result.search_likelihood;
+  const double deviance = -2 * evaluator.log_likelihood_scale() * fit.result.search_likelihood;
   for (u64 stream = 0; stream < unit.streams.size(); ++stream) {
     const auto mirror =
         searches.mirror_of(searches.best(), stream, [&] { evaluator.job().poll(); });
     if (!mirror) continue;
     const double loss = fit.result.search_likelihood - mirror->likelihood;
-    admit_other_maximum(mirror->set, std::numbers::ln10 * stars * loss, fit);
+    admit_other_maximum(mirror->set, evaluator.log_likelihood_scale() * loss, fit);
   }
   fit.aic = deviance + (2 * static_cast<double>(free.size()));
   fit.bic = deviance + (std::log(stars) * static_cast<double>(free.size()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <numbers>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,11 @@ class Evaluator : public Interface {
   [[nodiscard]] std::span<const PreparedStar> stars() const { return stars_; }
   [[nodiscard]] const Extent& extent() const { return grid_.extents().front(); }
   [[nodiscard]] const std::string& device_name() const { return device_name_; }
+
+  /// Turns a `search_likelihood` into the natural log of the likelihood of all stars.
+  [[nodiscard]] double log_likelihood_scale() const {
+    return std::numbers::ln10 * static_cast<double>(stars_.size());
+  }
 
   /// How many sets are worth evaluating together.
   [[nodiscard]] u64 batch_size() const { return batch_size_; }

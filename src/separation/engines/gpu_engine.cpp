@@ -74,10 +74,13 @@ u64 total_bytes(const Resident& resident) {
   return std::max(kMaxBlocks * sizeof(Sums), resident.max_components * sizeof(StarSums));
 }
 
+u32 real_bytes(Precision precision) {
+  return precision == Precision::rough ? sizeof(float) : sizeof(double);
+}
+
 /// A group for each of `groups`, with local room for `slots` values of each thread.
 compute::Grid grid_of(u64 groups, u32 slots, Precision precision) {
-  const u32 size = precision == Precision::rough ? sizeof(float) : sizeof(double);
-  return {static_cast<u32>(groups), kBlockRays, size * slots * kBlockRays};
+  return {static_cast<u32>(groups), kBlockRays, real_bytes(precision) * slots * kBlockRays};
 }
 
 template <class Record>
@@ -113,10 +116,9 @@ class GpuEngine final : public Engine {
         scores_(device_->allocate(score_bytes(resident))),
         totals_(device_->allocate(total_bytes(resident))) {
     for (const Precision precision : {Precision::exact, Precision::rough}) {
-      const u64 size = precision == Precision::rough ? sizeof(float) : sizeof(double);
       Kernels& kernels = kernels_[static_cast<u64>(precision)];
       kernels.table = device_->upload(bytes_for<double>(precision, resident.convolution->values));
-      kernels.nodes = device_->allocate(resident.max_node_values * size);
+      kernels.nodes = device_->allocate(resident.max_node_values * real_bytes(precision));
     }
     kernels_in(Precision::exact);
   }

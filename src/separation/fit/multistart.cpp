@@ -82,8 +82,7 @@ std::optional<LocalOptimum> Multistart::mirror_of(const LocalOptimum& optimum, u
   if (!image) return std::nullopt;
   const double loss =
       optimum.likelihood - evaluator_->evaluate(*image, Precision::rough).front().search_likelihood;
-  const auto stars = static_cast<double>(evaluator_->stars().size());
-  if (loss * std::numbers::ln10 * stars > kFarWorse) return std::nullopt;
+  if (loss * evaluator_->log_likelihood_scale() > kFarWorse) return std::nullopt;
   return climb(*image, Precision::rough, kNoLikelihood, report);
 }
 

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "separation/fit/trust_region.hpp"
+
 namespace surewarp::separation {
 namespace {
 
@@ -212,12 +214,10 @@ class Spread {
   /// As it moves inward, the parameters added so far follow the ridge of the likelihood.
   void add_on_bound(u64 bounded) {
     const std::vector<double>& coupling = information_[bounded];
-    const auto coupled = [&](const std::vector<double>& values) {
-      return std::inner_product(values.begin(), values.end(), coupling.begin(), 0.0);
-    };
     std::vector<double> ridge(limits_.size());
-    for (u64 i = 0; i < ridge.size(); ++i) ridge[i] = i == bounded ? 1 : -coupled(covariance_[i]);
-    const double curvature = std::max(coupled(ridge), 0.0);
+    for (u64 i = 0; i < ridge.size(); ++i)
+      ridge[i] = i == bounded ? 1 : -inner(covariance_[i], coupling);
+    const double curvature = std::max(inner(ridge, coupling), 0.0);
     Limits& own = limits_[bounded];
     const double variance =
         second_moment(fabs(own.slope), curvature, 0, std::min(own.high - own.low, 1.0));
@@ -258,7 +258,7 @@ QuadraticForm quadratic_form(Evaluator& evaluator, const std::vector<double>& se
     }
   }
   const std::vector<Result> results = evaluator.evaluate(sets);
-  const double scale = std::numbers::ln10 * static_cast<double>(evaluator.stars().size());
+  const double scale = evaluator.log_likelihood_scale();
   QuadraticForm form{std::vector<double>(count), Matrix(count, std::vector<double>(count))};
   for (u64 i = 0; i < count; ++i) {
     const u64 index = coordinates[i].index;
