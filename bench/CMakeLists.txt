@@ -13,4 +13,7 @@ endforeach()
 if(SUREWARP_HAS_CUDA)
   set(SUREWARP_PEER_CCCL "" CACHE PATH "Headers of a newer CUB than the toolkit's, to time")
   target_include_directories(bench_scan_kernel BEFORE PRIVATE ${SUREWARP_PEER_CCCL})
+  # It needs a large card, and CUB's kernels are slow to compile.
+  list(GET CMAKE_CUDA_ARCHITECTURES -1 newest)
+  set_property(TARGET bench_scan_kernel PROPERTY CUDA_ARCHITECTURES ${newest})
 endif()

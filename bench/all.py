@@ -29,6 +29,8 @@ def main() -> int:
         "components": ["--scipy", *peers("gconn", "ecl-scc")],
         "gzip_files": peers("rapidgzip"),
         "scan": [],
+        "scan_cpu": [],
+        **({"scan_tensors": []} if find_spec("torch") and find_spec("cupy") else {}),
         "mersenne": peers("prpll", "prpll-opencl"),
         "p_minus_1": peers("gpuowl"),
         "separation": [options.stars, *peers("original")],

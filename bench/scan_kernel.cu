@@ -27,9 +27,9 @@ using Max = ::cuda::maximum<>;
 using Max = cub::Max;
 #endif
 
-template <class T>
+template <class In, class T = In>
 struct Arrays {
-  T* input;
+  In* input;
   T* output;
   i32* keys;
   u8* flags;  ///< null without segments
@@ -37,11 +37,11 @@ struct Arrays {
 };
 
 /// Small whole numbers, whose sums and products are exact in any order.
-template <class T>
-void fill(const cuda::CudaExecutor& executor, Arrays<T> arrays, bool signs_only) {
+template <class In, class T>
+void fill(const cuda::CudaExecutor& executor, Arrays<In, T> arrays, bool signs_only) {
   executor.for_each("fill", arrays.count, [=] HOST_DEVICE(u64 i) {
     const int draw = static_cast<int>(scramble(i) % 255) - 127;
-    arrays.input[i] = static_cast<T>(signs_only ? (draw < 0 ? -1 : 1) : draw);
+    arrays.input[i] = static_cast<In>(signs_only ? (draw < 0 ? -1 : 1) : draw);
     if (arrays.flags == nullptr) return;
     const u64 stretch = i / kMeanSegment;  // which has one head, anywhere in it
     const u64 head = stretch * kMeanSegment + scramble(stretch) % kMeanSegment;
@@ -50,8 +50,8 @@ void fill(const cuda::CudaExecutor& executor, Arrays<T> arrays, bool signs_only)
   });
 }
 
-template <class Op, class T>
-u64 count_wrong_steps(const cuda::CudaExecutor& executor, Arrays<T> arrays) {
+template <class Op, class In, class T>
+u64 count_wrong_steps(const cuda::CudaExecutor& executor, Arrays<In, T> arrays) {
   const auto is_wrong = [=] HOST_DEVICE(u64 i) -> u32 {
     const bool head = i == 0 || (arrays.flags != nullptr && arrays.flags[i] != 0);
     const T value = arrays.input[i];
@@ -73,13 +73,13 @@ struct Case {
 };
 
 /// Its scratch memory is allocated beforehand.
-template <class Op, class T>
-double time_cub(cuda::Gpu& gpu, const Arrays<T>& arrays, Segments::Kind kind) {
+template <class Op, class In, class T>
+double time_cub(cuda::Gpu& gpu, const Arrays<In, T>& arrays, Segments::Kind kind) {
   std::size_t bytes = 0;
   const auto run = [&](void* scratch) {
     using Cub = cub::DeviceScan;
     const auto [input, output, keys, flags, count] = arrays;
-    if constexpr (std::is_same_v<Op, Sum> && sizeof(T) >= 4) {
+    if constexpr (std::is_same_v<Op, Sum> && sizeof(In) >= 4 && std::is_same_v<In, T>) {
       const auto short_count = static_cast<u32>(count);
       if (kind == Segments::Kind::keys) {
         return Cub::InclusiveSumByKey(scratch, bytes, keys, input, output, short_count);
@@ -88,7 +88,11 @@ double time_cub(cuda::Gpu& gpu, const Arrays<T>& arrays, Segments::Kind kind) {
         return Cub::InclusiveSumByKey(scratch, bytes, flags, input, output, short_count, NoFlag{});
       }
     }
-    return Cub::InclusiveScan(scratch, bytes, input, output, Op{}, count);
+    if constexpr (std::is_same_v<In, T>) {
+      return Cub::InclusiveScan(scratch, bytes, input, output, Op{}, count);
+    } else {  // the initial value's type makes it add in that
+      return Cub::InclusiveScanInit(scratch, bytes, input, output, Op{}, T{}, count);
+    }
   };
   cuda::runtime::check(run(nullptr), "run CUB");
   void* scratch = gpu.scratch(bytes);
@@ -102,8 +106,7 @@ class Bench {
     (measure_type<Op, Types>(operation, test), ...);
   }
 
- private:
-  template <class Op, class T>
+  template <class Op, class In, class T = In>
   void measure_type(const char* operation, const Case& test) {
     const cuda::CudaExecutor executor(gpu_);
     const u64 count = test.count;
@@ -111,11 +114,13 @@ class Bench {
     T* first = reinterpret_cast<T*>(memory_.data());
     auto* keys = reinterpret_cast<i32*>(first + 2 * stride);
     u8* flags = test.kind == Segments::Kind::none ? nullptr : reinterpret_cast<u8*>(keys + stride);
-    const Arrays<T> arrays{first + test.offset, first + stride + test.offset, keys, flags, count};
+    const Arrays<In, T> arrays{reinterpret_cast<In*>(first) + test.offset,
+                               first + stride + test.offset, keys, flags, count};
     fill(executor, arrays, std::is_same_v<Op, Product>);
     const double copy = median_milliseconds(kRuns, [&] {
       cuda::runtime::check(
-          cudaMemcpyAsync(first + stride, first, count * sizeof(T), cudaMemcpyDeviceToDevice),
+          cudaMemcpyAsync(first + stride, first, count * (sizeof(In) + sizeof(T)) / 2,
+                          cudaMemcpyDeviceToDevice),
           "copy");
     });
     const double peer = time_cub<Op>(gpu_, arrays, test.kind);
@@ -132,10 +137,13 @@ class Bench {
       scan::start_device_scan(input, output, nullptr, options, segments, scalars);
     });
     if (count_wrong_steps<Op>(executor, arrays) > 0) throw std::runtime_error("wrong scan");
-    std::printf("%s\t%s\t%s\t%.4g\t%.4g\t%.4g\n", test.label, operation,
-                std::string(scan::name_of(scan::type_of<T>())).c_str(), copy, ours, peer);
+    std::string types(scan::name_of(input.type));
+    if (input.type != output.type) types.append(" to ").append(scan::name_of(output.type));
+    std::printf("%s\t%s\t%s\t%.4g\t%.4g\t%.4g\n", test.label, operation, types.c_str(), copy, ours,
+                peer);
   }
 
+ private:
   cuda::Gpu gpu_{0, 0};
   // Once for all: the driver wipes freed memory in the background, which slows what runs next.
   Array<u8> memory_ = gpu_.allocate<u8>(33 * kGiB);
@@ -157,9 +165,12 @@ void run() {
   bench.measure<Sum, i32>("sum", {"2^32 + 1", 4 * kLarge + 1});
   const Case test{"300,000,007", 300'000'007};
   bench.measure<Sum, u8, std::int16_t>("sum", test);
-  bench.measure<Max, i32, i64, float, double>("max", test);
-  bench.measure<Product, i32, i64, float, double>("product", test);
-  bench.measure<Xor, u32>("xor", test);
+  bench.measure_type<Sum, u8, u64>("sum", test);
+  bench.measure_type<Sum, i32, i64>("sum", test);
+  // Our min shares its code with max, and "and" and "or" with xor.
+  bench.measure<Max, u8, std::int16_t, i32, i64, float, double>("max", test);
+  bench.measure<Product, u8, std::int16_t, i32, i64, float, double>("product", test);
+  bench.measure<Xor, u8, u16, u32, u64>("xor", test);
 }
 
 }  // namespace surewarp::bench

@@ -2,7 +2,7 @@
 # Prints the folder of a tool for other platforms, and fetches it the first time. Nothing is
 # installed, so that Intel's OpenCL drivers stay hidden from other programs.
 #
-#   scripts/port-tools.sh arm64|darwin|rocm|intel-cpu|intel-gpu|nvdisasm
+#   scripts/port-tools.sh arm64|darwin|rocm|intel-cpu|intel-gpu|nvdisasm|torch
 set -euo pipefail
 tool=${1:?name a tool}
 folder=${SUREWARP_PORT_TOOLS:-$HOME/.cache/surewarp-ports}/$tool
@@ -34,6 +34,7 @@ declare -A recipes=(
   [rocm]="from_conda_forge --no-deps rocm-device-libs=6.4"
   [intel-cpu]="from_conda_forge intel-opencl-rt"
   [intel-gpu]="from_debian amd64 intel-opencl-icd"
+  [torch]="from_conda_forge python=3.11 pytorch=*=cpu_generic* pytest"
   [nvdisasm]="from_conda_forge --no-deps cuda-nvdisasm=13"
 )
 recipe=${recipes[$tool]:?there is no such tool}
@@ -43,7 +44,8 @@ exec 9>"$folder.lock"
 flock 9
 if [[ ! -e $folder/recipe || $(<"$folder/recipe") != "$recipe" ]]; then
   rm -rf "$folder"
-  $recipe >&2
+  read -ra words <<<"$recipe"
+  "${words[@]}" >&2
   echo "$recipe" >"$folder/recipe"
 fi
 echo "$folder"

@@ -17,7 +17,7 @@ flags=(-O1 -isystem "$libraries/usr/include" -isystem "$libraries/usr/include/aa
 test_simd() {
   # Only the functions that the test calls are linked, so the rest of the library is not needed.
   aarch64-linux-gnu-g++ -std=c++20 -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off \
-    "${flags[@]}" -Iinclude -Isrc tests/ports/simd_test.cpp src/{scan/cpu,separation/engines}/simd.cpp \
+    "${flags[@]}" -Iinclude -Isrc tests/ports/simd_test.cpp src/separation/engines/simd.cpp \
     -ffunction-sections -Wl,--gc-sections -L"$lib" -lgtest_main -lgtest -lhwy -o build-arm/test_simd
   # NEON alone; then SVE of 128 bits as in Grace, 256 as in Graviton 3, 512 as in A64FX, and 2048.
   for cpu in neoverse-n1 "$any_cpu",sve-default-vector-length={16,32,64,256}; do

@@ -1,16 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
+#include <string>
 #include <type_traits>
 
-#include "surewarp/scan.hpp"
-#include "surewarp/scan/kernel.cuh"
-#include "surewarp/scan/segments.hpp"
+#include "surewarp/scan/custom.cuh"
+#include "surewarp/scan/iterators.cuh"
 #include "surewarp/scan/workspace.hpp"
+#if __cplusplus >= 202002L
+#include "surewarp/scan.hpp"
+#endif
 
-// Scans with your own type, operator and iterators. Compile with nvcc -std=c++20, and link the
-// library. What lies in the namespace `detail` may change.
+// Scans on a card with your own type, operator and iterators, Thrust's among them. It needs nvcc
+// with C++17, and no library of ours. What lies in the namespace `detail` may change.
 namespace surewarp::scan {
 
 template <class T>
@@ -27,80 +31,6 @@ struct CustomOptions {
   Stream stream = nullptr;
 };
 
-namespace detail {
-
-template <class T, class Input, class Output, class Combine, class Heads>
-struct CustomProblem {
-  using Value = T;
-  using Accumulator = T;
-  static constexpr u32 kResidentTiles = 1;
-
-  Input input;
-  Output output;
-  Combine user_combine;
-  Heads segments;
-  bool seeded;
-  T initial;
-  const T* initial_on_device;
-  T* total;
-
-  __device__ T lift(const T& value) const { return value; }
-  __device__ T lower(const T& value) const { return value; }
-  __device__ T combine(const T& left, const T& right) { return user_combine(left, right); }
-  __device__ bool overflows(const T& /*left*/, const T& /*right*/) const { return false; }
-
-  __device__ bool has_seed() const { return seeded; }
-  __device__ Seed<T, T> seed() const {
-    const T value = initial_on_device != nullptr ? *initial_on_device : initial;
-    return {value, value};
-  }
-
-  __device__ void prefetch(u32 /*tile*/, u32 /*size*/) const {}
-  __device__ u64 heads(const WarpRange& range) {
-    return heads_of_run<kRunSize<T>>(segments, range);
-  }
-
-  __device__ void start_load(T* values, const WarpRange& range) {
-    for_each_striped<kRunSize<T>>(range, [&](u32 i) { values[i] = input[range.start + i]; });
-  }
-
-  __device__ void finish_load() const {}
-
-  __device__ void store(const T* values, const WarpRange& range) {
-    for_each_striped<kRunSize<T>>(range, [&](u32 i) { output[range.start + i] = values[i]; });
-  }
-
-  __device__ void note_overflows(u64 /*start*/, u64 /*mask*/) const {}
-  __device__ void note_total(const T& value) const {
-    if (total != nullptr) *total = value;
-  }
-};
-
-/// What other iterators point at cannot be known.
-template <class Iterator>
-Extent extent_of(const Iterator& first, u64 count, const char* name) {
-  if constexpr (std::is_pointer_v<Iterator>) {
-    const Extent extent{first, count, sizeof *first, name};
-    require_on_device(extent);
-    return extent;
-  } else {
-    return {nullptr, 0, 0, name};
-  }
-}
-
-template <class Heads>
-Extent extent_of_marks(const Heads& heads, u64 count) {
-  if constexpr (requires { heads.flags; }) return extent_of(heads.flags, count, "flags");
-  if constexpr (requires { heads.keys; }) return extent_of(heads.keys, count, "keys");
-  if constexpr (requires { heads.offsets; }) {
-    return extent_of(heads.offsets, heads.count, "offsets");
-  }
-  if constexpr (requires { heads.length; }) require_whole_rows(count, heads.length);
-  return {nullptr, 0, 0, "segments"};
-}
-
-}  // namespace detail
-
 /// Starts a scan of `count` elements on the current card, and does not wait for it. Calls on
 /// several streams at once are safe, and so is capture into a graph.
 ///
@@ -111,34 +41,151 @@ Extent extent_of_marks(const Heads& heads, u64 count) {
 template <class T, class Input, class Output, class Combine, class Heads = Unsegmented>
 void start_custom_scan(Input input, Output output, std::uint64_t count, Combine combine,
                        const CustomOptions<T>& options = {}, Heads segments = {}) {
-  static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T>);
-  static_assert(sizeof(T) <= 128, "a tile of such elements does not fit shared memory");
   const bool seeded = options.initial || options.initial_on_device != nullptr;
   if (options.exclusive && !seeded) {
     throw Error(ErrorKind::input, "an exclusive scan with your operator needs an initial value");
   }
-  const detail::Extent outputs = detail::extent_of(output, count, "output");
-  detail::require_same_or_apart(detail::extent_of(input, count, "input"), outputs);
-  detail::require_apart(detail::extent_of_marks(segments, count), outputs);
-  detail::extent_of(options.initial_on_device, options.initial_on_device ? 1 : 0, "initial value");
-  detail::extent_of(options.total, options.total ? 1 : 0, "total");
+  detail::check_iterators(input, output, count, segments);
+  detail::extent_on_card(options.initial_on_device, options.initial_on_device ? 1 : 0,
+                         "initial value");
+  detail::extent_on_card(options.total, options.total ? 1 : 0, "total");
 
-  const detail::CustomProblem<T, Input, Output, Combine, Heads> problem{
-      input,
-      output,
-      combine,
-      segments,
-      seeded,
-      options.initial.value_or(T{}),
-      options.initial_on_device,
-      options.total};
+  using Op = detail::CallersOperator<T, Combine>;
+  const detail::CustomProblem<Op, Input, Output, Heads> problem{{{}, combine},
+                                                                input,
+                                                                output,
+                                                                segments,
+                                                                count,
+                                                                options.exclusive,
+                                                                seeded,
+                                                                options.initial.value_or(T{}),
+                                                                options.initial_on_device,
+                                                                options.total};
+  Stream stream = detail::named_stream(options.stream);
+  const detail::TileGrid grid = detail::grid_for<Op>(count);
+  const detail::Workspace<detail::Runtime> workspace(stream, grid.state_bytes());
+  detail::start_kernel(problem, grid, workspace.state(), stream);
+}
+
+/// The default operator of the functions below. Integers throw `OverflowError` at the first output
+/// that their type does not hold, and floats have the bits that the library gives on any device.
+struct CheckedSum {};
+
+namespace detail {
+
+template <class Iterator>
+using ValueOf = typename std::iterator_traits<Iterator>::value_type;
+
+template <class Range>
+using IteratorOf = decltype(std::declval<Range&>().begin());
+
+/// Sums of numbers are formed in the output's type, and other scans of them in the wider type.
+template <class In, class Out, class Combine, class = void>
+struct Arithmetic {
+  using Type = In;
+};
+
+template <class In, class Out, class Combine>
+struct Arithmetic<In, Out, Combine,
+                  std::enable_if_t<std::is_arithmetic_v<In> && std::is_arithmetic_v<Out>>> {
+  using Type =
+      std::conditional_t<std::is_same_v<Combine, CheckedSum>, Out, std::common_type_t<In, Out>>;
+};
+
+template <class Input, class Output, class Combine>
+using ArithmeticOf = typename Arithmetic<ValueOf<Input>, ValueOf<Output>, Combine>::Type;
+
+template <class T, class Input, class Output>
+void sum_and_wait(Input input, Output output, u64 count, const CustomOptions<T>& options) {
+  check_iterators(input, output, count);
   Stream stream = options.stream;
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM  // the library would take null for the legacy stream
-  if (stream == nullptr) stream = cudaStreamPerThread;
-#endif
-  const detail::Workspace workspace(stream, detail::state_bytes<T, T>(count));
-  detail::start_kernel(problem, {.count = count, .exclusive = options.exclusive}, workspace.state(),
-                       stream);
+  const TileGrid grid = grid_for<SumOf<T>>(count);
+  const Workspace<Runtime> workspace(stream, grid.state_bytes());
+  auto* control = static_cast<Control*>(workspace.state());
+  const CustomProblem<SumOf<T>, Input, Output, Unsegmented> problem{{},
+                                                                    input,
+                                                                    output,
+                                                                    {},
+                                                                    count,
+                                                                    options.exclusive,
+                                                                    options.exclusive,
+                                                                    options.initial.value_or(T{}),
+                                                                    nullptr,
+                                                                    nullptr};
+  start_kernel(problem, grid, control, stream);
+  unsigned long long inverted = 0;
+  Runtime::download_on(stream, &inverted, &control->inverted_fault, sizeof inverted);
+  if (inverted == 0) return;
+  Runtime::zero_on(stream, &control->inverted_fault, sizeof inverted);
+  const u64 index = ~inverted + (options.exclusive ? 1 : 0);
+  if (index == count) return;  // no output shows the total
+  throw OverflowError(index, "the sum does not fit the output's type at index " +
+                                 std::to_string(index) +
+                                 ", and the output is overwritten; choose a wider one");
+}
+
+/// An initial value makes it exclusive.
+template <class T, class Input, class Output, class Combine>
+Output scan_and_wait(Input first, Input last, Output output, const std::optional<T>& initial,
+                     [[maybe_unused]] Combine combine, Stream stream) {
+  const auto count = last - first;
+  if (count < 0) throw Error(ErrorKind::input, "the input ends before it begins");
+  if (count == 0) return output;
+  const CustomOptions<T> options{initial.has_value(), initial, nullptr, nullptr,
+                                 named_stream(stream)};
+  if constexpr (std::is_same_v<Combine, CheckedSum>) {
+    sum_and_wait(unwrapped(first), unwrapped(output), count, options);
+  } else {
+    start_custom_scan(unwrapped(first), unwrapped(output), count, combine, options);
+    Runtime::wait_for(options.stream);
+  }
+  return output + count;
+}
+
+template <class Input, class Output>
+void require_same_size(const Input& input, const Output& output) {
+  if (input.size() == output.size()) return;
+  throw Error(ErrorKind::input, "the input has " + std::to_string(input.size()) +
+                                    " elements, but the output has " +
+                                    std::to_string(output.size()));
+}
+
+}  // namespace detail
+
+// These take the arguments of Thrust's functions of the same names, and then a stream. Like those,
+// they wait for the scan and return the output's end. The output may be the input.
+
+template <class Input, class Output, class Combine = CheckedSum,
+          class T = detail::ArithmeticOf<Input, Output, Combine>>
+Output inclusive_scan(Input first, Input last, Output output, Combine combine = {},
+                      Stream stream = nullptr) {
+  return detail::scan_and_wait(first, last, output, std::optional<T>(), combine, stream);
+}
+
+/// The type of `initial` does not decide that of the arithmetic, so a plain 0 serves any numbers.
+template <class Input, class Output, class Combine = CheckedSum,
+          class T = detail::ArithmeticOf<Input, Output, Combine>>
+Output exclusive_scan(Input first, Input last, Output output, detail::NotDeduced<T> initial = T{},
+                      Combine combine = {}, Stream stream = nullptr) {
+  return detail::scan_and_wait(first, last, output, std::optional<T>(initial), combine, stream);
+}
+
+// The same for whole vectors of one size, such as `thrust::device_vector`.
+
+template <class Input, class Output, class Combine = CheckedSum, class = detail::IteratorOf<Input>>
+void inclusive_scan(const Input& input, Output&& output, Combine combine = {},
+                    Stream stream = nullptr) {
+  detail::require_same_size(input, output);
+  scan::inclusive_scan(input.begin(), input.end(), output.begin(), combine, stream);
+}
+
+template <class Input, class Output, class Combine = CheckedSum,
+          class T = detail::ArithmeticOf<detail::IteratorOf<const Input>,
+                                         detail::IteratorOf<Output>, Combine>>
+void exclusive_scan(const Input& input, Output&& output, detail::NotDeduced<T> initial = T{},
+                    Combine combine = {}, Stream stream = nullptr) {
+  detail::require_same_size(input, output);
+  scan::exclusive_scan(input.begin(), input.end(), output.begin(), initial, combine, stream);
 }
 
 }  // namespace surewarp::scan

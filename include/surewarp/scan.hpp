@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -7,11 +8,12 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include "surewarp/run.hpp"
-
-struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
+#include "surewarp/scan/basics.hpp"
 
 #pragma GCC visibility push(default)
 
@@ -19,7 +21,8 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
 /// device and thread count. For your own types and operators, see scan.cuh.
 namespace surewarp::scan {
 
-enum class Operator { sum, product, min, max, bit_and, bit_or, bit_xor };
+/// `logsumexp` is the logarithm of the sum of the exponentials, with no overflow on the way.
+enum class Operator { sum, product, min, max, bit_and, bit_or, bit_xor, logsumexp };
 
 enum class Type {
   boolean,
@@ -32,17 +35,23 @@ enum class Type {
   int64,
   uint64,
   float32,
-  float64
+  float64,
+  float16,
+  bfloat16,
+  complex64,
+  complex128
 };
 
 template <class T>
 concept Element = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T, float> ||
-                  std::is_same_v<T, double>;
+                  std::is_same_v<T, double> || std::is_same_v<T, std::complex<float>> ||
+                  std::is_same_v<T, std::complex<double>>;
 
 template <Element T>
 [[nodiscard]] constexpr Type type_of() {
   if (std::is_same_v<T, bool>) return Type::boolean;
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? Type::float32 : Type::float64;
+  if (!std::is_integral_v<T>) return sizeof(T) == 8 ? Type::complex64 : Type::complex128;
   if (sizeof(T) == 1) return std::is_signed_v<T> ? Type::int8 : Type::uint8;
   if (sizeof(T) == 2) return std::is_signed_v<T> ? Type::int16 : Type::uint16;
   if (sizeof(T) == 4) return std::is_signed_v<T> ? Type::int32 : Type::uint32;
@@ -55,7 +64,7 @@ template <Element T>
 [[nodiscard]] std::string_view name_of(Type type);
 
 /// What NumPy would give: sums and products widen `bool` and signed integers to int64 and
-/// unsigned ones to uint64. All else keeps its type.
+/// unsigned ones to uint64. `logsumexp` of integers is float64. All else keeps its type.
 [[nodiscard]] Type default_output_type(Type input, Operator op);
 
 /// Contiguous elements that it does not own. `Void` is `void` or `const void`.
@@ -87,6 +96,34 @@ struct BasicView {
 using View = BasicView<const void>;
 using MutableView = BasicView<void>;
 
+/// Elements of any shape and layout that it does not own, as NumPy and DLPack describe them.
+template <class Void>
+struct BasicTensor {
+  Void* data = nullptr;  ///< the element whose indices are all 0
+  Type type = Type::int64;
+  std::vector<std::uint64_t> shape;
+  /// In elements, and of either sign. Without them the last axis runs fastest, with no gaps.
+  std::vector<std::int64_t> strides;
+
+  BasicTensor() = default;
+  BasicTensor(Void* first, Type element_type, std::vector<std::uint64_t> sizes,
+              std::vector<std::int64_t> steps = {})
+      : data(first), type(element_type), shape(std::move(sizes)), strides(std::move(steps)) {}
+
+  template <class T>
+    requires Element<std::remove_const_t<T>>
+  BasicTensor(T* first, std::vector<std::uint64_t> sizes, std::vector<std::int64_t> steps = {})
+      : BasicTensor(first, type_of<std::remove_const_t<T>>(), std::move(sizes), std::move(steps)) {}
+
+  template <class Other>
+    requires std::is_convertible_v<Other*, Void*>
+  BasicTensor(const BasicTensor<Other>& other)  // NOLINT(google-explicit-constructor)
+      : BasicTensor(other.data, other.type, other.shape, other.strides) {}
+};
+
+using Tensor = BasicTensor<const void>;
+using MutableTensor = BasicTensor<void>;
+
 /// Where the scan starts afresh, from the initial value if there is one. The array of marks lies
 /// in the same kind of memory as the input, and apart from the output.
 struct Segments {
@@ -99,7 +136,7 @@ struct Segments {
   /// At each of these indices: 32- or 64-bit integers from 0 to the count that never fall, such
   /// as the row pointers of a CSR matrix.
   static Segments by_offsets(View offsets) { return {Kind::offsets, offsets, 0}; }
-  /// At each row of a row-major matrix.
+  /// At each row of a row-major matrix. Each has the bits that it would have alone.
   static Segments by_rows(std::uint64_t length) { return {Kind::rows, {}, length}; }
 
   Kind kind = Kind::none;
@@ -125,42 +162,46 @@ struct Options {
   bool verify = false;
   /// Not used for arrays on a card.
   RunOptions run{};
+  /// From the last element to the first: {3, 1, 4} sums to {8, 5, 4}. Segments keep their places.
+  bool reverse = false;
+  /// The output is one longer, and starts as an exclusive one does: {3, 1, 4} sums to {0, 3, 4, 8}.
+  /// It goes neither with `exclusive` nor with segments.
+  bool include_initial = false;
+  double initial_imaginary = 0;  ///< for a complex output
 };
 
 struct Result {
   std::uint64_t count = 0;
-  /// The last output of the inclusive scan. It is missing only after an exclusive scan whose
-  /// outputs all fit their type while the total does not.
+  /// The last output of the inclusive scan, in the last segment or line that is scanned. It is
+  /// missing only after an exclusive scan whose outputs all fit their type while the total does
+  /// not.
   std::optional<Number> total;
   std::string device;
-};
-
-/// A sum or product left the range of the output's type.
-class OverflowError : public Error {
- public:
-  OverflowError(std::uint64_t index, const std::string& message)
-      : Error(ErrorKind::input, message), index_(index) {}
-
-  /// The first output that is out of range.
-  [[nodiscard]] std::uint64_t index() const noexcept { return index_; }
-
- private:
-  std::uint64_t index_;
+  double total_imaginary = 0;  ///< of a complex output
 };
 
 /// Scans host memory. The arrays have one length, and are either the same memory or apart. The
-/// arithmetic is that of the output's type, to which NumPy must be able to cast the input safely;
-/// `float` is summed in `double`. After an exception the output is unspecified.
+/// arithmetic is that of the output's type, or of 64 bits if that is narrower than the input's;
+/// `float` is summed in `double`. A value that does not fit throws `OverflowError`, and leaves the
+/// input as it was even if it is the output. Otherwise an exception leaves the output unspecified.
 Result scan_array(View input, MutableView output, const Options& options = {},
                   const Segments& segments = {});
 
-/// A `cudaStream_t`.
-using Stream = CUstream_st*;
+/// As `scan_array`, along one axis of a tensor; a negative one counts from the end. The output has
+/// the input's shape. Without an axis both are taken as flat, the last axis running fastest, and
+/// there may be segments. The output has the input's own places, or lies apart from all between
+/// them.
+Result scan_tensor(const Tensor& input, const MutableTensor& output, std::optional<int> axis,
+                   const Options& options = {}, const Segments& segments = {});
 
-/// As `scan_array`, for memory on a card: it runs on the output's card, in order on `stream`, and
-/// waits for it.
+/// As `scan_array` and `scan_tensor`, for memory on a card: they run on the output's card, in order
+/// on `stream`, and wait for it. An overflow leaves the output overwritten, even if that is the
+/// input.
 Result scan_device_array(View input, MutableView output, Stream stream, const Options& options = {},
                          const Segments& segments = {});
+Result scan_device_tensor(const Tensor& input, const MutableTensor& output, std::optional<int> axis,
+                          Stream stream, const Options& options = {},
+                          const Segments& segments = {});
 
 inline constexpr std::uint64_t kNoOverflow = ~std::uint64_t{0};
 
@@ -168,15 +209,41 @@ inline constexpr std::uint64_t kNoOverflow = ~std::uint64_t{0};
 struct DeviceScalars {
   const void* initial = nullptr;  ///< of the output's type; it outranks `Options::initial`
   void* total = nullptr;          ///< of the output's type; it may be `initial`
-  /// Receives the first output out of range, the count if only the total is, or `kNoOverflow`.
-  /// Integer sums and products need either this or `Options::wrap`.
+  /// Receives the number of outputs that the scan forms before the first out of range, or
+  /// `kNoOverflow`. That is the count if only the total is. A scan that `may_overflow` needs it.
   std::uint64_t* first_overflow = nullptr;
 };
 
-/// As `scan_device_array`, but it does not wait, so a CUDA graph can capture it. Nor can it
-/// report offsets that are out of order.
+/// Whether a value can fail to fit: in a sum or product of integers that may not `wrap`, or in an
+/// output to which NumPy cannot cast the input safely.
+[[nodiscard]] bool may_overflow(Type input, Type output, const Options& options);
+
+/// As `scan_device_array` and `scan_device_tensor`, but they do not wait, so a CUDA graph can
+/// capture them. Nor can they report offsets that are out of order.
 void start_device_scan(View input, MutableView output, Stream stream, const Options& options = {},
                        const Segments& segments = {}, const DeviceScalars& scalars = {});
+void start_device_tensor_scan(const Tensor& input, const MutableTensor& output,
+                              std::optional<int> axis, Stream stream, const Options& options = {},
+                              const Segments& segments = {}, const DeviceScalars& scalars = {});
+
+/// h[i] = a[i] h[i - 1] + b[i] along an axis. All the tensors have one real floating-point type,
+/// and `a`, `b` and `h` one shape; a stride of 0 repeats an element. `h` may be `a` or `b`.
+struct Recurrence {
+  Tensor a;
+  Tensor b;
+  MutableTensor h;
+  int axis = -1;
+  /// h[-1] of each line, in the shape without the axis. It is 0 by default.
+  std::optional<Tensor> initial{};
+  /// h[i] = a[i] h[i + 1] + b[i], as for discounted returns.
+  bool reverse = false;
+};
+
+/// For host memory, on the CPU.
+void linear_recurrence(const Recurrence& recurrence, const RunOptions& run = {});
+
+/// For memory on a card. It does not wait.
+void start_device_recurrence(const Recurrence& recurrence, Stream stream);
 
 enum class Format { npy, raw, text };
 
@@ -209,11 +276,14 @@ struct FileOptions {
 
   /// Whether lines of text that start with # are comments. By default their shape tells.
   std::optional<bool> comments{};
+  /// In place of segments: along this axis of a .npy input, whose shape the output keeps.
+  std::optional<int> axis{};
 };
 
-/// Scans a file of any size into another, in constant memory. "-" is standard input or output.
-/// An output file appears whole or not at all. It may be the input if that holds nothing but the
-/// numbers to scan, and keeps its format and shape.
+/// Scans a file of any size into another. "-" is standard input or output. An output file appears
+/// whole or not at all. It may be the input if that holds nothing but the numbers to scan, and
+/// keeps its format and shape. Memory use is constant, but `reverse` and any axis but the last hold
+/// that axis in memory, with all later ones.
 Result scan_file(const std::filesystem::path& input, const std::filesystem::path& output,
                  const Options& options = {}, const FileOptions& files = {});
 

@@ -74,10 +74,14 @@ std::string name_of(nb::dlpack::dtype type) {
   using enum nb::dlpack::dtype_code;
   const auto code = static_cast<nb::dlpack::dtype_code>(type.code);
   if (code == Bool) return "bool";
-  if (code != Int && code != UInt && code != Float) {
-    throw input_error("the elements are not booleans, integers, float32 or float64");
+  for (const auto& [known, name] : {std::pair{Int, "int"},
+                                    {UInt, "uint"},
+                                    {Float, "float"},
+                                    {Bfloat, "bfloat"},
+                                    {Complex, "complex"}}) {
+    if (code == known) return name + std::to_string(type.bits);
   }
-  return (code == Float ? "float" : code == Int ? "int" : "uint") + std::to_string(type.bits);
+  throw input_error("the elements are not booleans, integers or floats of 16 bits or more");
 }
 
 }  // namespace surewarp::python

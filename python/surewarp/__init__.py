@@ -14,6 +14,7 @@ from ._errors import (
 )
 from ._index import Index, Transform, burrows_wheeler, index
 from ._mersenne import MersenneResult, mersenne
+from ._recurrence import linear_recurrence
 from ._scan import scan
 from ._tables import components_of_table
 
@@ -39,6 +40,7 @@ __all__ = [
     "components_of_table",
     "connected_components",
     "index",
+    "linear_recurrence",
     "mersenne",
     "scan",
     "separation",

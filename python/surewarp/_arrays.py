@@ -122,5 +122,7 @@ def exact_array(values: Any, name: str) -> Any:
     if (titles := titles_of(values)) is not None:
         return _from_table(values, titles, name)
     _refuse_nulls(values, name)
-    array = np.asarray(values.resolve_neg() if hasattr(values, "resolve_neg") else values)
+    array = np.asarray(
+        values.resolve_neg().resolve_conj() if hasattr(values, "resolve_neg") else values
+    )
     return _from_objects(array, name) if array.dtype.kind == "O" else array

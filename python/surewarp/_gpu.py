@@ -4,6 +4,8 @@ import functools
 import sys
 from typing import Any
 
+import numpy as np
+
 from ._errors import InputError
 
 _CUDA, _CUDA_MANAGED = 2, 13
@@ -26,6 +28,21 @@ def _library(array: object, name: str) -> Any:
     return module if isinstance(array, kind) else None
 
 
+def is_tensor_beyond_numpy(array: Any) -> bool:
+    """One of bfloat16 in host memory, which arrives by DLPack too."""
+    torch = _library(array, "torch")
+    return torch is not None and array.dtype == torch.bfloat16 and array.is_cpu
+
+
+def library_of(array: object) -> Any:
+    """NumPy for all that it can hold."""
+    if not (holds(array) or is_tensor_beyond_numpy(array)):
+        return np
+    if library := _library(array, "torch") or _library(array, "cupy"):
+        return library
+    raise InputError("on a card this takes only the arrays of CuPy and PyTorch")
+
+
 def _current_stream(array: Any) -> int:
     if torch := _library(array, "torch"):
         # As Triton asks for it: `torch.cuda.current_stream` takes 5 µs.
@@ -36,23 +53,40 @@ def _current_stream(array: Any) -> int:
     return _DEFAULT_STREAM
 
 
-def borrow(out: Any, *inputs: Any) -> tuple[int, list[Any]]:
-    """The first input's stream, made to wait for all work on the arrays, and their memory."""
-    stream = _current_stream(inputs[0])
-    tensor = getattr(sys.modules.get("torch"), "Tensor", ())
-    # PyTorch's negative views keep their sign in a flag, which DLPack leaves behind.
-    if isinstance(out, tensor) and out.is_neg():
-        raise InputError("`out` is a negative view; pass `out.resolve_neg()`")
+def borrow(out: Any, *inputs: Any) -> tuple[int | None, list[Any]]:
+    """The first input's stream, made to wait for all work on the arrays, and their memory. Tensors
+    in host memory have no stream."""
+    torch: Any = sys.modules.get("torch")
+    tensor = getattr(torch, "Tensor", ())
+    # PyTorch's negative and conjugate views keep that in a flag, which DLPack leaves behind.
+    if isinstance(out, tensor) and (out.is_neg() or out.is_conj()):
+        view, remedy = ("negative", "neg") if out.is_neg() else ("conjugate", "conj")
+        raise InputError(f"`out` is a {view} view; pass `out.resolve_{remedy}()`")
     arrays = [
-        each.resolve_neg() if isinstance(each, tensor) and each.is_neg() else each
+        each.resolve_neg().resolve_conj()
+        if isinstance(each, tensor) and (each.is_neg() or each.is_conj())
+        else each
         for each in (out, *inputs)
     ]
-    if all(isinstance(each, tensor) and each.is_cuda and not each.requires_grad for each in arrays):
+    if any(getattr(each, "requires_grad", False) for each in arrays):
+        raise InputError("a tensor requires gradients; detach it, or use `surewarp.torch`")
+    if all(isinstance(each, tensor) and each.is_cuda == out.is_cuda for each in arrays):
         # They are on that stream already, which `__dlpack__` takes far longer to find out.
-        return stream, [sys.modules["torch"].to_dlpack(each) for each in arrays]
+        stream = _current_stream(out) if out.is_cuda else None
+        return stream, [torch.to_dlpack(each) for each in arrays]
     if not all(map(holds, arrays)):
         raise InputError("some of the arrays are on a card, and others are not")
+    stream = _current_stream(inputs[0])
     return stream, [each.__dlpack__(stream=stream) for each in arrays]
+
+
+def wait_for(array: Any) -> None:
+    """For the work on the current stream of the array's card."""
+    if torch := _library(array, "torch"):
+        torch.cuda.current_stream(array.device).synchronize()
+    else:
+        with array.device:
+            sys.modules["cupy"].cuda.get_current_stream().synchronize()
 
 
 def announce_write(array: Any) -> None:

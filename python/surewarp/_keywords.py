@@ -54,7 +54,14 @@ KEYWORDS = {
         "-p": "prefix",
     },
     "mersenne": _SHARED | {"--arithmetic": "arithmetic"},
-    "scan": _SHARED | {"--verify": "verify=True", "--wrap": "wrap=True"},
+    "scan": _SHARED
+    | {
+        "--exclusive": "exclusive=True",
+        "--include-initial": "include_initial=True",
+        "--reverse": "reverse=True",
+        "--verify": "verify=True",
+        "--wrap": "wrap=True",
+    },
     "separation": _TABLES | {"--cut": "cut=True", "--model": "version", "-p": "script_arguments"},
 }
 

@@ -31,6 +31,7 @@ number_ids: _Function
 places: _Function
 read_stars: _Function
 read_unit: _Function
+recurrence: _Function
 scan: _Function
 simulate: _Function
 star_columns: _Function

@@ -7,16 +7,64 @@ import numpy as np
 from . import _gpu, _native
 from ._arrays import exact_array, titles_of
 from ._call import RunOptions, call
-from ._errors import InputError, ScanOverflowError, wrong_type
+from ._errors import InputError, wrong_type
+
+_MOST_AXES = 8
 
 
-def _on_host(values: Any, name: str) -> Any:
+def _is_addressable(array: Any) -> bool:
+    """Whether the library can reach the elements where they lie."""
+    flags = array.flags
+    if not (array.dtype.isnative and flags.aligned):
+        return False
+    if flags.c_contiguous:
+        return True
+    return array.ndim <= _MOST_AXES and all(step % array.itemsize == 0 for step in array.strides)
+
+
+def with_few_axes(array: Any) -> Any:
+    """The library follows the strides of only so many."""
+    if getattr(array, "ndim", 0) <= _MOST_AXES:
+        return array
+    return array.contiguous() if hasattr(array, "contiguous") else array.copy("C")
+
+
+def _is_scannable(dtype: Any) -> bool:
+    return bool(dtype.kind in "biufc" and dtype.itemsize <= (16 if dtype.kind == "c" else 8))
+
+
+def on_host(values: Any, name: str, fewest_axes: int = 1) -> Any:
     array = exact_array(values, name)
-    if array.dtype.kind not in "biuf" or array.itemsize > 8:
+    if not _is_scannable(array.dtype):
         raise InputError(f"{name} of type {array.dtype} cannot be scanned")
-    if array.dtype.isnative and array.flags.aligned:
-        return np.ascontiguousarray(array)
-    return np.array(array, array.dtype.name, order="C", ndmin=1)
+    if array.ndim >= fewest_axes and _is_addressable(array):
+        return array
+    return np.array(array, array.dtype.name, order="C", ndmin=fewest_axes)
+
+
+def _may_overlap_itself(array: Any) -> bool:
+    spanned = array.itemsize
+    for step, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and step < spanned:
+            return bool(array.size)
+        spanned += (size - 1) * step
+    return False
+
+
+def is_writable_as_it_lies(out: Any, inputs: list[Any], marks: Any) -> bool:
+    """Otherwise the results are formed apart, and then copied."""
+    if not _is_addressable(out) or (not out.flags.forc and _may_overlap_itself(out)):
+        return False
+    if marks is not None and np.may_share_memory(out, marks):
+        return False
+
+    def place(array: Any) -> tuple[object, ...]:
+        return array.ctypes.data, array.shape, array.strides, array.itemsize
+
+    return all(
+        out is each or not np.may_share_memory(out, each) or place(out) == place(each)
+        for each in inputs
+    )
 
 
 @functools.cache
@@ -25,13 +73,13 @@ def _default_type(dtype: object, op: str) -> Any:
 
 
 def _type_name(dtype: Any) -> str:
-    if str(dtype).startswith("torch."):
+    if str(dtype).startswith("torch.") or str(dtype) == "bfloat16":
         return _gpu.type_name(dtype)
     try:
         known = np.dtype(dtype)
     except TypeError:
         raise wrong_type("dtype", dtype, "a type of NumPy's or PyTorch's") from None
-    if not known.isnative or known.kind not in "biuf" or known.itemsize > 8:
+    if not known.isnative or not _is_scannable(known):
         raise InputError(f"the results cannot be of type {known}")
     return known.name
 
@@ -41,44 +89,67 @@ _known_type_name = functools.cache(_type_name)  # NumPy takes microseconds to na
 
 def _initial_number(initial: Any, dtype: Any) -> Any:
     number = initial.item() if getattr(initial, "ndim", None) == 0 else initial
-    if not isinstance(number, int | float) or np.ma.is_masked(initial):
-        raise wrong_type("initial", initial, "an integer or a float")
+    if not isinstance(number, int | float | complex) or np.ma.is_masked(initial):
+        raise wrong_type("initial", initial, "a number")
     if isinstance(number, int) and not -(2**63) <= number < 2**64:
-        if "float" not in str(dtype) or number.bit_length() > 1023:
+        if not ("float" in str(dtype) or "complex" in str(dtype)) or number.bit_length() > 1023:
             raise InputError(f"the initial value {number} does not fit the output's type, {dtype}")
         return float(number)
     return number
 
 
-def _shape_along(axis: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+def _shape_along(axis: Any, shape: tuple[int, ...], include_initial: Any) -> tuple[int, ...]:
     if axis is None:
-        return (math.prod(shape),)
-    if not isinstance(axis, int | np.integer):
+        axis, shape = 0, (math.prod(shape),)
+    elif not isinstance(axis, int | np.integer):
         raise wrong_type("axis", axis, "a whole number")
-    if not -len(shape) <= axis < len(shape):
+    elif not -len(shape) <= axis < len(shape):
         raise InputError(f"an array of shape {shape} has no axis {axis}")
-    return shape
+    if include_initial is False:
+        return shape
+    if not isinstance(include_initial, int | np.bool_ | np.integer):
+        raise wrong_type("include_initial", include_initial, "True or False")
+    sizes = list(shape)
+    sizes[axis] += bool(include_initial)
+    return tuple(sizes)
 
 
-def _check_out(out: Any, shapes: tuple[Any, Any], dtype: str | None, on_gpu: bool) -> None:
+def check_out(out: Any, shapes: list[Any], dtype: str | None, on_gpu: bool) -> None:
     if not on_gpu and not (isinstance(out, np.ndarray) and out.flags.writeable):
         raise InputError("`out` is not a NumPy array that can be written")
     if not hasattr(out, "shape"):
         raise wrong_type("out", out, "an array on the card")
     if tuple(out.shape) not in shapes:
         raise InputError(f"`out` has shape {tuple(out.shape)}, not {shapes[0]}")
-    if (dtype or not on_gpu) and dtype not in (_known_type_name(out.dtype), None):
-        raise InputError(f"`out` holds {out.dtype}, not {dtype}")
+    if dtype or not on_gpu:
+        held = _known_type_name(out.dtype if on_gpu else out.dtype.newbyteorder("="))
+        if dtype not in (held, None):
+            raise InputError(f"`out` holds {out.dtype}, not {dtype}")
 
 
-def _locate(error: ScanOverflowError, shape: tuple[int, ...], axis: int) -> None:
-    """The library counts in an array whose last axis is the scanned one."""
-    order = list(range(len(shape)))
-    order[axis], order[-1] = order[-1], order[axis]
-    swapped = np.unravel_index(error.index, [shape[each] for each in order])
-    place = tuple(int(swapped[each]) for each in order)
-    error.args = (str(error).replace(f"index {error.index}", f"index {place}", 1),)
-    error.index = int(np.ravel_multi_index(place, shape))
+def _marks_on_host(marks: Any, kind: str) -> Any:
+    array = on_host(marks, f"`{kind}`")
+    return np.ascontiguousarray(array, "float32" if array.dtype.char == "e" else None)
+
+
+def _empty(values: Any, shape: tuple[int, ...], dtype: str) -> Any:
+    if not isinstance(values, np.ndarray):
+        return _gpu.empty_beside(values, shape, dtype)
+    if dtype == "bfloat16":
+        raise InputError("NumPy has no bfloat16; pass a PyTorch tensor of that type")
+    is_fortran = values.flags.fnc and values.ndim <= _MOST_AXES
+    return np.empty(shape, dtype, "F" if is_fortran else "C")
+
+
+def _scan_into(results: Any, values: Any, marks: Any, run: RunOptions, **options: Any) -> None:
+    stream = None
+    if not isinstance(values, np.ndarray):
+        arrays = [with_few_axes(values), *([] if marks is None else [marks])]
+        stream, (results, values, *rest) = _gpu.borrow(results, *arrays)
+        marks = rest[0] if rest else None
+    call(
+        "scan", _native.scan, run, values=values, out=results, marks=marks, stream=stream, **options
+    )
 
 
 def scan(
@@ -89,21 +160,24 @@ def scan(
     dtype: Any = None,
     out: Any = None,
     exclusive: bool = False,
-    initial: float | None = None,
+    initial: complex | None = None,
     flags: Any = None,
     keys: Any = None,
     offsets: Any = None,
     wrap: bool = False,
     verify: bool = False,
+    reverse: bool = False,
+    include_initial: bool = False,
     **run: Unpack[RunOptions],
 ) -> Any:
     """Running totals, as `numpy.cumsum`, in an array of the library and device of `values`.
 
-    `op` is sum, product, min, max, and, or or xor. Without `axis` the array is taken as flat; the
-    scan then starts afresh at each non-zero of `flags`, each change of `keys` or each index in
-    `offsets`. Integers widen as NumPy's do unless `dtype` or `out` says otherwise, and raise
-    `ScanOverflowError` unless they may `wrap`. `out` may be `values`. A table is scanned down each
-    column, and gives an array. Nulls are refused.
+    `op` is sum, product, min, max, and, or, xor or logsumexp. Without `axis` the array is taken as
+    flat; the scan then starts afresh at each non-zero of `flags`, each change of `keys` or each
+    index in `offsets`. Integers widen as NumPy's do unless `dtype` or `out` says otherwise, and
+    raise `ScanOverflowError` unless they may `wrap`. `reverse` scans from the end, and
+    `include_initial` puts the initial value in front. `out` may be `values`. A table is scanned
+    down each column, and gives an array. Nulls are refused.
     """
     if not isinstance(op, str):
         raise wrong_type("op", op, "a name, such as 'sum' or 'max'")
@@ -113,7 +187,10 @@ def scan(
             if kind or axis is not None:
                 raise InputError("give only one of axis, flags, keys and offsets")
             kind, marks = name, given
-    on_gpu = type(values) is not np.ndarray and _gpu.holds(values)
+    # Such an array is passed on as it is.
+    on_gpu = type(values) is not np.ndarray and (
+        _gpu.holds(values) or _gpu.is_tensor_beyond_numpy(values)
+    )
     if hasattr(values, "tocsr"):
         raise InputError("to scan the rows of a CSR matrix m, pass m.data and offsets=m.indptr")
     if not on_gpu:
@@ -121,51 +198,47 @@ def scan(
             if kind:
                 raise InputError(f"with `{kind}`, scan one column of the table at a time")
             axis = 0
-        values = _on_host(values, "`values`")
-        marks = _on_host(marks, f"`{kind}`") if kind else None
-    shape = _shape_along(axis, tuple(values.shape))
+        values = on_host(values, "`values`")
+        marks = _marks_on_host(marks, kind) if kind else None
+    shape = _shape_along(axis, tuple(values.shape), include_initial)
     dtype = None if dtype is None else _type_name(dtype)
-    swapped = axis is not None and axis % len(shape) != len(shape) - 1
-    if swapped:
-        if on_gpu or out is not None:
-            raise InputError("on a card, or with `out`, only the last axis can be scanned")
-        values = np.ascontiguousarray(values.swapaxes(axis, -1))
+    if out is not None:
+        shapes = [shape] if include_initial else [shape, tuple(values.shape)]
+        check_out(out, shapes, dtype, on_gpu)
+        dtype = None if on_gpu else _known_type_name(out.dtype.newbyteorder("="))
 
-    overwrites = out is not None
-    if overwrites:
-        _check_out(out, (shape, tuple(values.shape)), dtype, on_gpu)
-    elif on_gpu:
-        out = _gpu.empty_beside(values, shape, dtype or _default_type(values.dtype, op))
-    else:
-        out = np.empty(values.shape if swapped else shape, dtype or _default_type(values.dtype, op))
-    first = None if initial is None else _initial_number(initial, getattr(out, "dtype", ""))
-    row_length = 0 if axis is None else values.shape[-1]
-    stream, results = None, out
-    if on_gpu:
-        stream, (results, values, *rest) = _gpu.borrow(out, values, *([marks] if kind else []))
-        marks = rest[0] if kind else None
-        if overwrites:
-            _gpu.announce_write(out)
-    try:
-        call(
-            "scan",
-            _native.scan,
+    def scan_into(results: Any) -> Any:
+        first = None if initial is None else _initial_number(initial, getattr(results, "dtype", ""))
+        _scan_into(
+            results,
+            values,
+            marks,
             run,
-            values=values,
-            out=results,
-            overwrites=overwrites,
-            stream=stream,
+            makes_out=results is not out,
+            axis=axis,
             op=op,
             exclusive=exclusive,
-            initial=first,
+            initial=None if first is None else first.real,
+            initial_imaginary=0 if first is None else first.imag,
             wrap=wrap,
             verify=verify,
+            reverse=reverse,
+            include_initial=include_initial,
             mark_kind=kind,
-            marks=marks,
-            row_length=row_length,
         )
-    except ScanOverflowError as error:
-        if axis is not None and len(shape) > 1:
-            _locate(error, shape, axis)
-        raise
-    return out.swapaxes(axis, -1) if swapped else out
+        return results
+
+    if out is None:
+        return scan_into(_empty(values, shape, dtype or _default_type(values.dtype, op)))
+    if on_gpu:
+        _gpu.announce_write(out)
+        try:
+            return scan_into(out)
+        except InputError as error:  # raised before anything is written
+            if "overlap" not in str(error) and "strides of their own" not in str(error):
+                raise
+    elif is_writable_as_it_lies(out, [values], marks):
+        return scan_into(out)
+    results = scan_into(_empty(values, shape, dtype or _gpu.type_name(out.dtype)))
+    out[...] = results.reshape(out.shape)
+    return out

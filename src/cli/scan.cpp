@@ -27,14 +27,23 @@ u64 parse_length(const std::string& word) {
   return length;
 }
 
+int parse_axis(const std::string& word) {
+  if (const auto axis = parse_number<int>(word)) return *axis;
+  throw input_error("{} is not the number of an axis", quote(word));
+}
+
 void declare_arithmetic(Command& command, scan::Options& options, scan::FileOptions& files) {
   command.option("--op", "OP", Command::parsed(options.op, scan::parse_operator),
-                 "sum (the default), product, min, max, and, or, xor");
+                 "sum (the default), product, min, max, and, or, xor, logsumexp");
   command.flag("--exclusive", options.exclusive, "Leave each element out of its own output");
+  command.flag("--include-initial", options.include_initial,
+               "Write the initial value first, so that the output is one longer");
+  command.flag("--reverse", options.reverse, "Scan from the last element to the first");
   command.option("--initial", "VALUE", Command::parsed(options.initial, parse_initial),
                  "Put this in front of the input, and of each segment");
   command.option("--type", "TYPE", Command::parsed(files.output_type, scan::parse_type),
-                 "Of the output: bool, int8 to int64, uint8 to uint64, float32 or float64");
+                 "Of the output: bool, int8 to int64, uint8 to uint64, float16 to float64, "
+                 "bfloat16, complex64 or complex128");
   command.flag("--keep-type", files.keep_type, "Do not widen sums and products to 64 bits");
   command.flag("--wrap", options.wrap, "Let integers wrap around instead of failing");
   command.flag("--verify", options.verify, "Check every output by independent arithmetic");
@@ -49,6 +58,8 @@ void declare_segments(Command& command, scan::FileOptions& files) {
                  "Start afresh where this column of the input changes");
   command.option("--offsets", "FILE", Command::parsed(files.offsets_file, std::identity()),
                  "Start afresh at the indices in this file");
+  command.option("--axis", "N", Command::parsed(files.axis, parse_axis),
+                 "Scan along this axis of a .npy array, from 0; -1 is the last");
   command.flag("--rows", files.rows, "Scan along the last axis of a .npy array");
   command.option("--row-length", "N", Command::parsed(files.row_length, parse_length),
                  "Start afresh every N elements");
@@ -67,17 +78,20 @@ void declare_formats(Command& command, scan::FileOptions& files) {
       "Of the output: npy, raw or text (default: by OUT's extension, or else as the input)");
 }
 
-/// JSON has no number for NaN or infinity, so those become text.
+std::string total_as_text(const scan::Result& result) {
+  if (!result.total) return "out of range";
+  const double imaginary = result.total_imaginary;
+  return std::visit([](auto total) { return fmt::format("{}", total); }, *result.total) +
+         (imaginary != 0 ? fmt::format("{:+}j", imaginary) : "");
+}
+
+/// JSON has no number for NaN, infinity or a complex number, so those become text.
 Json total_as_json(const scan::Result& result) {
+  if (result.total && result.total_imaginary != 0) return total_as_text(result);
   const auto convert = [](auto total) {
     return std::isfinite(total) ? Json(total) : Json(fmt::format("{}", total));
   };
   return result.total ? std::visit(convert, *result.total) : Json();
-}
-
-std::string total_as_text(const scan::Result& result) {
-  if (!result.total) return "out of range";
-  return std::visit([](auto total) { return fmt::format("{}", total); }, *result.total);
 }
 
 }  // namespace

@@ -19,6 +19,13 @@
 #define UNROLLED
 #endif
 
+// Lets a kernel take the address of a large parameter without a copy for each thread.
+#if __CUDA_ARCH__ >= 700
+#define GRID_CONSTANT __grid_constant__
+#else
+#define GRID_CONSTANT
+#endif
+
 namespace surewarp {
 
 /// Reads a word that other threads write. On a GPU the value may be stale, which halves the
@@ -100,6 +107,16 @@ HOST_DEVICE inline int trailing_zeros(u32 word) {
   return __clz(static_cast<int>(__brev(word)));
 #else
   return std::countr_zero(word);
+#endif
+}
+
+HOST_DEVICE inline u64 reversed_bits(u64 word) {
+#ifdef __CUDA_ARCH__
+  return __brevll(word);
+#else
+  u64 reversed = 0;
+  for (int bit = 0; bit < 64; ++bit) reversed |= (word >> bit & 1) << (63 - bit);
+  return reversed;
 #endif
 }
 

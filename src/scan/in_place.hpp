@@ -10,7 +10,7 @@ class CudaExecutor;
 }  // namespace surewarp
 
 // The scans that other jobs use, on an executor's own memory. On a GPU each takes less than
-// `count / 256 + 256` bytes of scratch.
+// `count / 240 + 256` bytes of scratch.
 namespace surewarp::scan {
 
 /// {3, 1, 4} becomes {0, 3, 4}, and the total, 8, is returned. Sums are modulo 2^32.

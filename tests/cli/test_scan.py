@@ -130,6 +130,53 @@ def test_rows_keep_the_shape(scan, shape, order):
     assert np.array_equal(output, values.cumsum(-1).reshape(shape))
 
 
+@pytest.mark.parametrize("shape", [(3, 9, 4), (4, 0, 2), (2, 0), (5,), (3, 2, 400_000)])
+@pytest.mark.parametrize(
+    "flags", ["", "--reverse", "--include-initial", "--reverse --include-initial"]
+)
+def test_any_axis_either_way_round(scan, shape, flags):
+    values = np.random.default_rng(7).integers(0, 99, shape, "u1")
+    values = np.asfortranarray(values) if values.size < 1000 else values
+    for axis in (None, *range(-1, len(shape) - 1)):
+        lines, along = (values.ravel(), 0) if axis is None else (values, axis)
+        turned = (along,) * ("reverse" in flags)
+        lines = np.flip(lines, turned)
+        lines = np.insert(lines, 0, 0, along) if "initial" in flags else lines
+        words = [*flags.split(), *([] if axis is None else ["--axis", axis])]
+        report, output = scan(values, *words, "--type", "int32")
+        assert np.array_equal(output, np.flip(lines.cumsum(along, "i4"), turned))
+        assert report["count"] == values.size
+
+
+def test_overflow_in_a_later_slab_names_its_place():
+    values = np.zeros((3, 2, 600_000), "i1")
+    values[2, :, 5] = 100
+    done = run(
+        "scan", "-", "-o", "/dev/null", "--axis=1", "--keep-type", stdin=npy(values), status=2
+    )
+    assert "int8 at index (2, 1, 5);" in done.stderr
+
+
+def test_a_slab_beyond_memory_is_refused_at_once(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "in.npy", "w+", "i8", (4_000_000, 4))
+    for flags in (["--axis", 0], ["--reverse"]):
+        command = ["scan", tmp_path / "in.npy", "-o", tmp_path / "out.npy", "--memory", "100M"]
+        assert "of memory, but only" in run(*command, *flags, status=3).stderr
+        assert not (tmp_path / "out.npy").exists()
+
+
+def test_text_in_reverse_and_into_a_narrower_type():
+    def sums(text, *flags, status=0):
+        return run("scan", "-", "-o", "-", *flags, stdin=text, status=status)
+
+    table = b"shop,sold\nA,1\nA,2\nB,4\n"
+    assert sums(table, "--column=sold", "--key-column=shop", "--reverse").stdout == "3\n2\n4\n"
+    assert sums(b"-100\n200\n", "--type=int8", "--include-initial").stdout == "0\n-100\n100\n"
+    assert "int8 at index 1;" in sums(b"100\n28\n", "--type=int8", status=2).stderr
+    ones = sums(b"\1" * 200_000, "--raw", "--input-type=uint8", "--reverse", "--type=int32")
+    assert ones.stdout_bytes == np.arange(200_000, 0, -1, "i4").tobytes()
+
+
 @pytest.mark.parametrize(
     ("flag", "marks", "words"),
     [
@@ -347,7 +394,11 @@ def test_full_disk_leaves_no_output(tmp_path):
     [
         ([], 2, "-o OUT"),
         (["-o", "-", "--op", "mean"], 2, "sum, product, min"),
-        (["-o", "-", "--type", "int8"], 2, "does not fit int8"),
+        (["-o", "-", "--axis", "1"], 2, "shape (1,) has no axis 1"),
+        (["-o", "-", "--axis", "x"], 2, "not the number of an axis"),
+        (["-o", "-", "--axis", "0", "--rows"], 2, "only one of"),
+        (["-o", "-", "--include-initial", "--exclusive"], 2, "not both"),
+        (["-o", "-", "--include-initial", "--row-length", "1"], 2, "segments take --exclusive"),
         (["-o", "-", "--initial", "1e30"], 2, "does not fit"),
         (["-o", "-", "--initial", str(-(2**63) - 1)], 2, "does not fit"),
         (["-o", "out.npy.gz"], 2, "would not be compressed"),

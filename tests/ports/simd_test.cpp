@@ -1,45 +1,16 @@
-// The code that differs with the processor's vectors, against plain loops. It needs only the two
-// simd.cpp files, so that scripts/test-arm.sh can try them quickly.
+// The code that differs with the processor's vectors, against plain loops. It needs only
+// simd.cpp, so that scripts/test-arm.sh can try it quickly.
 
-#include "scan/cpu/simd.hpp"
+#include "separation/engines/simd.hpp"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
 #include <algorithm>
-#include <numeric>
 #include <random>
-
-#include "separation/engines/simd.hpp"
 
 namespace surewarp {
 namespace {
-
-template <class Value>
-class WarpSums : public testing::Test {};
-using Values = testing::Types<i32, u32, i64, u64, float, double>;
-TYPED_TEST_SUITE(WarpSums, Values, );
-
-TYPED_TEST(WarpSums, MatchAPlainLoopAndSeeOverflow) {
-  using Sums = scan::WarpSums<TypeParam>;
-  std::vector<TypeParam> input(scan::kWarpRuns * scan::kRunSize<TypeParam>);
-  std::ranges::generate(input, [random = std::minstd_rand(1)]() mutable { return random() % 999; });
-  std::vector<typename Sums::Accumulator> edges(scan::kWarpRuns + 1);
-  std::vector<TypeParam> output(input.size());
-  std::vector<TypeParam> expected(input.size());
-
-  Sums::reduce(input.data(), &edges[1]);
-  EXPECT_TRUE(Sums::write(input.data(), edges.data(), false, output.data()));
-  std::inclusive_scan(input.begin(), input.end(), expected.begin());
-  EXPECT_EQ(output, expected);
-  EXPECT_TRUE(Sums::write(input.data(), edges.data(), true, output.data()));
-  std::exclusive_scan(input.begin(), input.end(), expected.begin(), TypeParam{0});
-  EXPECT_EQ(output, expected);
-
-  using Limits = std::numeric_limits<TypeParam>;
-  input[100] = Limits::is_integer ? Limits::max() : Limits::quiet_NaN();
-  EXPECT_FALSE(Sums::write(input.data(), edges.data(), false, output.data()));
-}
 
 using separation::Component;
 using separation::real;  // for the constants

@@ -51,6 +51,95 @@ def test_scan_in_place_in_segments_and_from_an_initial_value(library):
     assert scan(keys=[7, 7, 2, 2, 2]) == scan(offsets=[0, 2, 5]) == expected
 
 
+def test_any_axis_and_any_out(library):
+    values = np.random.default_rng(2).integers(-9, 10, (40, 40, 3))
+    for axis in range(3):
+        ours = library.array(values.copy())
+        assert_same(
+            library.fetch(surewarp.scan(ours[:, ::2], axis=axis)), values[:, ::2].cumsum(axis)
+        )
+        out = ours.swapaxes(0, 1)
+        assert surewarp.scan(ours, axis=axis, out=out) is out
+        assert_same(library.fetch(out), values.cumsum(axis))
+
+
+def test_what_cannot_be_served_is_named_and_leaves_out_untouched(library):
+    values, out = (library.array(np.full((3, 3), each)) for each in (2**62, 7))
+    for given, options, words in (
+        (values, {"axis": 2}, r"\(3, 3\) has no axis 2"),
+        (values * 1j, {"axis": 1}, "imaginary part in int64"),
+        (values, {"op": "logsumexp"}, "floats, not int64"),
+    ):
+        with pytest.raises(surewarp.InputError, match=words):
+            surewarp.scan(given, out=out, **options)
+    assert (library.fetch(out) == 7).all()
+    kept = "" if library.name == "numpy" else ".*overwritten"
+    with pytest.raises(surewarp.ScanOverflowError, match=r"\(0, 1\)" + kept):
+        surewarp.scan(values, axis=1, out=values)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64", "complex128"])
+def test_floats_are_as_in_double_and_rounded_once(dtype, library):
+    random = np.random.default_rng(3)
+    values = 1 + random.standard_normal((700, 5)) / 50
+    values = (
+        values + (1j * random.standard_normal(values.shape) / 50 if "complex" in dtype else 0)
+    ).astype(dtype)
+    ufuncs = {"sum": np.add, "product": np.multiply} | (
+        {} if "complex" in dtype else {"logsumexp": np.logaddexp}
+    )
+    for op, ufunc in ufuncs.items():
+        expected = ufunc.accumulate(values.astype(np.promote_types(dtype, "f8")))
+        ours = library.fetch(surewarp.scan(library.array(values), op, axis=0))
+        assert ours.dtype == dtype
+        units = 4 if op == "logsumexp" else 0.51
+        np.testing.assert_allclose(ours, expected, units * float(np.finfo(dtype).eps) + 1e-13)
+
+
+def test_floats_behave_as_in_a_serial_loop():
+    assert np.diff(surewarp.scan([0.1] * 26 + [0.0] * 20)).min() == 0
+    values = np.zeros(50)
+    values[[0, 22, 23]] = 1e17, -1e17, 1
+    assert surewarp.scan(values)[[23, -1]].tolist() == [1, 1]
+    values[[0, 22, 23]] = -1.5e308, 1e308, 1e308
+    assert surewarp.scan(values)[-1] == values.cumsum()[-1]
+    rows = np.tile(np.random.default_rng(0).random(100), (50, 1))
+    assert len(np.unique(surewarp.scan(rows, axis=1), axis=0)) == 1
+    assert surewarp.scan([1j, 2], initial=1 - 2j).tolist() == [1 - 1j, 3 - 1j]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_recurrence_follows_a_loop(library, reverse):
+    random = np.random.default_rng(4)
+    a, b, first = random.random(3), random.random((2, 500, 3)), random.random((2, 1))
+    expected, state = np.empty_like(b), first
+    for i in range(500)[:: -1 if reverse else 1]:
+        expected[:, i] = state = a * state + b[:, i]
+    factors, terms, initial = map(library.array, (a, b, first))
+    for out in (None, library.array(0 * b), terms):
+        states = surewarp.linear_recurrence(
+            factors, terms, axis=1, initial=initial, reverse=reverse, out=out
+        )
+        assert out is None or states is out
+        np.testing.assert_allclose(library.fetch(states), expected, 1e-13)
+
+
+def test_a_recurrence_takes_numbers_and_names_what_it_cannot_take():
+    assert surewarp.linear_recurrence(0.5, [4, 0, 1], reverse=True).tolist() == [4.25, 0.5, 1]
+    assert surewarp.linear_recurrence([2, 3], 1, initial=1).tolist() == [3, 10]
+    halves = surewarp.linear_recurrence(0.999, np.ones(20_000, "float16"))
+    assert (halves.dtype, halves[-1]) == ("float16", 1000)
+    for arguments, options, words in (
+        (([1, 2], [1, 2, 3]), {}, r"\(2,\) and \(3,\)"),
+        ((1, [1j]), {}, "complex"),
+        ((1, [1]), {"axis": 1}, "no axis 1"),
+        ((1, [[1, 2]]), {"initial": [1, 2]}, r"`initial` has shape \(2,\)"),
+        ((1, 2), {}, "must be an array"),
+    ):
+        with pytest.raises(surewarp.InputError, match=words):
+            surewarp.linear_recurrence(*arguments, **options)
+
+
 def test_overflow_names_its_index(library):
     values = library.array(np.full(5, 2**30, "int32"))
     with pytest.raises(OverflowError) as caught:
@@ -106,14 +195,15 @@ def test_arrays_on_a_card_are_asked_for_on_the_callers_stream(monkeypatch):
     ("values", "options", "words"),
     [
         (["1"], {}, "cannot be scanned"),
-        ([1j], {}, "cannot be scanned"),
-        (np.ones(2, "float16"), {}, "float16"),
+        ([1j], {"op": "max"}, "complex128 takes only sum and product"),
+        ([1], {"dtype": "bfloat16"}, "NumPy has no bfloat16"),
         (np.ma.masked_equal([1, 2], 2), {}, "masked"),
         ([1], {"op": "mean"}, "mean"),
         ([1], {"axis": 1}, "no axis 1"),
         ([1], {"axis": 0, "keys": [1]}, "only one"),
         ([1, 2], {"out": np.zeros(3, int)}, "shape"),
-        ([1, 2], {"out": np.zeros(4, int)[::2]}, "contiguous"),
+        ([1], {"exclusive": True, "include_initial": True}, "`include_initial=True`, not both"),
+        ([1], {"keys": [1], "include_initial": True}, "segments take `exclusive=True`"),
         ([1, 2], {"out": np.broadcast_to(0, 2)}, "written"),
         ([1, 2], {"dtype": ">i8"}, "cannot be of type"),
         (scipy.sparse.eye(2), {}, "indptr"),

@@ -21,8 +21,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 template <class T>
 std::vector<u64> sizes_around_edges() {
-  std::vector<u64> sizes = sizes_around_tile_edges<T>();
-  for (const u64 edge : {u64{8} * kTileSize<T>, kGroupSize<T>}) {
+  std::vector<u64> sizes = sizes_around_unit_edges<T>();
+  for (const u64 edge : {u64{8} * kUnitSize<T>, kGroupSize<T>}) {
     sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
   }
   return sizes;
@@ -77,7 +77,7 @@ class Scan : public test::OnDevice {
 
   template <class T>
   void expect_extremes() {
-    const auto input = random_values<T>(2 * kTileSize<T> + 5);
+    const auto input = random_values<T>(2 * kUnitSize<T> + 5);
     std::vector<T> expected(input.size());
     std::partial_sum(input.begin(), input.end(), expected.begin(),
                      [](T a, T b) { return std::min(a, b); });
@@ -152,8 +152,8 @@ TEST_P(Scan, KeepsNegativeZeroAndSubnormalsAndMakesNansUniform) {
 
 TEST_P(Scan, ReportsTheFirstOutputToOverflow) {
   for (const u64 index :
-       {u64{1}, u64{kRunSize<i32>} - 1, u64{kTileSize<i32>}, kGroupSize<i32> + 5}) {
-    std::vector<i32> input(index + 2 * kTileSize<i32>, kMax32);
+       {u64{1}, u64{kRunSize<i32>} - 1, u64{kUnitSize<i32>}, kGroupSize<i32> + 5}) {
+    std::vector<i32> input(index + 2 * kUnitSize<i32>, kMax32);
     std::fill_n(input.begin() + 1, index - 1, 0);
     EXPECT_EQ(overflow_index(input), index);
     EXPECT_EQ(overflow_index(input, {.exclusive = true, .run = {.device_memory = 2 * kMiB}}),
@@ -163,9 +163,9 @@ TEST_P(Scan, ReportsTheFirstOutputToOverflow) {
 }
 
 TEST_P(Scan, PartialSumThatWrapsIsNoOverflow) {
-  std::vector<i32> input(3 * kTileSize<i32>);
+  std::vector<i32> input(3 * kUnitSize<i32>);
   input[0] = -kMax32;
-  input[kTileSize<i32>] = input[kTileSize<i32> + 1] = kMax32;
+  input[kUnitSize<i32>] = input[kUnitSize<i32> + 1] = kMax32;
   EXPECT_EQ(scanned<i32>(input, {.verify = true}).back(), kMax32);
 }
 
@@ -224,7 +224,7 @@ TEST_P(Scan, GoesPastTwoToThe32) {
 TEST_P(Scan, RefusesACardTooSmallForOneGroup) {
   if (route().api == Api::cpu) GTEST_SKIP() << "the CPU has no device memory";
   EXPECT_TRUE(fails_with(ErrorKind::resource, "--device-memory", [&] {
-    scanned<i64>(std::vector<i64>(1'000'000), {.run = {.device_memory = kMiB}});
+    scanned<i64>(std::vector<i64>(1'000'000), {.run = {.device_memory = kMiB / 2}});
   }));
 }
 
@@ -251,7 +251,6 @@ TEST(ScanArguments, AreChecked) {
   EXPECT_TRUE(refused("has 9", span.first(9), wide));
   EXPECT_TRUE(refused("null", {nullptr, 10, Type::int32}, wide));
   EXPECT_TRUE(refused("aligned", {bytes_of(values).data() + 1, 1, Type::int32}, {wide.data(), 1}));
-  EXPECT_TRUE(refused("int64 input does not fit int32", wide, values));
   EXPECT_TRUE(refused("take integers", reals, reals, {.op = Operator::bit_or}));
   EXPECT_TRUE(refused("1.5 does not fit", wide, wide, {.initial = 1.5}));
   EXPECT_TRUE(refused("does not fit", values, values, {.initial = i64{1} << 31}));
@@ -276,7 +275,8 @@ TEST(ScanTypes, TableAgreesWithTheCompiler) {
   for (const TypeTraits& row : kTypes) {
     with_type(row.type, [&]<class T>(T /*stored*/) {
       EXPECT_EQ(size_of(row.type), sizeof(T)) << row.name;
-      EXPECT_EQ(is_float(row.type), std::is_floating_point_v<T>) << row.name;
+      EXPECT_EQ(is_float(row.type), std::is_floating_point_v<decltype(number_of(T{}))>) << row.name;
+      EXPECT_EQ(is_complex(row.type), kIsComplex<T>) << row.name;
       EXPECT_EQ(row.kind == 'u', std::is_unsigned_v<T>) << row.name;
     });
   }

@@ -3,20 +3,21 @@
 #include <numeric>
 #include <surewarp/scan.cuh>
 
+#include "core/os/file.hpp"
 #include "scan/values.hpp"
 
 namespace surewarp::scan {
 
 /// x -> a x + b modulo 2^32. Composing them does not commute.
-struct Affine {
+struct Line {
   u32 a = 0;
   u32 b = 0;
 
-  bool operator==(const Affine&) const = default;
+  bool operator==(const Line&) const = default;
 };
 
 struct Compose {
-  HOST_DEVICE Affine operator()(Affine first, Affine then) const {
+  HOST_DEVICE Line operator()(Line first, Line then) const {
     return {first.a * then.a, first.b * then.a + then.b};
   }
 };
@@ -62,8 +63,8 @@ struct AddBytes {
 
 namespace {
 
-std::vector<Affine> random_maps(u64 count) {
-  std::vector<Affine> maps;
+std::vector<Line> random_maps(u64 count) {
+  std::vector<Line> maps;
   for (const u64 bits : random_values<u64>(count)) {
     maps.push_back({static_cast<u32>(bits) | 1, static_cast<u32>(bits >> 32)});
   }
@@ -72,7 +73,7 @@ std::vector<Affine> random_maps(u64 count) {
 
 template <class T>
 std::vector<u64> sizes_up_to_groups() {
-  std::vector<u64> sizes = sizes_around_tile_edges<T>();
+  std::vector<u64> sizes = sizes_around_unit_edges<T>();
   sizes.insert(sizes.end(), {kGroupSize<T> - 1, 2 * kGroupSize<T> + 1});
   return sizes;
 }
@@ -80,15 +81,15 @@ std::vector<u64> sizes_up_to_groups() {
 class CustomScan : public OnCard {};
 
 TEST_P(CustomScan, KeepsOperandOrderAcrossEveryEdge) {
-  for (const u64 size : sizes_up_to_groups<Affine>()) {
+  for (const u64 size : sizes_up_to_groups<Line>()) {
     auto maps = random_maps(size);
     const auto on_card = upload(maps);
-    const auto total = upload(std::vector<Affine>{{3, 5}});
+    const auto total = upload(std::vector<Line>{{3, 5}});
     const bool exclusive = size % 2 == 0;
-    start_custom_scan<Affine>(on_card.data(), on_card.data(), size, Compose{},
-                              {.exclusive = exclusive,
-                               .initial_on_device = exclusive ? total.data() : nullptr,
-                               .total = total.data()});
+    start_custom_scan<Line>(on_card.data(), on_card.data(), size, Compose{},
+                            {.exclusive = exclusive,
+                             .initial_on_device = exclusive ? total.data() : nullptr,
+                             .total = total.data()});
     if (exclusive) maps.insert(maps.begin(), {3, 5});
     std::partial_sum(maps.begin(), maps.end(), maps.begin(), Compose{});
     EXPECT_EQ(download(total)[0], maps.back()) << size;
@@ -117,7 +118,7 @@ TEST_P(CustomScan, OperatorSeesOnlyAdjacentRealElements) {
 }
 
 TEST_P(CustomScan, RestartsFromTheInitialValueAtKeysAndFlags) {
-  constexpr u64 kCount = 2 * kTileSize<u8> + 3;
+  constexpr u64 kCount = 2 * kUnitSize<u8> + 3;
   Cuts cuts = Cuts::varied<u8>(kCount);
   const auto values = random_values<u8>(kCount);
   std::vector<u8> expected(kCount);
@@ -138,7 +139,7 @@ TEST_P(CustomScan, RestartsFromTheInitialValueAtKeysAndFlags) {
 TEST_P(CustomScan, ChecksItsArguments) {
   auto maps = random_maps(4);
   const auto on_card = upload(maps);
-  const auto refused = [&](const char* words, Affine* input, const CustomOptions<Affine>& options) {
+  const auto refused = [&](const char* words, Line* input, const CustomOptions<Line>& options) {
     return test::fails_with(ErrorKind::input, words, [&] {
       start_custom_scan(input, on_card.data(), 3, Compose{}, options);
     });
@@ -146,10 +147,45 @@ TEST_P(CustomScan, ChecksItsArguments) {
   EXPECT_TRUE(refused("not to device memory", maps.data(), {}));
   EXPECT_TRUE(refused("overlap in part", on_card.data() + 1, {}));
   EXPECT_TRUE(refused("needs an initial value", on_card.data(), {.exclusive = true}));
-  start_custom_scan<Affine>(on_card.data(), on_card.data(), 0, Compose{},
-                            {.initial = Affine{3, 5}, .total = on_card.data()});
+  start_custom_scan<Line>(on_card.data(), on_card.data(), 0, Compose{},
+                          {.initial = Line{3, 5}, .total = on_card.data()});
   maps[0] = {3, 5};
   EXPECT_TRUE(download(on_card) == maps);
+}
+
+TEST_P(CustomScan, SumsOfFloatsHaveTheLibrarysBits) {
+  auto values = random_values<float>(kGroupSize<float> + 99);
+  values[values.size() - 50] = -NAN;
+  const auto input = upload(values);
+  const auto output = upload(values);
+  std::vector<float> expected(values.size());
+  scan_array(values, expected, {.run = {.device = "cpu"}});
+  scan::inclusive_scan(input.data(), input.data() + input.size(), output.data());
+  EXPECT_TRUE(bytes_of(download(output)) == bytes_of(expected));
+  scan_array(values, expected, {.exclusive = true, .initial = 7, .run = {.device = "cpu"}});
+  scan::exclusive_scan(input.data(), input.data() + input.size(), output.data(), 7);
+  EXPECT_TRUE(bytes_of(download(output)) == bytes_of(expected));
+}
+
+TEST_P(CustomScan, SumsOfIntegersNameTheFirstOutputThatDoesNotFit) {
+  constexpr u64 kLast = kUnitSize<i32> + 5;
+  std::vector<i64> values(kLast + 1);
+  const auto output = gpu->allocate<i32>(values.size());
+  const auto overflows_at = [&](u64 index, bool exclusive) {
+    return test::fails_with(ErrorKind::input, "at index " + std::to_string(index) + ",", [&] {
+      const auto input = upload(values);
+      const i64* first = input.data();
+      exclusive ? scan::exclusive_scan(first, first + input.size(), output.data())
+                : scan::inclusive_scan(first, first + input.size(), output.data());
+    });
+  };
+  values[0] = values[kLast] = INT32_MAX;
+  EXPECT_TRUE(overflows_at(kLast, false));
+  EXPECT_FALSE(overflows_at(kLast + 1, true));
+  EXPECT_EQ(download(output).back(), INT32_MAX);
+  values[70] = i64{1} << 32;
+  EXPECT_TRUE(overflows_at(70, false));
+  EXPECT_TRUE(overflows_at(71, true));
 }
 
 #ifdef __CUDACC__  // the emulator has neither streams that overlap nor graphs
@@ -158,12 +194,12 @@ TEST_P(CustomScan, ChecksItsArguments) {
 struct Repeated {
   static constexpr u64 kCount = 3'000'000;
   Array<u32> sums;
-  Array<Affine> maps;
+  Array<Line> maps;
 
   void start(Stream stream) const {
     start_device_scan(sums.span(), sums.span(), stream, {.wrap = true});
     start_device_scan(sums.span(), sums.span(), stream, {.op = Operator::bit_xor});
-    start_custom_scan<Affine>(maps.data(), maps.data(), kCount, Compose{}, {.stream = stream});
+    start_custom_scan<Line>(maps.data(), maps.data(), kCount, Compose{}, {.stream = stream});
   }
 };
 

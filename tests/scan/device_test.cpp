@@ -5,9 +5,9 @@
 
 #include "core/os/file.hpp"
 #include "device/cpu_executor.hpp"
+#include "scan/gpu/workspace.hpp"
 #include "scan/in_place.hpp"
 #include "scan/values.hpp"
-#include "surewarp/scan/workspace.hpp"
 
 namespace surewarp::scan {
 namespace {
@@ -18,7 +18,7 @@ class DeviceScan : public OnCard {
  protected:
   template <class In, class Out>
   void expect_any_alignment(Operator op) {
-    constexpr u64 kCount = kTileSize<u32> + 1500;
+    constexpr u64 kCount = kUnitSize<u32> + 1500;
     const auto values = random_values<In>(kCount + 4);
     const auto input = upload(values);
     for (const auto& [from, to] : {std::pair{0, 1}, {1, 0}, {3, 2}}) {
@@ -43,7 +43,7 @@ TEST_P(DeviceScan, TakesUnalignedPointersAndStaysWithinThem) {
 }
 
 TEST_P(DeviceScan, TakesSegmentsOfEveryKind) {
-  constexpr u64 kCount = 3 * kTileSize<float> + 99;  // whole rows of 3
+  constexpr u64 kCount = 3 * kUnitSize<float> + 99;  // whole rows of 3
   const auto values = random_values<float>(kCount);
   const auto input = upload(values);
   const auto expect_as_on_cpu = [&](const Segments& on_host, const Segments& on_card) {
@@ -128,7 +128,7 @@ TEST_P(DeviceScan, RefusesWhatItCannotDoRight) {
 }
 
 TEST_P(DeviceScan, ThreadsMayShareAStream) {
-  constexpr u64 kCount = 3 * kTileSize<i64>;
+  constexpr u64 kCount = 3 * kUnitSize<i64>;
   const auto ones = upload(std::vector<i64>(kCount, 1));
   const std::array outputs{gpu->allocate<i64>(kCount), gpu->allocate<i64>(kCount)};
   std::vector<std::jthread> threads;
@@ -144,16 +144,16 @@ TEST_P(DeviceScan, ThreadsMayShareAStream) {
 }
 
 TEST_P(DeviceScan, StateIsClearedLongBeforeItsLaunchNumberWraps) {
-  const auto launch_number = [&](const detail::Workspace& workspace) {
+  const auto launch_number = [&](const Workspace& workspace) {
     u64 ticket = 0;
     gpu->copy(&ticket, workspace.state(), sizeof ticket);
     return ticket >> 32;
   };
-  const auto values = upload(std::vector<float>(5));
+  const auto values = upload(std::vector<float>(kUnitSize<float> + 1));
   for (int call = 0; call < 2; ++call) start_device_scan(values.span(), values.span(), nullptr);
   EXPECT_GT(launch_number({nullptr, 64}), 0);
-  for (u32 call = 0; call < detail::Workspace::kCallsBetweenClears; ++call) {
-    const detail::Workspace idle(nullptr, 64);
+  for (u32 call = 0; call < Workspace::kCallsBetweenClears; ++call) {
+    const Workspace idle(nullptr, 64);
   }
   EXPECT_EQ(launch_number({nullptr, 64}), 0);
 }
@@ -163,7 +163,8 @@ TEST_P(DeviceScan, OneLaunchGoesPastTwoToThe32) {
   constexpr u64 kCount = (u64{1} << 32) + 1;
   if (gpu->available_bytes() < 17 * kGiB) GTEST_SKIP() << "needs 17 GiB on the card";
   const auto values = gpu->allocate<i32>(kCount);
-  for (const Segments& segments : {Segments{}, Segments::by_rows(kCount)}) {  // both kernels
+  const auto no_offsets = upload(std::vector<u64>{0});
+  for (const Segments& segments : {Segments{}, Segments::by_offsets(no_offsets.span())}) {
     gpu->zero(values.data(), 4 * kCount);
     gpu->copy(values.data(), std::array{1}.data(), 4);
     const auto scan = [&] {

@@ -50,8 +50,8 @@ class ScanOperators : public test::OnDevice {
   /// Holds the device's outputs to `--verify`'s serial pass, and to the bits of one CPU thread.
   void expect_checked_and_as_on_cpu(View input, Type type, Options options,
                                     const Segments& segments = {}) {
-    std::vector<u64> expected(input.count);
-    std::vector<u64> output(input.count);
+    std::vector<u64> expected(2 * input.count);
+    std::vector<u64> output(2 * input.count);
     options.run.device = run_options().device;
     const Result result = scan_array(input, {output.data(), input.count, type}, options, segments);
     options.verify = true;
@@ -60,7 +60,8 @@ class ScanOperators : public test::OnDevice {
         scan_array(input, {expected.data(), input.count, type}, options, segments);
     EXPECT_TRUE(output == expected)
         << name_of(input.type) << " to " << name_of(type) << ", " << input.count << " elements";
-    EXPECT_EQ(result.total, on_cpu.total);
+    EXPECT_EQ(to_text(result.total.value()), to_text(on_cpu.total.value()));  // a NaN too
+    EXPECT_EQ(to_text(result.total_imaginary), to_text(on_cpu.total_imaginary));
   }
 
   template <class T>
@@ -118,26 +119,44 @@ TEST_P(ScanOperators, IntegersAgreeWithExactArithmetic) {
   }));
 }
 
-TEST_P(ScanOperators, EverySafePairOfTypesTakesEveryOperator) {
+TEST_P(ScanOperators, EveryPairOfTypesTakesEveryOperator) {
   for (u64 pair = 0, turn = 0; pair < kTypes.size() * kTypes.size(); ++pair) {
     const Type from = kTypes[pair / kTypes.size()].type;
     const Type to = kTypes[pair % kTypes.size()].type;
-    if (!casts_safely(from, to)) continue;
+    if (is_complex(from) && !is_complex(to)) continue;
     constexpr u64 kCount = kWarpRuns * kRunSize<u32> + 50;
-    auto words = random_values<u64>(kCount, pair);
-    for (u64& word : words) word &= is_float(from) ? 0xBFFFFFFFBFFFFFFF : ~u64{0};  // finite
-    const u64 operators = is_float(to) ? 4 : 7;
-    for (u64 op = 0; op < operators; ++op, ++turn) {
-      if (from != to && op != pair % operators && op != 0) continue;
-      expect_checked_and_as_on_cpu(
-          {words.data(), kCount, from}, to,
-          {.op = static_cast<Operator>(op), .exclusive = turn % 2 == 0, .wrap = true});
+    const std::vector<Operator> operators = operators_for(to);
+    for (const Operator op : operators) {
+      if (from != to && op != operators[pair % operators.size()] && op != Operator::sum) continue;
+      const auto elements = elements_for(from, to, op, kCount, pair);
+      expect_checked_and_as_on_cpu({elements.data(), kCount, from}, to,
+                                   {.op = op, .exclusive = turn++ % 2 == 0, .wrap = true});
+    }
+  }
+}
+
+TEST_P(ScanOperators, EveryOperatorCrossesGroupsWithTheSameBits) {
+  for (const Type type : {Type::uint8, Type::int32, Type::int64, Type::float16, Type::bfloat16,
+                          Type::float32, Type::float64, Type::complex64, Type::complex128}) {
+    for (u64 turn = size_of(type); const Operator op : operators_for(type)) {
+      const bool shares_its_code = op == Operator::min || op == Operator::bit_or ||
+                                   op == Operator::bit_and ||
+                                   (is_float(type) && size_of(type) == 2 && op != Operator::sum);
+      if (shares_its_code) continue;
+      const Options options{
+          .op = op, .exclusive = ++turn % 2 == 0, .wrap = true, .run = {.threads = 3}};
+      const Plan plan = make_plan(type, type, options);
+      const u64 count = (on_real_gpu() ? 4 : 1) * plan.group_size() + 2 * plan.unit_size() + 77;
+      const auto elements = elements_for(type, type, op, count, turn);
+      const Cuts cuts = Cuts::varied<float>(turn % 3 == 0 ? count : 0);
+      expect_checked_and_as_on_cpu({elements.data(), count, type}, type, options,
+                                   turn % 3 == 0 ? Segments::by_flags(cuts.flags) : Segments{});
     }
   }
 }
 
 TEST_P(ScanOperators, SegmentedSumsOnEachSideOfEveryEdge) {
-  for (const u64 size : sizes_around_tile_edges<float>()) {
+  for (const u64 size : sizes_around_unit_edges<float>()) {
     expect_checked_and_as_on_cpu(random_values<float>(size), Type::float32,
                                  {.exclusive = size % 2 == 0},
                                  Segments::by_flags(Cuts::varied<float>(size).flags));
@@ -150,14 +169,57 @@ TEST_P(ScanOperators, SegmentsCrossGroupsAndPiecesWithTheSameBits) {
   expect_segments_across_groups<double>(Operator::product, true);
 }
 
+TEST_P(ScanOperators, ExactOperatorsCrossTheBlocksOfThreads) {
+  constexpr u64 kCount = 150'000;
+  const Cuts cuts = Cuts::varied<float>(kCount);
+  auto reals = random_values<float>(kCount);
+  reals[50] = reals[70'000] = -NAN;
+  auto odd = random_values<std::int16_t>(kCount);
+  for (std::int16_t& value : odd) value |= 1;
+  for (const bool exclusive : {false, true}) {
+    const Segments segments = exclusive ? Segments::by_flags(cuts.flags) : Segments{};
+    Options options{
+        .op = Operator::min, .exclusive = exclusive, .wrap = true, .run = {.threads = 3}};
+    expect_checked_and_as_on_cpu(std::span(reals).subspan(exclusive ? 0 : 51), Type::float32,
+                                 options, segments);
+    options.op = Operator::product;
+    expect_checked_and_as_on_cpu(odd, exclusive ? Type::int16 : Type::int64, options, segments);
+  }
+}
+
+TEST_P(ScanOperators, ProductsOfEveryMagnitudeHaveTheSameBits) {
+  const auto expect_for = [&]<class T>(T special) {
+    using Limits = std::numeric_limits<T>;
+    auto values = random_values<T>(4 * kWarpRuns * kRunSize<T> + 1);
+    for (u64 i = 0; i < values.size(); ++i) {  // a walk in and out of the type's range
+      int exponent = 0;
+      values[i] = std::frexp(values[i], &exponent) * T{1.4};
+      if (i % 7 == 0) values[i] *= i % 8 < 4 ? Limits::min() / 16 : Limits::max() / 2;
+      if (i % 7 == 1) values[i] *= 6;
+    }
+    values[values.size() * 2 / 3] = special;
+    for (const bool exclusive : {false, true}) {
+      const Options options{.op = Operator::product, .exclusive = exclusive};
+      std::vector<T> expected(values.size());
+      const Segments segments = exclusive ? Segments::by_rows(values.size()) : Segments{};
+      scan_array(values, expected, options, segments);
+      EXPECT_TRUE(bytes_of(scanned(values, options, segments)) == bytes_of(expected)) << special;
+    }
+  };
+  expect_for(-0.0F);
+  expect_for(-NAN);
+  expect_for(double{INFINITY});
+  expect_for(5e-324);
+}
+
 TEST_P(ScanOperators, OneSegmentHasTheBitsOfNone) {
-  const auto values = random_values<double>(kGroupSize<double> + kTileSize<double>);
+  const auto values = random_values<double>(kGroupSize<double> + kUnitSize<double>);
   EXPECT_TRUE(scanned(values, {.initial = 0.1}) ==
-              scanned(values, {.initial = 0.1}, Segments::by_rows(values.size())));
+              scanned(values, {.initial = 0.1}, Segments::by_offsets(std::array{0})));
 }
 
 TEST_P(ScanOperators, ExclusiveSegmentMayTotalOutOfRange) {
-  for (const u64 length : {u64{5}, u64{kRunSize<i32>}, u64{kTileSize<i32>}, kGroupSize<i32>}) {
+  for (const u64 length : {u64{5}, u64{kRunSize<i32>}, u64{kUnitSize<i32>}, kGroupSize<i32>}) {
     std::vector<i32> values(length + 2);
     values[0] = values[length - 1] = INT32_MAX;
     const Options options{.exclusive = true, .run = {.device_memory = 2 * kMiB}};

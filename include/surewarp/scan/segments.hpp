@@ -2,11 +2,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define SUREWARP_IN_KERNEL __device__
-#else
-#define SUREWARP_IN_KERNEL
-#endif
+#include "surewarp/scan/order.hpp"
 
 // The ways to say where a custom scan starts afresh. An element that starts a segment is a head.
 // Each way either tests one element, or gives the mask of the heads among up to 64.

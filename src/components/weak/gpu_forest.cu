@@ -92,7 +92,7 @@ Arcs index_rows(const CudaExecutor& executor, Arcs arcs, Array<u32>& storage, u3
 }
 
 u64 GpuForest::bytes_needed(u64 vertices) {
-  const u64 scan_bytes = bitmap_words(vertices) / 256 + 256;
+  const u64 scan_bytes = bitmap_words(vertices) / 240 + 256;
   return spare_words(vertices) * sizeof(u32) + sizeof(Flags) + scan_bytes;
 }
 

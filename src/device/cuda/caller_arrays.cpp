@@ -53,8 +53,6 @@ bool overlap(const CallerArray& one, const CallerArray& other) {
          address_of(other) < address_of(one) + one.bytes();
 }
 
-bool is_on_card(const void* memory) { return place_of(memory).has_value(); }
-
 std::optional<Context> context_for(std::initializer_list<CallerArray> arrays,
                                    Error (*not_on_card)(std::string_view name)) {
   std::optional<Place> common;

@@ -25,9 +25,6 @@ void require_aligned(const CallerArray& array);
 
 [[nodiscard]] bool overlap(const CallerArray& one, const CallerArray& other);
 
-/// Whether a card can reach the memory: its own, managed or pinned.
-[[nodiscard]] bool is_on_card(const void* memory);
-
 /// The thread's own context if that is on the arrays' card, or else the card's primary one; nothing
 /// if all are empty. Refuses arrays on different cards, and with `not_on_card` those on none.
 [[nodiscard]] std::optional<Context> context_for(std::initializer_list<CallerArray> arrays,

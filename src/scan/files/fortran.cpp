@@ -73,7 +73,7 @@ void FortranReader::gather_slab() {
       const char* bytes = window_at(from + first * cut.file_step,
                                     (count - 1) * cut.file_step + element_bytes_, ahead);
       char* slots = &slab_[to + first * cut.slab_step];
-      with_word(element_bytes_, [&, step = cut](auto word) {
+      with_bytes(element_bytes_, [&, step = cut](auto word) {
         for (u64 i = 0; i < count; ++i) {
           std::memcpy(slots + i * step.slab_step, bytes + i * step.file_step, sizeof word);
         }

@@ -1,8 +1,9 @@
 #include "scan/files/segment_files.hpp"
 
 #include "core/errors.hpp"
+#include "scan/plan/arguments.hpp"
 #include "scan/plan/heads.hpp"
-#include "surewarp/scan/workspace.hpp"
+#include "surewarp/scan/extent.hpp"
 
 namespace surewarp::scan {
 
@@ -15,7 +16,8 @@ SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const S
     if (!given) return;
     if (std::exchange(kind_, kind) != Kind::none) {
       throw input_error(
-          "give only one of --flags, --keys, --key-column, --offsets, --rows and --row-length");
+          "give only one of --axis, --flags, --keys, --key-column, --offsets, --rows and "
+          "--row-length");
     }
     if (!path.empty()) file_ = Source::open_marks(job, path, kind);
   };
@@ -25,16 +27,19 @@ SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const S
   choose(!options.key_column.empty(), Kind::keys);
   choose(options.row_length > 0, Kind::rows);
   choose(options.rows, Kind::rows);
+  choose(options.axis.has_value(), Kind::rows);
 
-  if (options.rows) {
+  if (options.rows || options.axis) {
     if (facts.format != Format::npy) {
-      throw input_error("{} has no shape for --rows; pass --row-length", facts.name);
+      throw input_error("{} has no shape for {}; pass --row-length", facts.name,
+                        options.rows ? "--rows" : "--axis");
     }
     row_length_ = facts.shape.empty() ? 1 : facts.shape.back();
   }
   if (kind_ == Kind::rows && facts.count) detail::require_whole_rows(*facts.count, row_length_);
   if (!file_) return;
   const Source::Facts& marks = file_->facts();
+  if (kind_ != Kind::offsets) require_type_of_marks(marks.type, marks.name);
   if (kind_ == Kind::offsets) {
     if (is_float(marks.type)) throw input_error("{}: offsets must be integers", marks.name);
     offset_ = next_offset();
@@ -46,9 +51,7 @@ SegmentReader::SegmentReader(const Job& job, const FileOptions& options, const S
 
 SegmentReader::PieceSegments SegmentReader::next(u64 size) {
   PieceSegments marked{{}, 0};
-  if (kind_ == Kind::rows) {
-    marked = {Segments::by_rows(row_length_), done_};
-  } else if (kind_ == Kind::offsets) {
+  if (kind_ == Kind::offsets) {
     marked.segments = Segments::by_flags(read_offsets(size));
   } else if (file_) {
     marked = {{kind_, read_marks(size)}, done_ > 0 ? 1U : 0U};
@@ -107,13 +110,13 @@ std::optional<u64> SegmentReader::next_offset() {
     if (marks_held_ == 0) return std::nullopt;
   }
   const Number number = number_at({marks_.data(), marks_held_, type}, marks_used_++);
-  const std::optional<u64> offset = to_scalar(number, Type::uint64);
-  if (!offset || *offset < offset_.value_or(0)) {
+  const auto offset = to_scalar(number, Type::uint64);
+  if (!offset || offset->low < offset_.value_or(0)) {
     throw input_error("{}: offset {} is {}; offsets must go up from 0 and never fall",
                       file_->facts().name, offsets_read_, to_text(number));
   }
   ++offsets_read_;
-  return offset;
+  return offset->low;
 }
 
 Error SegmentReader::count_differs(const char* how) const {
@@ -123,7 +126,7 @@ Error SegmentReader::count_differs(const char* how) const {
 void SegmentReader::finish() {
   if (kind_ == Kind::rows) detail::require_whole_rows(done_, row_length_);
   if (kind_ != Kind::offsets) {
-    if (Scalar extra = 0; file_ && file_->read(&extra, 1) > 0) throw count_differs("more");
+    if (Scalar extra; file_ && file_->read(&extra, 1) > 0) throw count_differs("more");
     return;
   }
   while (offset_ == done_) offset_ = next_offset();

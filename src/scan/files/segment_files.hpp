@@ -13,7 +13,11 @@ class SegmentReader {
  public:
   SegmentReader(const Job& job, const FileOptions& options, const Source& input);
 
-  [[nodiscard]] bool segmented() const { return kind_ != Segments::Kind::none; }
+  /// Rows are no segments here, but lines of their own.
+  [[nodiscard]] bool segmented() const {
+    return kind_ != Segments::Kind::none && kind_ != Segments::Kind::rows;
+  }
+  [[nodiscard]] u64 row_length() const { return row_length_; }
 
   struct PieceSegments {
     Segments segments;

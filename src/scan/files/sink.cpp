@@ -1,6 +1,7 @@
 #include "scan/files/sink.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -23,6 +24,8 @@ Sink::Sink(const std::filesystem::path& path, Format format, Type type,
     : file_(path), format_(format), type_(type), count_is_known_(shape.has_value()) {
   std::string header;
   if (format == Format::npy) {
+    if (type == Type::bfloat16)
+      throw input_error(".npy has no bfloat16; pass --format raw or text");
     if (!shape && file_.temporary_path().empty()) {
       throw input_error(
           "a .npy header needs the count, which this input shows only at its end; write to a "
@@ -49,7 +52,7 @@ void Sink::write(const void* elements, u64 count) {
 
 /// A float gets the fewest digits that read back as itself.
 void Sink::write_text(const void* elements, u64 count) {
-  constexpr i64 kLongestLine = 32;
+  constexpr i64 kLongestLine = 64;
   std::string text(kMiB, '\0');
   char* const last = text.data() + text.size();
   with_type(type_, [&](auto stored) {
@@ -58,6 +61,11 @@ void Sink::write_text(const void* elements, u64 count) {
       char* end = text.data();
       for (; i < count && last - end > kLongestLine; ++i) {
         end = std::to_chars(end, last, number_of(values[i])).ptr;
+        if constexpr (kIsComplex<decltype(stored)>) {  // as Python reads it
+          if (!std::signbit(values[i].imaginary)) *end++ = '+';
+          end = std::to_chars(end, last, values[i].imaginary).ptr;
+          *end++ = 'j';
+        }
         *end++ = '\n';
       }
       file_.write({text.data(), end});

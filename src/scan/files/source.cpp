@@ -17,8 +17,9 @@ Type type_in(const io::NpyHeader& header, const std::string& file) {
   for (const TypeTraits& row : kTypes) {
     if (row.kind == header.kind && row.bytes == header.element_bytes) return row.type;
   }
-  throw input_error("{} holds elements of type {}{}; convert them to integers, float32 or float64",
-                    file, header.kind, header.element_bytes);
+  throw input_error(
+      "{} holds elements of type {}{}; convert them to integers, or to floats of at most 64 bits",
+      file, header.kind, header.element_bytes);
 }
 
 void swap_bytes(void* elements, u64 count, u32 element_bytes) {
@@ -61,7 +62,8 @@ class NpySource final : public Source {
       throw input_error("{} is cut short: it holds {} of its {} elements", input_.name(),
                         done_ + got / width, header_.count);
     }
-    if (header_.big_endian) swap_bytes(elements, size, width);
+    if (header_.big_endian)
+      swap_bytes(elements, size * width / part_size_of(facts_.type), part_size_of(facts_.type));
     done_ += size;
     if (done_ == header_.count && !std::exchange(finished_, true)) finish();
     return size;

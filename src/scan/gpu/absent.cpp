@@ -4,10 +4,10 @@
 
 namespace surewarp::scan {
 
-u64 state_bytes(const Plan& /*plan*/, u64 /*count*/) { cuda::absent(); }
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+void start_launch(Launch /*launch*/, void* /*state*/, Stream /*stream*/) { cuda::absent(); }
 
-void start_piece(const Plan& /*plan*/, const Piece& /*piece*/, const void* /*initial*/,
-                 void* /*state*/, Stream /*stream*/) {
+void start_writing_initials(const Plan& /*plan*/, const Layout& /*layout*/, Stream /*stream*/) {
   cuda::absent();
 }
 
@@ -17,8 +17,8 @@ void start_offsets_check(const Piece& /*piece*/, void* /*state*/, Stream /*strea
 
 Outcome wait_for_outcome(void* /*state*/, Stream /*stream*/) { cuda::absent(); }
 
-void start_report(const Plan& /*plan*/, const DeviceScalars& /*scalars*/, void* /*state*/,
-                  Stream /*stream*/) {
+void start_report(const Plan& /*plan*/, u64 /*count*/, const DeviceScalars& /*scalars*/,
+                  void* /*state*/, Stream /*stream*/) {
   cuda::absent();
 }
 

@@ -12,29 +12,6 @@ Error not_on_card(std::string_view name) {
       name);
 }
 
-void detail::require_on_device(const Extent& array) {
-  if (array.count > 0 && !cuda::is_on_card(array.data)) throw not_on_card(array.name);
-}
-
-void detail::require_apart(const Extent& array, const Extent& output) {
-  if (overlap(caller_array(array), caller_array(output))) {
-    throw input_error("the {} and the output overlap", array.name);
-  }
-}
-
-void detail::require_same_or_apart(const Extent& input, const Extent& output) {
-  const bool same = input.data == output.data && input.element_bytes == output.element_bytes;
-  if (!same && overlap(caller_array(input), caller_array(output))) {
-    throw input_error("the input and the output overlap in part; they must be the same or apart");
-  }
-}
-
-void detail::require_whole_rows(u64 count, u64 row_length) {
-  if (count > 0 && (row_length == 0 || count % row_length != 0)) {
-    throw input_error("{} elements are not whole rows of {}", count, row_length);
-  }
-}
-
 detail::Extent extent_of(const Segments& segments) {
   switch (segments.kind) {
     case Segments::Kind::flags:
@@ -50,19 +27,35 @@ detail::Extent extent_of(const Segments& segments) {
   throw input_error("the kind of the segments is none of those declared");
 }
 
-void check_arrays(const View& input, const MutableView& output, const Segments& segments) {
-  if (input.count != output.count) {
-    throw input_error("the input has {} elements, but the output has {}", input.count,
-                      output.count);
+void require_same_count(u64 input, u64 output) {
+  if (input != output) {
+    throw input_error("the input has {} elements, but the output has {}", input, output);
   }
-  const detail::Extent inputs = extent_of(input, "input");
-  const detail::Extent outputs = extent_of(output, "output");
+}
+
+void check_initial_has_a_place(const Options& options, bool segmented) {
+  if (!options.include_initial) return;
+  if (options.exclusive) throw input_error("give --exclusive or --include-initial, not both");
+  if (segmented) {
+    throw input_error(
+        "--include-initial needs a whole array or an axis; segments take --exclusive");
+  }
+}
+
+void require_type_of_marks(Type type, std::string_view name) {
+  if (is_float(type) && type != Type::float32 && type != Type::float64) {
+    throw input_error("{}: {} cannot mark segments; convert it to integers or float32", name,
+                      name_of(type));
+  }
+}
+
+void check_segments(const Segments& segments, u64 count, const detail::Extent& output) {
   const detail::Extent marks = extent_of(segments);
-  for (const detail::Extent& array : {inputs, outputs, marks}) require_aligned(caller_array(array));
-  require_same_or_apart(inputs, outputs);
-  require_apart(marks, outputs);
-  if (marks_each_element(segments) && marks.count != input.count) {
-    throw input_error("the input has {} elements, but there are {} {}", input.count, marks.count,
+  require_aligned(caller_array(marks));
+  require_apart(marks, output);
+  if (marks_each_element(segments)) require_type_of_marks(segments.marks.type, marks.name);
+  if (marks_each_element(segments) && marks.count != count) {
+    throw input_error("the input has {} elements, but there are {} {}", count, marks.count,
                       marks.name);
   }
   if (segments.kind == Segments::Kind::offsets &&
@@ -71,7 +64,7 @@ void check_arrays(const View& input, const MutableView& output, const Segments& 
                       name_of(segments.marks.type));
   }
   if (segments.kind == Segments::Kind::rows) {
-    detail::require_whole_rows(input.count, segments.row_length);
+    detail::require_whole_rows(count, segments.row_length);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "device/cuda/caller_arrays.hpp"
 #include "scan/plan/types.hpp"
-#include "surewarp/scan/workspace.hpp"
+#include "surewarp/scan/extent.hpp"
 
 namespace surewarp::scan {
 
@@ -19,7 +19,9 @@ template <class Void>
 
 [[nodiscard]] Error not_on_card(std::string_view name);
 
-/// All that can be checked without reading the arrays.
-void check_arrays(const View& input, const MutableView& output, const Segments& segments);
+void require_same_count(u64 input, u64 output);
+void check_initial_has_a_place(const Options& options, bool segmented);
+void require_type_of_marks(Type type, std::string_view name);
+void check_segments(const Segments& segments, u64 count, const detail::Extent& output);
 
 }  // namespace surewarp::scan

@@ -21,10 +21,7 @@ void write_flags(const Segments& segments, u64 start, u64 count, u8* flags) {
     return;
   }
   std::fill_n(flags, count, 0);
-  if (segments.kind == Segments::Kind::rows) {
-    const u64 length = segments.row_length;
-    for (u64 i = (length - start % length) % length; i < count; i += length) flags[i] = 1;
-  } else if (segments.kind == Segments::Kind::offsets) {
+  if (segments.kind == Segments::Kind::offsets) {
     const Offsets offsets{segments.marks};
     const auto places = std::views::iota(u64{0}, segments.marks.count);
     u64 next = std::ranges::partition_point(places, [&](u64 i) { return offsets[i] < start; }) -
@@ -33,6 +30,14 @@ void write_flags(const Segments& segments, u64 start, u64 count, u8* flags) {
       flags[offsets[next] - start] = 1;
     }
   }
+}
+
+void write_reversed_flags(const Segments& segments, u64 length, u64 done, u64 count, u8* flags) {
+  // An element ends its segment if the next is a head.
+  const u64 last = done == 0 ? 1 : 0;
+  write_flags(segments, length - done - count + 1, count - last, flags + last);
+  std::reverse(flags + last, flags + count);
+  if (last > 0) flags[0] = 1;
 }
 
 }  // namespace surewarp::scan

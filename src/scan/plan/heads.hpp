@@ -49,10 +49,9 @@ struct Offsets {
   }
 };
 
-/// For the other kinds: the mask of the heads among up to 64 elements.
+/// For offsets: the mask of the heads among up to 64 elements.
 SUREWARP_IN_KERNEL inline u64 listed_heads(const Segments& segments, u64 start, u32 size) {
-  if (segments.kind == Segments::Kind::rows) return ByRows{segments.row_length}.heads(start, size);
-  if (segments.kind == Segments::Kind::none) return 0;
+  if (segments.kind != Segments::Kind::offsets) return 0;
   return ByOffsets<Offsets>{{segments.marks}, segments.marks.count}.heads(start, size);
 }
 
@@ -63,5 +62,8 @@ SUREWARP_IN_KERNEL inline bool is_head(const Segments& segments, u64 i) {
 
 /// On the host: sets a flag for each of `count` elements from `start` on.
 void write_flags(const Segments& segments, u64 start, u64 count, u8* flags);
+
+/// The same for a scan from the end of all `length` elements, of which it has passed `done`.
+void write_reversed_flags(const Segments& segments, u64 length, u64 done, u64 count, u8* flags);
 
 }  // namespace surewarp::scan

@@ -37,7 +37,7 @@ std::optional<std::string> KeyHistory::add(const View& keys, u64 start) {
     for (u64 i = first; i < keys.count; ++i) {
       if (i > 0 && by.marks[i] == by.marks[i - 1]) continue;
       const auto key = by.marks[i] + 0;  // -0.0 becomes 0.0
-      if (!is_nan(key) && comes_back(reinterpret_bytes<u64>(key))) return i;
+      if (!std::isnan(key) && comes_back(reinterpret_bytes<u64>(key))) return i;
     }
     return keys.count;
   });

@@ -9,6 +9,8 @@
 
 #include "core/integers.hpp"
 #include "device/host_device.hpp"
+#include "scan/arithmetic/complex.hpp"
+#include "scan/arithmetic/half.hpp"
 #include "surewarp/scan.hpp"
 #include "surewarp/scan/segments.hpp"
 
@@ -18,7 +20,7 @@ namespace surewarp::scan {
 struct TypeTraits {
   Type type;
   std::string_view name;
-  char kind;  ///< NumPy's letter: b, i, u or f
+  char kind;  ///< NumPy's letter: b, i, u, f or c
   u32 bytes;
 };
 
@@ -35,31 +37,41 @@ inline constexpr auto kTypes = std::to_array<TypeTraits>({
     {Type::uint64, "uint64", 'u', 8},
     {Type::float32, "float32", 'f', 4},
     {Type::float64, "float64", 'f', 8},
+    {Type::float16, "float16", 'f', 2},
+    {Type::bfloat16, "bfloat16", 'f', 2},
+    {Type::complex64, "complex64", 'c', 8},
+    {Type::complex128, "complex128", 'c', 16},
 });
 
 /// Refuses a value that is none of the declared types, which all else here takes on trust.
 const TypeTraits& traits_of(Type type);
 
-/// A column of the table, two bits a type, since a kernel cannot read the table. A 64-bit word
-/// would make some kernels spill registers.
+/// A column of the table, four bits a type, since a kernel cannot read the table.
 template <class Column>
-constexpr u32 pack_column(Column column) {
-  u32 word = 0;
-  for (const TypeTraits& row : kTypes) word |= column(row) << 2 * static_cast<u32>(row.type);
+constexpr u64 pack_column(Column column) {
+  u64 word = 0;
+  for (const TypeTraits& row : kTypes) word |= u64(column(row)) << 4 * static_cast<u32>(row.type);
   return word;
 }
 
-inline constexpr u32 kLog2Sizes =
+inline constexpr u64 kLog2Sizes =
     pack_column([](TypeTraits row) { return std::countr_zero(row.bytes); });
-inline constexpr u32 kFloats = pack_column([](TypeTraits row) { return row.kind == 'f' ? 1 : 0; });
+inline constexpr u64 kKinds =
+    pack_column([](TypeTraits row) { return std::string_view("ifc").find(row.kind) + 1; });
 
-HOST_DEVICE constexpr u32 size_of(Type type) {
-  return 1U << (kLog2Sizes >> 2 * static_cast<u32>(type) & 3);
+HOST_DEVICE constexpr u32 cell_of(u64 column, Type type) {
+  return column >> 4 * static_cast<u32>(type) & 15;
 }
 
-HOST_DEVICE constexpr bool is_float(Type type) {
-  return (kFloats >> 2 * static_cast<u32>(type) & 1) != 0;
-}
+HOST_DEVICE constexpr u32 size_of(Type type) { return 1U << cell_of(kLog2Sizes, type); }
+HOST_DEVICE constexpr bool is_signed_integer(Type type) { return cell_of(kKinds, type) == 1; }
+HOST_DEVICE constexpr bool is_complex(Type type) { return cell_of(kKinds, type) == 3; }
+
+/// Real or complex.
+HOST_DEVICE constexpr bool is_float(Type type) { return cell_of(kKinds, type) >= 2; }
+
+/// What the host aligns, and what a file's byte order applies to.
+constexpr u32 part_size_of(Type type) { return size_of(type) / (is_complex(type) ? 2 : 1); }
 
 [[nodiscard]] inline char kind_of(Type type) { return traits_of(type).kind; }
 
@@ -69,11 +81,31 @@ struct StoredBool {
 };
 
 template <class T>
+inline constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+template <class T>
+inline constexpr bool kIsComplex =
+    std::is_same_v<T, Complex<float>> || std::is_same_v<T, Complex<double>>;
+
+/// As a type with arithmetic. Of a complex number it is the real part.
+template <class T>
 HOST_DEVICE auto number_of(T stored) {
   if constexpr (std::is_same_v<T, StoredBool>) {
     return static_cast<u8>(stored.byte != 0);
+  } else if constexpr (kIsHalf<T>) {
+    return static_cast<float>(stored);
+  } else if constexpr (kIsComplex<T>) {
+    return stored.real;
   } else {
     return stored;
+  }
+}
+
+template <class T>
+HOST_DEVICE double imaginary_part_of([[maybe_unused]] T stored) {
+  if constexpr (kIsComplex<T>) {
+    return stored.imaginary;
+  } else {
+    return 0;
   }
 }
 
@@ -99,6 +131,14 @@ SUREWARP_IN_KERNEL auto with_type(Type type, Visit visit) {
       return visit(i64{});
     case Type::uint64:
       return visit(u64{});
+    case Type::float16:
+      return visit(Float16{});
+    case Type::bfloat16:
+      return visit(BFloat16{});
+    case Type::complex64:
+      return visit(Complex<float>{});
+    case Type::complex128:
+      return visit(Complex<double>{});
     case Type::float32:
       return visit(float{});
     case Type::float64:
@@ -107,7 +147,13 @@ SUREWARP_IN_KERNEL auto with_type(Type type, Visit visit) {
   return visit(double{});
 }
 
-/// Calls `visit` with an unsigned integer of that size.
+/// One element, in the low bytes.
+struct Scalar {
+  u64 low = 0;
+  u64 high = 0;
+};
+
+/// Calls `visit` with an unsigned integer of that size, of at most 8 bytes.
 template <class Visit>
 SUREWARP_IN_KERNEL auto with_word(u32 bytes, Visit visit) {
   if (bytes == 1) return visit(u8{});
@@ -115,30 +161,34 @@ SUREWARP_IN_KERNEL auto with_word(u32 bytes, Visit visit) {
   return bytes == 4 ? visit(u32{}) : visit(u64{});
 }
 
+/// The same, with a `Scalar` for 16 bytes.
+template <class Visit>
+SUREWARP_IN_KERNEL auto with_bytes(u32 bytes, Visit visit) {
+  return bytes == sizeof(Scalar) ? visit(Scalar{}) : with_word(bytes, visit);
+}
+
+SUREWARP_IN_KERNEL inline Scalar load_scalar(const void* element, Type type) {
+  Scalar scalar;
+  SUREWARP_UNROLL(1)
+  for (u32 i = 0; i < size_of(type); ++i) {
+    const u64 bits = u64{static_cast<const u8*>(element)[i]} << i % 8 * 8;
+    scalar = {scalar.low | (i < 8 ? bits : 0), scalar.high | (i < 8 ? 0 : bits)};
+  }
+  return scalar;
+}
+
 /// Whether NumPy calls the cast safe.
 [[nodiscard]] bool casts_safely(Type from, Type to);
 
-/// One element, in the low bytes of a word.
-using Scalar = u64;
-
 /// Nothing if the number does not fit. Floats are rounded.
-[[nodiscard]] std::optional<Scalar> to_scalar(const Number& number, Type type);
+[[nodiscard]] std::optional<Scalar> to_scalar(const Number& number, Type type,
+                                              double imaginary = 0);
 [[nodiscard]] Number to_number(Scalar scalar, Type type);
 [[nodiscard]] Number number_at(const View& view, u64 index);
 [[nodiscard]] std::string to_text(const Number& number);
 
-template <class T>
-HOST_DEVICE bool is_nan(T value) {
-  return value != value;  // NOLINT(misc-redundant-expression)
-}
-
-/// The low bytes of `from`, or all of them and then zeros.
-template <class To, class From>
-HOST_DEVICE To reinterpret_bytes(const From& from) {
-  To to{};
-  memcpy(static_cast<void*>(&to), &from, sizeof to < sizeof from ? sizeof to : sizeof from);
-  return to;
-}
+/// Gives the result both parts of its total.
+void set_total(Result& result, Scalar total, Type type);
 
 [[nodiscard]] inline const void* element_at(const View& view, u64 index) {
   return static_cast<const char*>(view.data) + index * size_of(view.type);

@@ -28,6 +28,7 @@ struct __attribute__((aligned(16), may_alias)) uint4 {
 };
 
 inline void __syncthreads() { surewarp::emulator::wait_for_block(); }
+inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __syncwarp() { surewarp::emulator::wait_for_warp(); }
 
 template <class T>
@@ -54,6 +55,13 @@ inline unsigned __ballot_sync(unsigned /*mask*/, bool vote) {
   return votes;
 }
 
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const surewarp::u64 bytes = surewarp::u64{high} << 32 | low;
+  unsigned word = 0;
+  for (int i = 0; i < 4; ++i) word |= (bytes >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
+  return word;
+}
+
 template <class T>
 T atomicAdd(T* word, T amount) {
   return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
@@ -68,6 +76,15 @@ T atomicMax(T* word, T value) {
   return seen;
 }
 
+template <class T>
+T atomicMin(T* word, T value) {
+  T seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+  return seen;
+}
+
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace surewarp::cuda {
@@ -77,15 +94,5 @@ void launch(const char* /*what*/, void (*kernel)(Parameters...), u64 blocks, u32
             Arguments... arguments) {
   emulator::run_grid(static_cast<u32>(blocks), threads, [&] { kernel(arguments...); });
 }
-
-inline void copy_16_to_shared(void* shared, const void* global) {
-  *static_cast<uint4*>(shared) = *static_cast<const uint4*>(global);
-}
-
-inline void wait_for_copies() {}
-
-inline bool store_in_bulk(void* /*global*/, const void* /*shared*/, u32 /*bytes*/) { return false; }
-
-inline void prefetch_to_l2(const void* /*global*/, u32 /*bytes*/) {}
 
 }  // namespace surewarp::cuda

@@ -1,0 +1,374 @@
+#include "scan/cpu/arithmetic.hpp"
+
+#include <algorithm>
+
+#include "scan/cpu/exact_lanes.hpp"
+#include "scan/cpu/vectors.hpp"
+#include "scan/plan/operators.hpp"
+
+namespace surewarp::scan {
+namespace {
+
+using detail::kStripRuns;
+using detail::Pack;
+using detail::Seed;
+
+constexpr std::array<u8, Arithmetic::kMostValues + 1> kNoHeads{};
+
+template <class Value>
+struct HostRun {
+  static constexpr u32 kPack = 1;
+
+  struct Heads {
+    const u8* flags;
+
+    bool operator[](u32 i) const { return flags[i] != 0; }
+    [[nodiscard]] Heads from(u32 first) const { return {flags + first}; }
+  };
+
+  const char* terms;
+  const char* factors;
+  char* results;
+  u32 size;
+  bool starts_line;
+  Heads heads;
+
+  HostRun(const Values& values, char* all_results, u64 first, u64 count, bool is_at_start)
+      : terms(values.terms + first * kBytes),
+        factors(values.factors + (kIsAffine<Value> ? first * kBytes : 0)),
+        results(all_results == nullptr ? nullptr : all_results + first * kBytes),
+        size(static_cast<u32>(count)),
+        starts_line(is_at_start),
+        heads{values.heads != nullptr ? values.heads + first : kNoHeads.data()} {}
+
+  template <u32>
+  [[nodiscard]] Pack<Value, 1> load(u64 i) const {
+    if constexpr (kIsAffine<Value>) {
+      using Real = decltype(Value::a);
+      return {
+          {{reinterpret_cast<const Real*>(terms)[i], reinterpret_cast<const Real*>(factors)[i]}}};
+    } else {
+      return {{reinterpret_cast<const Value*>(terms)[i]}};
+    }
+  }
+
+  void store(u64 i, const Pack<Value, 1>& pack) const {
+    if constexpr (kIsAffine<Value>) {
+      reinterpret_cast<decltype(Value::b)*>(results)[i] = pack.at[0].b;
+    } else {
+      reinterpret_cast<Value*>(results)[i] = pack.at[0];
+    }
+  }
+
+  [[nodiscard]] bool has_head() const {
+    return heads.flags != kNoHeads.data() && std::memchr(heads.flags, 1, size) != nullptr;
+  }
+
+ private:
+  static constexpr u64 kBytes = sizeof(Value) / (kIsAffine<Value> ? 2 : 1);
+};
+
+/// Any order gives the same bits, so all values are one run, and a line has one prefix.
+template <class Op>
+class ExactArithmetic final : public Arithmetic {
+  using Total = typename Op::Total;
+  using Run = HostRun<typename Op::Value>;
+
+ public:
+  ExactArithmetic(Op op, const Plan& plan)
+      : op_(op), exclusive_(plan.exclusive), finds_overflow_(plan.finds_overflow) {}
+
+  void start(LineState& line, const Carry* carry) const override {
+    line.is_at_start = carry == nullptr;
+    line.prefixes.back() = carry != nullptr ? *carry : reinterpret_bytes<Carry>(op_.identity());
+  }
+
+  u64 scan(LineState& line, const Values& values, char* results,
+           bool /*are_short_lines*/) const override {
+    const u64 done = scan_in_lanes(line, values, results);
+    if (done == values.count) return done;
+    const Run run(values, results, done, values.count - done,
+                  std::exchange(line.is_at_start, false));
+    const Total none = op_.identity();
+    const auto scan = [&](Op op, auto exclusive) {
+      return scan_run(op, run, seed_of(op, line.seed, line.first_output), false, exclusive,
+                      {none, none, none, prefix_of(line)}, false);
+    };
+    const auto pass = exclusive_ ? scan(op_, std::true_type()) : scan(op_, std::false_type());
+    line.prefixes.back() = reinterpret_bytes<Carry>(pass.total);
+    line.last = reinterpret_bytes<Scalar>(pass.last);
+    return std::min<u64>(done + pass.overflow, values.count);
+  }
+
+  void reduce(LineState& line, const Values& values, UnitTotal& unit) const override {
+    u64 first = 0;
+    bool restarts = std::exchange(line.is_at_start, false);
+    if (Run(values, nullptr, 0, values.count, false).has_head()) {
+      for (first = values.count - 1; values.heads[first] == 0;) --first;
+      restarts = unit.has_head = true;
+    }
+    const Run run({values.terms, values.factors, nullptr}, nullptr, first, values.count - first,
+                  restarts);
+    const Total total = in_widest_vectors([op = op_, run, seed = seed_of(op_, line.seed, {})] {
+      bool unused = false;
+      return reduce_run(op, run, seed, unused);
+    });
+    skip(line, {reinterpret_bytes<Carry>(total), restarts});
+    unit.total = line.prefixes.back();
+  }
+
+  void skip(LineState& line, const UnitTotal& unit) const override {
+    line.is_at_start = false;
+    line.prefixes.back() = reinterpret_bytes<Carry>(op_.combine(
+        unit.has_head ? op_.identity() : prefix_of(line), reinterpret_bytes<Total>(unit.total)));
+  }
+
+ private:
+  static Total prefix_of(const LineState& line) {
+    return reinterpret_bytes<Total>(line.prefixes.back());
+  }
+
+  /// Returns how many values it has taken: none if there is a head, or an overflow to be found.
+  u64 scan_in_lanes([[maybe_unused]] LineState& line, [[maybe_unused]] const Values& values,
+                    [[maybe_unused]] char* results) const {
+    if constexpr (kHasExactLanes<Op>) {
+      using Value = typename Op::Value;
+      const u64 count = values.count / kExactLanes * kExactLanes;
+      if (count == 0 || Run(values, nullptr, 0, count, false).has_head()) return 0;
+      const Seed<Op> seed = seed_of(op_, line.seed, line.first_output);
+      Total total = line.is_at_start ? seed.total : prefix_of(line);
+      auto* outputs = reinterpret_cast<Value*>(results);
+      if (exclusive_) *outputs++ = line.is_at_start ? seed.first_output : op_.lower(total);
+      const bool all_fit = in_widest_vectors([&] {
+        return ExactLanes<Op>(op_).scan(reinterpret_cast<const Value*>(values.terms), outputs,
+                                        count, total);
+      });
+      if (!all_fit && finds_overflow_) return 0;
+      line.is_at_start = false;
+      line.prefixes.back() = reinterpret_bytes<Carry>(total);
+      line.last = reinterpret_bytes<Scalar>(op_.lower(total));
+      return count;
+    }
+    return 0;
+  }
+
+  Op op_;
+  bool exclusive_;
+  bool finds_overflow_;
+};
+
+/// Follows order.hpp.
+template <class Op>
+class OrderedArithmetic final : public Arithmetic {
+  using Value = typename Op::Value;
+  using Total = typename Op::Total;
+  using Run = HostRun<Value>;
+  static constexpr u64 kRun = kRunSize<Value>;
+  static constexpr u64 kStrip = kStripRuns * kRun;
+
+ public:
+  explicit OrderedArithmetic(bool exclusive) : exclusive_(exclusive) {}
+
+  void start(LineState& line, const Carry* carry) const override {
+    line.is_at_start = carry == nullptr;
+    line.runs = 0;
+    line.prefixes.fill(reinterpret_bytes<Carry>(Op::identity()));
+    if (carry != nullptr) line.prefixes.back() = *carry;
+  }
+
+  u64 scan(LineState& state, const Values& values, char* results,
+           bool are_short_lines) const override {
+    Line line(state);
+    for (u64 first = 0; first < values.count;) {
+      if (Strip strip; !are_short_lines && line.takes_strip(values, first, strip)) {
+        if (in_widest_vectors(
+                [&] { return scan_strip(line, strip, results + first * sizeof(Value)); })) {
+          first += kStrip;
+          continue;
+        }
+      }
+      const u64 size = std::min(are_short_lines ? kMostValues : kRun, values.count - first);
+      const Run run(values, results, first, size, std::exchange(state.is_at_start, false));
+      const bool has_head = run.has_head();
+      auto pass = scan_one(line, run, has_head, true);
+      if (pass.risk != 0) pass = scan_one(line, run, has_head, false);
+      state.last = reinterpret_bytes<Scalar>(pass.last);
+      line.add_run(pass.total, has_head);
+      line.end_unit_if_whole();
+      first += size;
+    }
+    return values.count;
+  }
+
+  void reduce(LineState& state, const Values& values, UnitTotal& unit) const override {
+    Line line(state);
+    for (u64 first = 0; first < values.count;) {
+      if constexpr (detail::kHasQuickForm<Op>) {
+        if (Strip strip; line.template takes_strip<false>(values, first, strip)) {
+          for (const auto& sums : strip.totals) line.add_run(Op::Quick::widen(sums), false);
+          first += kStrip;
+          continue;
+        }
+      }
+      const Run run(values, nullptr, first, kRun, std::exchange(state.is_at_start, false));
+      const bool has_head = run.has_head();
+      bool unused = false;
+      line.add_run(reduce_run(Op(), run, line.seed, unused), has_head);
+      unit.has_head |= has_head;
+      first += kRun;
+    }
+    unit.total = reinterpret_bytes<Carry>(line.prefixes.strips);
+  }
+
+  void skip(LineState& state, const UnitTotal& unit) const override {
+    Line line(state);
+    if (unit.has_head) line.forget();
+    line.prefixes.strips = reinterpret_bytes<Total>(unit.total);
+    state.is_at_start = false;
+    state.runs += kUnitRuns;
+    line.end_unit_if_whole();
+  }
+
+ private:
+  template <class Some = Op>
+  static auto quick_total() {
+    if constexpr (detail::kHasQuickForm<Some>) {
+      return Some::Quick::identity();
+    } else {
+      return 0;
+    }
+  }
+
+  /// In the quick form: the total of each run, and of each run up to each element.
+  struct Strip {
+    std::array<decltype(quick_total()), kStripRuns> totals;
+    std::array<std::array<decltype(quick_total()), kRun>, kStripRuns> within;
+  };
+
+  /// False if the quick form does not serve.
+  template <bool kKeepsAll>
+  static bool fill_strip(const Run run, Strip& strip) {
+    using Quick = typename Op::Quick;
+    // A sum's risk lies in its terms alone, so vectors can find it afterwards.
+    constexpr bool kIsSum = std::is_base_of_v<detail::PlainSum<typename Quick::Total>, Quick>;
+    decltype(strip.totals) totals;
+    totals.fill(Quick::identity());
+    u32 risk = 0;
+#pragma GCC unroll 4
+    for (u64 i = 0; i < kRun; ++i) {
+      // The processor does not foresee four short streams.
+      __builtin_prefetch(run.terms + 4 * kKiB + i * kStripRuns * sizeof(Value));
+#pragma GCC unroll 4
+      for (u64 each = 0; each < kStripRuns; ++each) {
+        const Value value = run.template load<1>(each * kRun + i).at[0];
+        totals[each] = Quick::step(totals[each], value);
+        if (!kIsSum) risk = std::max(risk, Quick::risk(totals[each], value));
+        if (kKeepsAll) strip.within[each][i] = totals[each];
+      }
+    }
+    for (u64 i = 0; kIsSum && i < kStrip; ++i) {
+      risk = std::max(risk, Quick::risk(Quick::identity(), run.template load<1>(i).at[0]));
+    }
+    strip.totals = totals;
+    return risk < Quick::kSafe;
+  }
+
+  /// A line's state in the operator's own types.
+  struct Line {
+    LineState& state;
+    Prefixes<Total> prefixes;
+    Seed<Op> seed;
+
+    explicit Line(LineState& of)
+        : state(of),
+          prefixes(reinterpret_bytes<Prefixes<Carry>>(of.prefixes).each([](const Carry& carry) {
+            return reinterpret_bytes<Total>(carry);
+          })),
+          seed(seed_of(Op(), of.seed, of.first_output)) {}
+
+    Line(const Line&) = delete;
+    Line& operator=(const Line&) = delete;
+
+    ~Line() {
+      state.prefixes = reinterpret_bytes<decltype(state.prefixes)>(
+          prefixes.each([](const Total& total) { return reinterpret_bytes<Carry>(total); }));
+    }
+
+    void forget() { prefixes = {Op::identity(), Op::identity(), Op::identity(), Op::identity()}; }
+
+    static void fold(Total& outer, Total& inner) {
+      outer = Op::combine(outer, std::exchange(inner, Op::identity()));
+    }
+
+    void add_run(const Total& total, bool has_head) {
+      if (has_head) forget();
+      prefixes.runs = Op::combine(prefixes.runs, total);
+      if (++state.runs % kStripRuns == 0) fold(prefixes.strips, prefixes.runs);
+    }
+
+    void end_unit_if_whole() {
+      if (state.runs % kUnitRuns != 0) return;
+      fold(prefixes.units, prefixes.strips);
+      if (state.runs / kUnitRuns % detail::kGroupUnits == 0) fold(prefixes.groups, prefixes.units);
+    }
+
+    /// Takes four runs side by side, since each alone would wait for every step before. False if
+    /// they are not whole and plain.
+    template <bool kKeepsAll = true>
+    bool takes_strip(const Values& values, u64 first, [[maybe_unused]] Strip& strip) const {
+      const Run run(values, nullptr, first, kStrip, false);
+      if (values.count - first < kStrip || state.is_at_start || run.has_head()) return false;
+      if constexpr (detail::kHasQuickForm<Op> && (Op::kOutputs == Outputs::nested || !kKeepsAll)) {
+        return in_widest_vectors([&] { return fill_strip<kKeepsAll>(run, strip); });
+      }
+      return false;
+    }
+  };
+
+  /// False, with nothing done, if the prefixes do not suit the quick form.
+  bool scan_strip([[maybe_unused]] Line& line, [[maybe_unused]] const Strip& strip,
+                  [[maybe_unused]] char* results) const {
+    if constexpr (Op::kOutputs == Outputs::nested) {
+      using Quick = typename Op::Quick;
+      auto* outputs = reinterpret_cast<Value*>(results);
+      const u64 shift = exclusive_ ? 1 : 0;
+      for (u64 run = 0; run < kStripRuns; ++run, outputs += kRun) {
+        const Total before = line.prefixes.all(Op());
+        const typename Quick::View view(line.prefixes, before);
+        if (run == 0 && !view.is_sound) return false;
+        if (run == 0 && exclusive_) outputs[0] = Op::lower(before);
+        for (u64 i = 0; i < kRun; ++i)
+          outputs[i + shift] = Quick::lower(view(strip.within[run][i]));
+        line.add_run(Quick::widen(strip.totals[run]), false);
+        line.end_unit_if_whole();
+      }
+      line.state.last = reinterpret_bytes<Scalar>((outputs + shift)[-1]);
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] auto scan_one(const Line& line, const Run& run, bool has_head,
+                                  bool quickly) const {
+    const Seed<Op> seed = line.seed;
+    const Prefixes<Total> prefixes = line.prefixes;
+    return scan_run(Op(), run, seed, has_head, exclusive_, prefixes, quickly);
+  }
+
+  bool exclusive_;
+};
+
+}  // namespace
+
+std::unique_ptr<Arithmetic> Arithmetic::create(const Plan& plan) {
+  return with_run_size(plan, [&](auto run) {
+    return with_operator<run.value>(plan, [&]<class Op>(Op op) -> std::unique_ptr<Arithmetic> {
+      if constexpr (Op::kOutputs == Outputs::exact) {
+        return std::make_unique<ExactArithmetic<Op>>(op, plan);
+      } else {
+        return std::make_unique<OrderedArithmetic<Op>>(plan.exclusive);
+      }
+    });
+  });
+}
+
+}  // namespace surewarp::scan

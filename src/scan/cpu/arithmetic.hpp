@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+
+#include "core/interface.hpp"
+#include "scan/plan/piece.hpp"
+
+namespace surewarp::scan {
+
+/// How far one line has come.
+struct LineState {
+  std::array<Carry, 4> prefixes;
+  u64 runs;  ///< that are finished
+  bool is_at_start;
+  Scalar seed;
+  Scalar first_output;
+  Scalar last;  ///< the last inclusive output
+};
+
+/// Adjacent values of one line, from the start of a run.
+struct Values {
+  const char* terms;
+  const char* factors;  ///< of a recurrence
+  const u8* heads;      ///< null, or a flag for each and then one more
+  u64 count;
+};
+
+struct UnitTotal {
+  Carry total;
+  bool has_head;
+};
+
+/// The plan's operator on the CPU, behind one interface so that the rest is compiled once.
+class Arithmetic : public Interface {
+ public:
+  static constexpr u64 kMostValues = 4096;
+
+  [[nodiscard]] static std::unique_ptr<Arithmetic> create(const Plan& plan);
+
+  /// Without a carry it is the start of the line.
+  virtual void start(LineState& line, const Carry* carry) const = 0;
+
+  /// Writes the results apart from the values, and if they are exclusive one more. Returns the
+  /// first element that overflows, or the count. With `are_short_lines`, each head starts a line
+  /// that is no longer than a run.
+  virtual u64 scan(LineState& line, const Values& values, char* results,
+                   bool are_short_lines) const = 0;
+
+  /// Moves a line that was started with no prefixes past whole strips of one unit.
+  virtual void reduce(LineState& line, const Values& values, UnitTotal& unit) const = 0;
+
+  /// Moves a line past a whole unit.
+  virtual void skip(LineState& line, const UnitTotal& unit) const = 0;
+
+  /// After whole groups.
+  [[nodiscard]] static Carry carry_of(const LineState& line) { return line.prefixes.back(); }
+};
+
+}  // namespace surewarp::scan
