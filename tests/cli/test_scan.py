@@ -51,25 +51,12 @@ def test_float_bits_never_change(scan, device):
 
 def documented_order(values):
     """The order of additions in docs/scan.md, for doubles."""
-
-    def doubled(totals):
-        for step in (1, 2, 4, 8, 16):
-            totals[..., step:] = totals[..., :-step] + totals[..., step:]
-        return totals
-
-    def shifted(through):
-        return np.insert(through[..., :-1], 0, 0, axis=-1)
-
-    runs = np.pad(values, (0, -len(values) % (32 * 8 * 32 * 22))).reshape(-1, 32, 8, 32, 22)
-    in_warp = doubled(runs.cumsum(-1)[..., -1])
-    in_tile = shifted(in_warp[..., -1].cumsum(-1))[..., None] + in_warp
-    in_group = doubled(in_tile[..., -1, -1].copy())
-    after_tile = shifted(in_group[:, -1].cumsum())[:, None] + in_group
-    after_run = shifted(after_tile.ravel()).reshape(-1, 32, 1, 1) + in_tile
-    after_run[..., -1, -1] = after_tile
-    runs[..., 0] += shifted(after_run.ravel()).reshape(after_run.shape)
-    outputs = runs.cumsum(-1)
-    outputs[..., -1] = after_run
+    groups = np.pad(values, (0, -len(values) % (32 * 32 * 4 * 32))).reshape(-1, 32, 32, 4, 32)
+    outputs = groups.cumsum(-1)
+    for level in (3, 2, 1, 0):  # runs, strips, units and groups
+        parts = outputs.reshape(*groups.shape[: level + 1], -1)
+        before = np.insert(parts[..., :-1, -1].cumsum(-1), 0, 0, axis=-1)
+        outputs = before[..., None] + parts
     return outputs.ravel()[: len(values)]
 
 
@@ -368,14 +355,14 @@ def test_memory_is_constant(tmp_path):
     [
         (npy(np.arange(10))[:-9], "holds 8 of its 10 elements"),
         (npy(np.array([{}])), "pickled"),
-        (npy(np.ones(3, "c8")), "type c8"),
+        (npy(np.ones(3, "M8[s]")), "not numbers"),
         (npy(np.ones((2, 3), order="F")), "Fortran order"),
         (gzip.compress(npy(np.arange(10)))[:-8] + bytes(8), "damaged"),
         (bytes(16), "pass --raw"),
         (b"", "is empty"),
         (b"PAR1\x15\4\x15\0", "a Parquet file"),
     ],
-    ids=["short", "pickled", "complex", "fortran", "bad-checksum", "binary", "empty", "parquet"],
+    ids=["short", "pickled", "dates", "fortran", "bad-checksum", "binary", "empty", "parquet"],
 )
 def test_bad_input_leaves_no_output(tmp_path, content, words):
     assert words in run("scan", "-", "-o", tmp_path / "out.npy", stdin=content, status=2).stderr

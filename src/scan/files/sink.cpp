@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "io/npy.hpp"
@@ -22,7 +23,6 @@ std::optional<Format> format_by_extension(const std::filesystem::path& path) {
 Sink::Sink(const std::filesystem::path& path, Format format, Type type,
            const std::optional<std::vector<u64>>& shape)
     : file_(path), format_(format), type_(type), count_is_known_(shape.has_value()) {
-  std::string header;
   if (format == Format::npy) {
     if (type == Type::bfloat16)
       throw input_error(".npy has no bfloat16; pass --format raw or text");
@@ -31,17 +31,22 @@ Sink::Sink(const std::filesystem::path& path, Format format, Type type,
           "a .npy header needs the count, which this input shows only at its end; write to a "
           "file, or pass --format raw or text");
     }
-    header =
+    header_ =
         io::format_npy_header(kind_of(type), size_of(type), shape.value_or(std::vector<u64>{0}));
   }
   if (shape) {
     const u64 count = std::accumulate(shape->begin(), shape->end(), u64{1}, std::multiplies());
-    file_.require_space(header.size() + count * (format == Format::text ? 2 : size_of(type)));
+    file_.require_space(header_.size() + count * (format == Format::text ? 2 : size_of(type)));
   }
-  file_.write(header);
+}
+
+/// As late as can be, so that a pipe gets nothing from a scan that cannot start.
+void Sink::write_header_once() {
+  if (!header_.empty()) file_.write(std::exchange(header_, {}));
 }
 
 void Sink::write(const void* elements, u64 count) {
+  write_header_once();
   count_ += count;
   if (format_ == Format::text) {
     write_text(elements, count);
@@ -74,6 +79,7 @@ void Sink::write_text(const void* elements, u64 count) {
 }
 
 void Sink::commit() {
+  write_header_once();
   if (format_ == Format::npy && !count_is_known_) {
     file_.write_at(0, io::format_npy_header(kind_of(type_), size_of(type_), {count_}));
   }

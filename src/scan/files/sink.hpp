@@ -22,11 +22,13 @@ class Sink {
   void commit();
 
  private:
+  void write_header_once();
   void write_text(const void* elements, u64 count);
 
   OutputFile file_;
   Format format_;
   Type type_;
+  std::string header_;  // until it is written
   bool count_is_known_;
   u64 count_ = 0;
 };
