@@ -30,6 +30,13 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=52
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mpopcnt>)
 endif()
+if(WIN32)
+  # GCC cannot align the stack for AVX there, but spills vectors as if it could (its bug 54412).
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move,-mbig-obj>")
+  add_link_options(-static)
+  set(SUREWARP_MANIFEST ${PROJECT_SOURCE_DIR}/packaging/windows/surewarp.rc)
+  set(SUREWARP_CUDA OFF)
+endif()
 if(SUREWARP_STATIC_RUNTIME)
   add_link_options(-static-libstdc++ LINKER:--exclude-libs=libstdc++.a)
 endif()

@@ -53,8 +53,9 @@ endfunction()
 #   PACKAGES   pkg-config names of the libraries that it needs
 #   BACKEND    sources that the emulator replaces with its own
 #   WITH_CUDA  the same, where they need the toolkit
+#   WITHOUT    a folder that is not for this system
 function(surewarp_layer name)
-  cmake_parse_arguments(ARG "" "" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
+  cmake_parse_arguments(ARG "" "WITHOUT" "USES;PACKAGES;BACKEND;WITH_CUDA" ${ARGN})
   set(layer surewarp_${name})
   list(TRANSFORM ARG_USES PREPEND surewarp_)
   list(TRANSFORM ARG_BACKEND PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -64,6 +65,9 @@ function(surewarp_layer name)
   file(GLOB_RECURSE stand_ins CONFIGURE_DEPENDS *absent.cpp)
   file(GLOB_RECURSE texts CONFIGURE_DEPENDS *.cl *.lua)
   list(REMOVE_ITEM plain ${stand_ins} ${ARG_BACKEND} ${ARG_WITH_CUDA})
+  if(ARG_WITHOUT)
+    list(FILTER plain EXCLUDE REGEX "/${ARG_WITHOUT}/[^/]+$")
+  endif()
   list(REMOVE_ITEM kernels ${ARG_WITH_CUDA})
   foreach(text ${texts})
     surewarp_embed(${text})

@@ -42,6 +42,9 @@ flags+=" -Ibuild/embedded $(pkg-config --cflags lua5.4) -isystem build/unpacked/
 flags+=" -isystem $(/usr/bin/python3 -c "import sysconfig; print(sysconfig.get_path('include'))")"
 flags+=$(printf " -D%s='\"\"'" SUREWARP_VERSION SUREWARP_CUDA_ARCHITECTURES STAND_IN_FOLDER)
 flags+=$(printf ' -D%s=1' SUREWARP_WITH_{INDEX,COMPONENTS,SCAN,MERSENNE,SEPARATION} MAJOR)
+mingw=/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++
+for_windows="--target=x86_64-w64-mingw32 -nostdinc++ -isystem $mingw -isystem $mingw/x86_64-w64-mingw32"
+for_windows+=" -idirafter /usr/include"
 declare -A unchecked
 while read -r file; do unchecked[$file]=1; done < <(on '\.(cpp|cu)$' printf '%s\n')
 if nvcc=$(command -v nvcc); then
@@ -81,6 +84,7 @@ END
   fi
   for file in "${!unchecked[@]}"; do
     echo "build build/lint/$file.passed: apart $file | .clang-tidy"
+    [[ $file != */windows/* ]] || echo "  more = $for_windows"
     [[ $file != *.cu ]] || echo "  more = -x cuda --cuda-host-only --cuda-path=$toolkit -Wno-unknown-cuda-version"
   done
 } >build/lint/build.ninja

@@ -2,7 +2,7 @@
 # Installs whichever are missing of the Debian or Ubuntu packages in the named groups, which
 # cmake/packages.txt lists. It fails where apt cannot be used, or has packages too old.
 #
-#   scripts/packages.sh build [demo] [test] [lint]
+#   scripts/packages.sh build [demo] [test] [lint] [ports] [windows] [wine]
 set -euo pipefail
 root=$(dirname "$(realpath "$0")")/..
 

@@ -2,7 +2,7 @@
 # Prints the folder of a tool for other platforms, and fetches it the first time. Nothing is
 # installed, so that Intel's OpenCL drivers stay hidden from other programs.
 #
-#   scripts/port-tools.sh arm64|darwin|rocm|intel-cpu|intel-gpu|nvdisasm|torch
+#   scripts/port-tools.sh arm64|darwin|windows|rocm|intel-cpu|intel-gpu|nvdisasm|torch
 set -euo pipefail
 tool=${1:?name a tool}
 folder=${SUREWARP_PORT_TOOLS:-$HOME/.cache/surewarp-ports}/$tool
@@ -25,12 +25,17 @@ from_debian() {
   rm -r "$state"
 }
 
+# Its arguments only make the recipe change with the script.
+windows=$(dirname "$0")/../packaging/windows
+for_windows() { "$windows/libraries.sh" "$folder"; }
+
 # Those of the build and its tests, but for Python's.
 libraries=$(awk '$1 ~ /^(build|test)$/ && $3 ~ /-(dev|headers)$/ && $2 != "Python" {print $3}' \
   "$(dirname "$0")/../cmake/packages.txt" | tr ',\n' ' ')
 declare -A recipes=(
   [arm64]="from_debian arm64 $libraries"
   [darwin]="from_conda_forge --no-deps zig_impl_linux-64=0.15" # for its copy of Apple's headers
+  [windows]="for_windows $(cat "$windows"/{libraries.sh,notices.md,toolchain.cmake} | cksum)"
   [rocm]="from_conda_forge --no-deps rocm-device-libs=6.4"
   [intel-cpu]="from_conda_forge intel-opencl-rt"
   [intel-gpu]="from_debian amd64 intel-opencl-icd"

@@ -2,9 +2,9 @@
 # Builds a release in build-release/, with conda-forge's toolchain: for glibc 2.28, and for every
 # NVIDIA card that CUDA 12.9 knows. It needs micromamba or conda, and no root.
 #
-#   scripts/release.sh [archive] [deb] [conda] [wheel] [wheel-3.11] [-DOPTION=VALUE...]
+#   scripts/release.sh [archive] [deb] [conda] [wheel] [wheel-3.11] [windows] [-DOPTION=VALUE...]
 #
-# By default it builds all five kinds. The options go to CMake.
+# By default it builds all six kinds. The options go to CMake, for Linux. Windows needs Debian.
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")/.."
 out=$PWD/build-release
@@ -19,13 +19,16 @@ options=(-DSUREWARP_EVERY_CARD=ON -DSUREWARP_STATIC_RUNTIME=ON
   -DCMAKE_REQUIRE_FIND_PACKAGE_CUDAToolkit=ON)
 for word in "$@"; do
   case $word in
-    archive | deb | conda | wheel | wheel-3.11) kinds+=("$word") ;;
+    archive | deb | conda | wheel | wheel-3.11 | windows) kinds+=("$word") ;;
     -DSUREWARP_CUDA=OFF) options+=("$word") groups=(build release) ;;
     -D*) options+=("$word") ;;
     *) sed -n '2,7s/^# \?//p' scripts/release.sh >&2 && exit 2 ;;
   esac
 done
-((${#kinds[@]} > 0)) || kinds=(archive deb conda wheel wheel-3.11)
+((${#kinds[@]} > 0)) || kinds=(archive deb conda wheel wheel-3.11 windows)
+
+# With Debian's tools, so before those of conda-forge take their place.
+[[ " ${kinds[*]} " != *" windows "* ]] || scripts/windows.sh zip
 
 scripts/conda-packages.sh "$tools" "${groups[@]}"
 unset CFLAGS CXXFLAGS CUDAFLAGS LDFLAGS CMAKE_ARGS CPATH LIBRARY_PATH LD_LIBRARY_PATH \
@@ -101,6 +104,8 @@ make_wheel-3.11() {
   scripts/conda-packages.sh "$work/python3.11" python=3.11 'pip>=23.1'
   make_wheel_for "$work/python3.11/bin/python"
 }
+
+make_windows() { cp build-windows/surewarp-*.zip "$out"; }
 
 for kind in "${kinds[@]}"; do "make_$kind"; done
 cd "$out"

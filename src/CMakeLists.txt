@@ -15,7 +15,10 @@ add_library(surewarp INTERFACE)
 list(TRANSFORM SUREWARP_LAYERS PREPEND surewarp_ OUTPUT_VARIABLE libraries)
 target_link_libraries(surewarp INTERFACE ${libraries})
 
-# The shared library shows only the public API.
+# The shared library shows only the public API. Windows gets the program alone.
+if(WIN32)
+  return()
+endif()
 surewarp_gather(objects OBJECTS)
 surewarp_gather(packages PACKAGES)
 add_library(surewarp_shared SHARED ${objects})

@@ -35,10 +35,7 @@ char* channel_at(const Allocation& memory, u64 channel) {
 }  // namespace
 
 std::unique_ptr<Client> Client::connect(const InitData& data) {
-  constexpr u64 kBytes = kChannels * kChannelBytes;
-  Allocation memory = data.shared_memory_key == -1
-                          ? map_shared_file("boinc_mmap_file", kBytes)
-                          : attach_shared_segment(data.shared_memory_key, kBytes);
+  Allocation memory = attach_shared_memory(data.shared_memory, kChannels * kChannelBytes);
   return memory ? std::make_unique<Client>(data, std::move(memory)) : nullptr;
 }
 

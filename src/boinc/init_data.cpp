@@ -49,7 +49,8 @@ InitData read_init_data(const std::filesystem::path& path) {
   update("fraction_done_start", data.fraction_start);
   update("fraction_done_end", data.fraction_end);
   update("client_pid", data.client_pid);
-  update("shm_key", data.shared_memory_key);
+  update("shm_key", data.shared_memory.key);
+  data.shared_memory.mapping = fmt::format("shm_{}", trim(root.child_value("comm_obj_name")));
   return data;
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/os/process.hpp"
 #include "surewarp/devices.hpp"
 
 namespace surewarp::boinc {
@@ -15,7 +16,7 @@ struct InitData {
   double fraction_start = 0;       ///< the range onto which progress is mapped
   double fraction_end = 1;
   int client_pid = 0;
-  int shared_memory_key = -1;  ///< -1 means a file
+  SharedMemoryName shared_memory{.file = "boinc_mmap_file"};
 };
 
 /// The file holds an account key, so no message quotes it.

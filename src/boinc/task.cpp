@@ -80,7 +80,7 @@ void Task::start() {
   divert_stderr(kLog);
   lock_ = lock_slot();
   remove_unfinished_outputs(".");
-  for (const char* ending : {kFinished, kPostponed}) fs::remove(ending);
+  for (const char* ending : {kFinished, kPostponed}) remove_file(ending);
   data_ = read_init_data(kInitData);
   client_ = Client::connect(data_);
   if (!client_) log_("no BOINC client shares memory with this folder, so the task runs by itself");

@@ -25,7 +25,7 @@ target_link_libraries(surewarp_cli PRIVATE
 target_compile_options(surewarp_cli PRIVATE $<IF:$<BOOL:${SUREWARP_SANITIZE}>,-O0,-O1>)
 
 if(SUREWARP_PROGRAM)
-  add_executable(surewarp_program entry.cpp)
+  add_executable(surewarp_program entry.cpp ${SUREWARP_MANIFEST})
   set_target_properties(surewarp_program PROPERTIES OUTPUT_NAME surewarp)
   target_link_libraries(surewarp_program PRIVATE surewarp_cli surewarp_internals)
 endif()

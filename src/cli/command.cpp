@@ -53,6 +53,7 @@ Command::Command(std::string call, const std::string& name, std::string summary,
       parser_(std::make_unique<CLI::App>()),
       arguments_(std::move(arguments)) {
   parser_->allow_extras();
+  parser_->allow_windows_style_options(false);  // a word that starts with / is a path
   version_flag("--version,-version");
 }
 

@@ -126,7 +126,9 @@ std::string describe_ambiguous(const index::Result& result) {
 
 void report(Command& command, const index::Result& result, std::string_view verb,
             std::string_view remark) {
-  const std::vector<std::string> files(result.files.begin(), result.files.end());
+  std::vector<std::string> files;
+  files.reserve(result.files.size());
+  for (const auto& file : result.files) files.push_back(file.string());
   Json fields{{"bases", result.bases},
               {"records", result.records},
               {"files", files},

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "cli/command.hpp"
 #include "cli/program.hpp"
+#include "core/os/paths.hpp"
 #include "core/os/process.hpp"
 #include "core/os/system.hpp"
 
@@ -58,16 +58,25 @@ void run(const std::string& call, const std::string& name, std::vector<std::stri
   entry->run(command);
 }
 
-/// Started under a replaced tool's name, the program takes that tool's command line.
-const char* command_named_by(const std::string& program) {
-  if (program == "nvBWT" || program == "bowtie2-build") return "index";
-  if (program == "gpuowl" || program == "prpll") return "mersenne";
-  return program.starts_with("milkyway_separation") ? "separation" : nullptr;
-}
+struct ReplacedTool {
+  const char* name;
+  const char* command;
+};
+
+/// Started under one of these names, the program takes that tool's command line.
+constexpr std::array kReplacedTools{
+    ReplacedTool{"nvBWT", "index"}, ReplacedTool{"bowtie2-build", "index"},
+    ReplacedTool{"gpuowl", "mersenne"}, ReplacedTool{"prpll", "mersenne"}};
+constexpr std::string_view kBoincApplication = "milkyway_separation";  // and then any version
 
 void dispatch(const std::string& program, std::vector<std::string> words) {
-  if (const char* name = command_named_by(program)) {
-    run(program, name, std::move(words));
+  for (const ReplacedTool& tool : kReplacedTools) {
+    if (!is_same_name(program, tool.name)) continue;
+    run(tool.name, tool.command, std::move(words));
+    return;
+  }
+  if (is_same_name(program.substr(0, kBoincApplication.size()), kBoincApplication)) {
+    run(program, "separation", std::move(words));
     return;
   }
   if (words.empty()) refuse_with_usage("no command was given");
@@ -100,7 +109,7 @@ int fail(const Error& error) {
 int surewarp::cli::run_program(int argc, char** argv) {
   try {
     surewarp::install_signal_handlers();
-    surewarp::cli::dispatch(std::filesystem::path(argc > 0 ? argv[0] : "").filename(),
+    surewarp::cli::dispatch(program_name(argc > 0 ? argv[0] : ""),
                             {argv + std::min(argc, 1), argv + argc});
     return 0;
   } catch (const surewarp::cli::Exit& exit) {

@@ -69,7 +69,11 @@ struct Chooser {
   [[nodiscard]] DeviceChoice first_suitable(bool cpu_will_do) const {
     if (auto choice = next_gpu({})) return *std::move(choice);
     const std::string cause = cards.empty() ? "no GPU was found" : "no GPU suits this job";
-    if (cpu_will_do) return cpu_because(cause);
+    if (cpu_will_do) {
+      const auto fault = cards.empty() ? std::nullopt : why_unusable(cards[0], needs);
+      return cpu_because(fault ? fmt::format("{} ({}: {})", cause, cards[0].info.name, *fault)
+                               : cause);
+    }
     throw refusal(cards.empty() ? "no_such_device" : unfit_code(cards[0]),
                   "a GPU was asked for, but " + cause);
   }

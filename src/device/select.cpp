@@ -112,7 +112,7 @@ DeviceNeeds needs_of(KernelKind kernels) {
   }
   return {.no_cuda = [](int capability) -> std::string {
             const cuda::Code* code = cuda::compiled_code();
-            if (code == nullptr) return cuda::kNoCompiledCode;
+            if (code == nullptr) return cuda::why_no_compiled_code();
             return code->why_refused(capability, cuda::driver().version);
           },
           .no_opencl = "the job runs on NVIDIA cards through CUDA, or on the CPU"};

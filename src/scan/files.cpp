@@ -158,7 +158,7 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
   io::check_outputs({in_place ? "" : input, files.flags_file, files.keys_file, files.offsets_file},
                     {output});
   const Job job(options.run);
-  const auto source = Source::open(job, input, files);
+  auto source = Source::open(job, input, files);
   const Source::Facts& facts = source->facts();
   const Format format =
       files.output_format.value_or(format_by_extension(output).value_or(facts.format));
@@ -185,6 +185,7 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
   if (facts.count.value_or(result.count) != result.count) {
     throw input_error("{} changed while it was read", facts.name);
   }
+  source.reset();  // Windows cannot replace a file that is open
   sink.commit();
   return result;
 }

@@ -97,7 +97,7 @@ TEST(Memory, MoreThanThereIsIsRefusedWithTheAmounts) {
   EXPECT_TRUE(fails_with(ErrorKind::resource, "out of memory",
                          [] { std::ignore = host_array<u8>(u64{1} << 60); }));
   EXPECT_THAT(as_error(std::bad_alloc()).what(),
-              testing::ContainsRegex("out of memory: .* [0-9.]+ .iB.* [0-9.]+ .iB"));
+              testing::ContainsRegex("out of memory: .* filled .+ .iB .*; .+ .iB is available"));
 }
 
 }  // namespace

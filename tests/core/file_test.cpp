@@ -1,20 +1,9 @@
 #include "core/os/file.hpp"
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
-#include <thread>
-
+#include "core/file_test.hpp"
 #include "core/os/lock_file.hpp"
-#include "core/os/system.hpp"
 #include "support/support.hpp"
 
 namespace surewarp {
@@ -25,120 +14,10 @@ using test::contents;
 using test::fails_with;
 using testing::ElementsAre;
 
-/// Runs `action` on a thread to which O_TMPFILE is refused, as it is on NFS.
-void without_unnamed_files(const std::function<void()>& action) {
-  std::jthread([&] {
-    auto rules = std::to_array<sock_filter>({
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
-        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_TMPFILE & ~O_DIRECTORY, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    });
-    const sock_fprog program{rules.size(), rules.data()};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
-      GTEST_SKIP() << "this kernel cannot filter a thread's calls";
-    }
-    action();
-  }).join();
-}
+TEST(OutputFile, ReplacesItsPredecessorOnlyOnCommit) { test::replaces_only_on_commit(); }
 
-/// Runs `action` in a process of its own, which it must end by `_exit(0)`: no destructor runs.
-void in_a_child(const std::function<void()>& action) {
-  const pid_t child = fork();
-  if (child == 0) {
-    action();
-    _exit(1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
-}
-
-void replaces_only_on_commit() {
+TEST(OutputFile, NamesTooLittleRoomAndAMissingFolder) {
   const test::TemporaryFolder folder;
-  const fs::path path = folder.write("out", "old");
-  {
-    OutputFile abandoned(path);
-    abandoned.write("half");
-    abandoned.finish();
-  }
-  EXPECT_EQ(contents(path), "old");
-  OutputFile file(path);
-  file.write("new");
-  EXPECT_EQ(contents(path), "old");
-  file.commit();
-  EXPECT_EQ(contents(path), "new");
-  EXPECT_THAT(folder.names(), ElementsAre("out"));
-}
-
-TEST(OutputFile, ReplacesItsPredecessorOnlyOnCommit) {
-  replaces_only_on_commit();
-  without_unnamed_files(replaces_only_on_commit);
-}
-
-TEST(OutputFile, OfAKilledRunIsRemovedButNotOfALivingOne) {
-  without_unnamed_files([] {
-    const test::TemporaryFolder folder;
-    OutputFile living(folder / "living");
-    in_a_child([&] {
-      const OutputFile killed(folder / "killed");
-      _exit(0);
-    });
-    EXPECT_EQ(folder.names().size(), 2);
-    remove_unfinished_outputs(folder.path());
-    living.commit();
-    EXPECT_THAT(folder.names(), ElementsAre("living"));
-  });
-}
-
-TEST(OutputFile, NeverTakesTheNumberOfAClosedStandardStream) {
-  const test::TemporaryFolder folder;
-  in_a_child([&] {
-    for (const int number : {0, 1, 2}) close(number);
-    OutputFile file(folder / "out");
-    for (const int number : {0, 1, 2}) std::ignore = write(number, "noise", 5);
-    file.write("data");
-    file.commit();
-    _exit(0);
-  });
-  EXPECT_EQ(contents(folder / "out"), "data");
-}
-
-TEST(OutputFile, KeepsAnAccessControlList) {
-  // Version 2, then tag, rights and id: the owner, user 77, the group, the mask and the others.
-  const auto list =
-      std::to_array<u32>({2, 0x60001, ~0U, 0x60002, 77, 0x00004, ~0U, 0x60010, ~0U, 0x00020, ~0U});
-  constexpr const char* kName = "system.posix_acl_access";
-  const test::TemporaryFolder folder;
-  const fs::path path = folder.write("out", "old");
-  if (setxattr(path.c_str(), kName, list.data(), sizeof list, 0) != 0) {
-    GTEST_SKIP() << "this file system has no ACLs";
-  }
-  write_file(path, "new");
-  std::array<u32, list.size()> kept{};
-  getxattr(path.c_str(), kName, kept.data(), sizeof kept);
-  EXPECT_EQ(kept, list);
-}
-
-TEST(OutputFile, WritesThroughALinkAndKeepsPermissions) {
-  const test::TemporaryFolder folder;
-  fs::permissions(folder.write("real", "old"), fs::perms::owner_read | fs::perms::owner_write);
-  fs::create_symlink("real", folder / "link");
-  write_file(folder / "link", "new");
-  EXPECT_TRUE(fs::is_symlink(folder / "link"));
-  fs::create_symlink("future", folder / "dangling");
-  write_file(folder / "dangling", "first");
-  EXPECT_EQ(test::contents(folder / "future"), "first");
-  EXPECT_EQ(contents(folder / "real"), "new");
-  EXPECT_EQ(fs::status(folder / "real").permissions() & fs::perms::others_read, fs::perms::none);
-}
-
-TEST(OutputFile, NamesAFullDiskAndAMissingFolder) {
-  const test::TemporaryFolder folder;
-  EXPECT_TRUE(fails_with(ErrorKind::resource, "No space", [] { write_file("/dev/full", "x"); }));
   EXPECT_TRUE(fails_with(ErrorKind::resource, "of disk space",
                          [&] { OutputFile(folder / "out").require_space(u64{1} << 60); }));
   EXPECT_TRUE(fails_with(ErrorKind::input, "no/out", [&] { write_file(folder / "no/out", ""); }));
@@ -154,7 +33,7 @@ TEST(ReadFile, RefusesAFolderAndAFileOverTheLimit) {
                          [&] { std::ignore = read_file(folder.path(), 9); }));
 }
 
-TEST(InputFile, RefusesAFileThatChangesButNotOneThatIsReplaced) {
+TEST(InputFile, RefusesAFileThatChanges) {
   const test::TemporaryFolder folder;
   const fs::path path = folder.write("in", "");
   std::string byte(1, '\0');
@@ -167,39 +46,33 @@ TEST(InputFile, RefusesAFileThatChangesButNotOneThatIsReplaced) {
     EXPECT_TRUE(fails_with(ErrorKind::input, "changed while", [&] { file.read(byte); }));
     EXPECT_TRUE(fails_with(ErrorKind::input, "changed while", [&] { file.read_at(0, byte); }));
   }
-  InputFile file(path);
-  write_file(path, "another");
-  file.read(byte);
-  EXPECT_EQ(byte, "1");
 }
 
-TEST(StopScope, EndsTheWaitForAPipe) {
+TEST(Files, GoBeyond4GiB) {
   const test::TemporaryFolder folder;
-  const fs::path path = folder / "fifo";
-  ASSERT_EQ(mkfifo(path.c_str(), S_IRUSR | S_IWUSR), 0);
-  const StopScope scope([] { return true; });
-  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "", [&] { std::ignore = read_file(path, 9); }));
-  EXPECT_TRUE(fails_with(ErrorKind::cancelled, "", [&] { write_file(path, "x"); }));
-  const InputFile idle_reader(path);
-  EXPECT_TRUE(
-      fails_with(ErrorKind::cancelled, "", [&] { write_file(path, std::string(4 * kMiB, 'x')); }));
+  constexpr u64 kOffset = 5 * kGiB;
+  OutputFile output(folder / "large");
+  output.write("start");
+  output.write_at(kOffset, "end");
+  output.write("!");
+  output.commit();
+  InputFile input(folder / "large");
+  EXPECT_EQ(input.size(), kOffset + 3);
+  std::string bytes(6, '\0');
+  EXPECT_EQ(input.read_at(kOffset - 1, bytes), 4);
+  EXPECT_EQ(bytes.substr(1, 3), "end");
+  input.read(bytes);
+  EXPECT_EQ(bytes, "start!");
 }
 
-void claims_exclude_others_and_outlast_nothing() {
+TEST(Files, KeepEveryByteUnderAnyName) {
   const test::TemporaryFolder folder;
-  in_a_child([&] {
-    const auto killed = LockFile::claim(folder / "x");
-    _exit(0);
-  });
-  EXPECT_EQ(folder.names().size(), 1);
-  {
-    const auto lock = LockFile::claim(folder / "x");
-    const auto another = LockFile::claim(folder / "y");
-    remove_unfinished_outputs(folder.path());
-    EXPECT_TRUE(fails_with(ErrorKind::input, "another process (" + std::to_string(getpid()),
-                           [&] { std::ignore = LockFile::claim(folder / "./x"); }));
-  }
-  EXPECT_THAT(folder.names(), testing::IsEmpty());
+  const std::string name = "звёзды 星 🌟.txt";
+  const std::string bytes("a\r\nb\n\x1a\0c", 8);
+  write_file(folder / name, bytes);
+  append_to_file(folder / name, bytes);
+  EXPECT_EQ(contents(folder / name), bytes + bytes);
+  EXPECT_THAT(folder.names(), ElementsAre(name));
 }
 
 TEST(DeliverFile, LeavesTheFileOrNothing) {
@@ -211,41 +84,17 @@ TEST(DeliverFile, LeavesTheFileOrNothing) {
   EXPECT_EQ(folder.names(), (std::vector<std::string>{"proof", "taken"}));
 }
 
-TEST(LockFile, AClaimExcludesOthersAndOutlastsNothing) {
-  claims_exclude_others_and_outlast_nothing();
-  without_unnamed_files(claims_exclude_others_and_outlast_nothing);
-}
-
-TEST(LockFile, OnlyALivingRunsClaimShows) {
+TEST(LockFile, ExcludesOthersWhileItLives) {
   const test::TemporaryFolder folder;
-  EXPECT_FALSE(LockFile::is_claimed(folder / "work"));
-  in_a_child([&] {
-    const auto killed = LockFile::claim(folder / "work");
-    _exit(0);
-  });
-  EXPECT_FALSE(LockFile::is_claimed(folder / "work"));
-  EXPECT_EQ(folder.names().size(), 1);
-  const auto lock = LockFile::claim(folder / "work");
-  EXPECT_TRUE(LockFile::is_claimed(folder / "work"));
-}
-
-TEST(LockFile, IsTakenOverOnlyFromADeadSurewarpOfThisHost) {
-  const test::TemporaryFolder folder;
-  const fs::path path = folder.write("work.lck", "");
-  fs::permissions(path, fs::perms::owner_all);  // AutoPrimeNet's, under umask 077
-  EXPECT_FALSE(LockFile::try_acquire(path));
-  fs::remove(path);
-  in_a_child([&] {
-    const auto killed = LockFile::try_acquire(path);
-    _exit(0);
-  });
-  const std::string mark = contents(path);
-  folder.write("work.lck", mark.substr(0, mark.find('@')) + "@another-host\n");
-  EXPECT_FALSE(LockFile::try_acquire(path));
-  folder.write("work.lck", mark);
-  const auto lock = LockFile::try_acquire(path);
-  EXPECT_TRUE(lock);
-  EXPECT_FALSE(LockFile::try_acquire(path));
+  {
+    const auto lock = LockFile::claim(folder / "x");
+    remove_unfinished_outputs(folder.path());
+    EXPECT_TRUE(LockFile::is_claimed(folder / "x"));
+    EXPECT_FALSE(LockFile::is_claimed(folder / "y"));
+    EXPECT_TRUE(fails_with(ErrorKind::input, "another process (",
+                           [&] { std::ignore = LockFile::claim(folder / "./x"); }));
+  }
+  EXPECT_THAT(folder.names(), testing::IsEmpty());
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ TEST(CudaCode, NeedsADriverAsNewAsItsCompilerOnlyForPtx) {
 
 TEST(KernelCache, BuildsOnceForEachKeyAndAgainAfterDamage) {
   const test::TemporaryFolder folder;
-  ASSERT_EQ(setenv("XDG_CACHE_HOME", folder.path().c_str(), 1), 0);
+  test::set_cache_folder(folder.path());
   int builds = 0;
   const auto build = [&] { return "binary " + std::to_string(++builds); };
   EXPECT_EQ(cached_binary("a", build), "binary 1");
@@ -95,14 +95,14 @@ TEST(KernelCache, BuildsOnceForEachKeyAndAgainAfterDamage) {
   }
   EXPECT_EQ(cached_binary("a", build), "binary 3");
 
-  ASSERT_EQ(setenv("XDG_CACHE_HOME", folder.write("not-a-folder", "").c_str(), 1), 0);
+  test::set_cache_folder(folder.write("not-a-folder", ""));
   EXPECT_EQ(cached_binary("a", build), "binary 4");
 }
 
 TEST(KernelCache, KeepsTheNewest500) {
   namespace fs = std::filesystem;
   const test::TemporaryFolder folder;
-  ASSERT_EQ(setenv("XDG_CACHE_HOME", folder.path().c_str(), 1), 0);
+  test::set_cache_folder(folder.path());
   fs::create_directory(folder / "surewarp");
   for (int age = 1; age <= 510; ++age) {
     const fs::path path = folder.write("surewarp/" + std::to_string(age) + ".kernel", "");

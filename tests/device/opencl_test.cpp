@@ -19,8 +19,9 @@ class OddDriver : public test::OnDevice {
  protected:
   void SetUp() override {
     ASSERT_NO_FATAL_FAILURE(OnDevice::SetUp());
-    ASSERT_EQ(setenv("XDG_CACHE_HOME", cache_.path().c_str(), 1), 0);
-    table_ = reinterpret_cast<const cl_icd_dispatch**>(opencl::device_at(route()));
+    test::set_cache_folder(cache_.path());
+    // NOLINTNEXTLINE(*-const-cast)
+    table_ = &const_cast<opencl::DeviceHandle&>(opencl::device_at(route())).functions;
     pocl = std::exchange(*table_, &driver);
     driver = *pocl;
     driver.clGetDeviceInfo = [](cl_device_id device, cl_device_info what, std::size_t size,

@@ -140,10 +140,12 @@ TEST_P(Build, WritesBowtie2AndMinibwaAlikeFromManyBatches) {
 TEST_P(Build, SortsATextOnceForAllTheFormatsThatHaveIt) {
   const auto sorts = [&](std::string_view fasta) {
     int count = 0;
+    std::string stage;
     Options wanted = options();
     wanted.formats.insert(wanted.formats.end(), {Format::minibwa, Format::dict});
     wanted.run.on_progress = [&](const Progress& progress) {
-      if (progress.stage == "sorting" && progress.done == progress.total) ++count;
+      // A report may be repeated, but each sort starts with another stage.
+      if (std::exchange(stage, progress.stage) != "sorting" && stage == "sorting") ++count;
       return true;
     };
     build_from_text(fasta, wanted);
@@ -294,7 +296,7 @@ TEST_P(Verify, RejectsAFlippedBitInNvbwtsFiles) {
         build(input, {.formats = {Format::nvbwt}, .nvbwt = {.word_packing = word_packing}});
     check();
     for (const auto& file : result.files) {
-      const std::string name = file.filename();
+      const std::string name = file.filename().string();
       if (name == "ref.ann" || name == "ref.amb" || (word_packing && !name.ends_with("pac")))
         continue;
       const std::string sound = contents(file);
@@ -315,7 +317,7 @@ TEST_P(Verify, RejectsAFlippedBitInBowtie2sFiles) {
         input, {.formats = {Format::bowtie2}, .bowtie2 = {.large_index = large, .ftabchars = 2}});
     check();
     for (const auto& file : result.files) {
-      const std::string name = file.filename();
+      const std::string name = file.filename().string();
       const std::string sound = contents(file);
       for (u64 byte = 0; byte < sound.size(); ++byte) {
         EXPECT_TRUE(rejects(name, with_flipped_bit(sound, byte))) << name << " " << byte;
@@ -335,7 +337,7 @@ TEST_P(Verify, RejectsAFlippedBitInMinibwasFiles) {
   // Only the input can tell the right names, and the right place of a hole or mask.
   const auto is_of_input = [](u64 byte) { return (byte >= 88 && byte < 136) || byte >= 160; };
   for (const auto& file : result.files) {
-    const std::string name = file.filename();
+    const std::string name = file.filename().string();
     const std::string sound = contents(file);
     for (u64 byte = 0; byte < sound.size(); ++byte) {
       against_input = name == "ref.l2b" && is_of_input(byte);

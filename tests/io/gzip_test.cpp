@@ -74,8 +74,8 @@ std::string genome(u64 bases) {
 
 std::string packed_by_gzip(std::string_view text, int level) {
   const test::TemporaryFolder folder;
-  const std::string line = fmt::format("gzip -{} '{}'", level, folder.write("text", text).string());
-  EXPECT_EQ(std::system(line.c_str()), 0);  // NOLINT(bugprone-command-processor)
+  folder.write("text", text);
+  test::shell(folder, fmt::format("gzip -{} text", level));
   return test::contents(folder / "text.gz");
 }
 

@@ -3,8 +3,6 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include <cstdlib>
-
 #include "core/errors.hpp"
 #include "io/foreign_formats.hpp"
 #include "io/text_chunks.hpp"
@@ -15,13 +13,8 @@ namespace {
 
 using test::contents;
 using test::fails_with;
+using test::shell;  // the system's own packers are the oracles
 using test::TemporaryFolder;
-
-/// The system's own packers are the oracles.
-void shell(const TemporaryFolder& folder, const std::string& command) {
-  const std::string line = fmt::format("cd '{}' && {}", folder.path().string(), command);
-  ASSERT_EQ(std::system(line.c_str()), 0) << line;  // NOLINT(bugprone-command-processor)
-}
 
 std::string read_all(const std::filesystem::path& path,
                      const std::optional<MemberRule>& rule = {}) {

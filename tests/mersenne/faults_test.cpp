@@ -5,6 +5,7 @@
 #include <set>
 
 #include "device/select.hpp"
+#include "mersenne/arithmetic/to_mpz.hpp"
 #include "mersenne/fft/shape_choice.hpp"
 #include "mersenne/fft/transform.hpp"
 #include "mersenne/methods/methods.hpp"
@@ -120,13 +121,14 @@ TEST(Faults, OneAtEveryOperationOfATestIsSurvived) {
     return power;
   };
   mpz_class smooth = 1;
-  for (u64 k = 2; k <= 400; ++k) smooth = lcm(smooth, k);
+  for (u64 k = 2; k <= 400; ++k) smooth = lcm(smooth, to_mpz(k));
   mpz_class s = 4;
   for (u64 k = 0; k < kSmall - 2; ++k) s = (s * s - 2) % modulus;
   const auto sound = [](u64) { return gmp_arithmetic(kSmall); };
-  for (const auto& [method, residue] : {std::pair{Method::prp, power_of_3(modulus - 1)},
-                                        {Method::lucas_lehmer, s},
-                                        {Method::p_minus_1, power_of_3(2 * kSmall * smooth)}}) {
+  for (const auto& [method, residue] :
+       {std::pair{Method::prp, power_of_3(modulus - 1)},
+        {Method::lucas_lehmer, s},
+        {Method::p_minus_1, power_of_3(to_mpz(2 * kSmall) * smooth)}}) {
     u64 operations = 0;
     const auto count = [&](u64 number) { return operations = number + 1, false; };
     ASSERT_EQ(run_with_faults(method, Fault::flipped_bit, count, sound, nullptr, kSmall).errors, 0);
@@ -191,11 +193,12 @@ Residue plain_stage_two(u64 b2) {
   const mpz_class modulus = mersenne_number(kExponent);
   Residue product = 1;
   u64 last_giant = 0;
-  for (mpz_class q = 100; mpz_nextprime(q.get_mpz_t(), q.get_mpz_t()), q <= b2;) {
-    const u64 giant = (q.get_ui() + 3) / 6 * 6;
+  for (mpz_class q = 100; mpz_nextprime(q.get_mpz_t(), q.get_mpz_t()), q <= to_mpz(b2);) {
+    const u64 giant = (low_64_bits(q) + 3) / 6 * 6;
     if (std::exchange(last_giant, giant) == giant) continue;
     mpz_class power = 12345;
-    mpz_powm_ui(power.get_mpz_t(), power.get_mpz_t(), giant * giant, modulus.get_mpz_t());
+    mpz_powm(power.get_mpz_t(), power.get_mpz_t(), to_mpz(giant * giant).get_mpz_t(),
+             modulus.get_mpz_t());
     product = product * (power + modulus - 12345) % modulus;
   }
   return product;

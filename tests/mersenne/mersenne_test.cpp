@@ -12,6 +12,7 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "device/select.hpp"
+#include "mersenne/arithmetic/to_mpz.hpp"
 #include "mersenne/fft/shape_choice.hpp"
 #include "mersenne/fft/transform.hpp"
 #include "mersenne/methods/stage_two.hpp"
@@ -307,7 +308,7 @@ TEST(Savefiles, AForeignLucasLehmerStateMustPassJacobi) {
   Options options{.method = Method::lucas_lehmer, .folder = folder.path()};
   options.run.on_notice = [&](std::string_view line) { notices += line; };
   const auto plant = [&](u64 value) {
-    folder.write("ll-127/127-000000002.ll", encode({Work::lucas_lehmer, 127}, {2, value}));
+    folder.write("ll-127/127-000000002.ll", encode({Work::lucas_lehmer, 127}, {2, to_mpz(value)}));
   };
   plant(198);  // 196 is a square
   EXPECT_TRUE(
@@ -368,7 +369,7 @@ TEST_P(Resuming, NoFlippedBitOrCutFileChangesTheResult) {
         << at;
   }
   EXPECT_THAT(notices, Contains(HasSubstr("aside: its CRC does not match")));
-  EXPECT_THAT(notices, Contains("resuming from " + savefile(200).string()));
+  EXPECT_THAT(notices, Contains("resuming from " + savefile(200).make_preferred().string()));
 }
 
 TEST_P(Resuming, CancellingSavesTheWorkSoFar) {

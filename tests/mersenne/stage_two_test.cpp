@@ -7,6 +7,7 @@
 #include <map>
 
 #include "mersenne/arithmetic/spectra.hpp"
+#include "mersenne/arithmetic/to_mpz.hpp"
 #include "mersenne/fft/headroom.hpp"
 #include "mersenne/fft/shape_choice.hpp"
 #include "mersenne/methods/stage_two_plan.hpp"
@@ -15,7 +16,7 @@
 namespace surewarp::mersenne {
 namespace {
 
-bool is_prime(u64 n) { return mpz_probab_prime_p(mpz_class(n).get_mpz_t(), 25) > 0; }
+bool is_prime(u64 n) { return mpz_probab_prime_p(to_mpz(n).get_mpz_t(), 25) > 0; }
 
 std::vector<u64> primes_in(u64 above, u64 last) {
   std::vector<u64> primes;
@@ -35,8 +36,8 @@ struct Lanes {
       while (!is_prime(modulus)) modulus += 2 * q;
       mpz_class root = 1;
       for (mpz_class base = 2; root == 1; ++base) {
-        mpz_powm_ui(root.get_mpz_t(), base.get_mpz_t(), modulus / q,
-                    mpz_class(modulus).get_mpz_t());
+        mpz_powm(root.get_mpz_t(), base.get_mpz_t(), to_mpz(modulus / q).get_mpz_t(),
+                 to_mpz(modulus).get_mpz_t());
       }
       y += root << (64 * moduli.size());
       moduli.push_back(modulus);

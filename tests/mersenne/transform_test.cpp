@@ -9,6 +9,7 @@
 #include "device/cuda/nvrtc.hpp"
 #include "device/select.hpp"
 #include "forwarding_device.hpp"
+#include "mersenne/arithmetic/to_mpz.hpp"
 #include "mersenne/fft/digits.hpp"
 #include "mersenne/fft/shape_choice.hpp"
 #include "mersenne/fft/sources.hpp"
@@ -282,7 +283,7 @@ RC_GTEST_PROP(Digits, AreBalancedAndKeepTheValue, (u64 seed, bool all_ones)) {
   mpz_class sum;
   for (u64 j = 0; j < count; ++j) {
     RC_ASSERT(std::abs(digits[j]) <= i64{1} << (bits / count));
-    sum += mpz_class(digits[j]) << divide_up(bits * j, count);
+    sum += to_mpz(digits[j]) << divide_up(bits * j, count);
   }
   RC_ASSERT((sum - value) % mersenne_number(bits) == 0);
   RC_ASSERT(reduce(from_digits<i64>(digits, bits, 1).value(), bits) ==

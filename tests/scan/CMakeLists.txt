@@ -1,4 +1,7 @@
 surewarp_tests(scan EMULATED)
+if(WIN32)
+  return()
+endif()
 
 # This test has kernels of its own, so each backend compiles it.
 file(CONFIGURE OUTPUT custom_test.cu.cpp CONTENT "#include \"scan/custom_test.cu\"\n")

@@ -44,8 +44,8 @@ void fuzz(const std::string& seed, std::string_view alphabet, const FileOptions&
     const std::string bytes = mutated(seed, alphabet, random);
     std::filesystem::remove(folder / "in");  // replacing a file would wait for the disk
     try {
-      scan_file(folder.write("in", bytes), "/dev/null", {.op = Operator::max, .verify = true},
-                files);
+      scan_file(folder.write("in", bytes), test::null_device(),
+                {.op = Operator::max, .verify = true}, files);
     } catch (const Error& error) {
       ASSERT_EQ(error.kind(), ErrorKind::input) << error.what() << testing::PrintToString(bytes);
       ++refused;

@@ -61,6 +61,14 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+/// Runs a command of Linux's shell in the folder, also from under Wine.
+void shell(const TemporaryFolder& folder, const std::string& command);
+
+/// Puts the kernel cache below this path.
+void set_cache_folder(const std::filesystem::path& path);
+
+[[nodiscard]] std::filesystem::path null_device();
+
 /// A file under tests/data. Tests run in the project's root.
 [[nodiscard]] std::filesystem::path data_file(const std::string& name);
 

@@ -98,9 +98,7 @@ void Log::start_anew_if_large() const {
   const u64 bytes = std::filesystem::file_size(files_.log, fault);
   if (fault || bytes < kLargeLogBytes) return;
   const std::filesystem::path file = follow_links(files_.log);
-  std::filesystem::rename(file, file.parent_path() / files_.older_log.filename(), fault);
-  if (fault)
-    throw resource_error("cannot replace {}: {}", files_.older_log.string(), fault.message());
+  rename_file(file, file.parent_path() / files_.older_log.filename());
   for (const std::string& text : {transform_line_, plan_line_, progress_line_}) {
     if (!text.empty()) append(text);
   }

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <ctime>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cli/gimps/shared_file.hpp"
@@ -89,9 +90,9 @@ Json result_object(const Settings& settings, const Task& task, const mersenne::R
   object["fft-length"] = result.transform_words;
   object["program"] = {{"name", "surewarp"}, {"version", version()}};
   if (settings.prpll_layout) {
-    constexpr int kLinux64 = 8;
-    constexpr int kMacos64 = 10;
-    object["program"]["port"] = system_name() == "macOS" ? kMacos64 : kLinux64;
+    const std::map<std::string_view, int> primenet_ports{
+        {"Windows", 4}, {"Linux", 8}, {"macOS", 10}};
+    object["program"]["port"] = primenet_ports.at(system_name());
     object["program"]["os"] = {{"os", system_name()}};
   }
   for (const auto& [key, value] : {std::pair{"user", settings.user},

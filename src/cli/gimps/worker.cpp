@@ -93,7 +93,7 @@ void Worker::clean_up_after_kill() {
   };
   for (const WorkLine& done : finished.first(finished.size(), is_struck))
     remove_files_of(done.task);
-  fs::remove(files_.finished);
+  remove_file(files_.finished);
 }
 
 mersenne::Options Worker::options_for(const Task& task) const {
@@ -205,7 +205,7 @@ void Worker::file_result(Task task, const WorkLine* line, const mersenne::Result
 
 void Worker::remove_files_of(const Task& task) try {
   const mersenne::Options options = options_for(task);
-  if (task.kind == certificate) fs::remove(certificate_of(task));
+  if (task.kind == certificate) remove_file(certificate_of(task));
   if (task.kind == certificate || task.kind == p_minus_1)
     remove_progress_header(options.folder, task.exponent);
   if (settings_.keep_savefiles) return;
@@ -223,7 +223,7 @@ void Worker::settle() {
   if (noted) write_file(files_.finished, names);
   work_.store();
   for (const Task& task : std::exchange(unsettled_, {})) remove_files_of(task);
-  if (noted) fs::remove(files_.finished);
+  if (noted) remove_file(files_.finished);
 }
 
 void Worker::explain_unusable_lines(WorkFile& file) {

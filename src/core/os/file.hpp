@@ -23,7 +23,7 @@ template <class Range>
   return {reinterpret_cast<char*>(values.data()), values.size() * sizeof(*values.data())};
 }
 
-/// An open file descriptor, closed with its owner.
+/// An open file, closed with its owner. Of a handle on Windows, only 32 bits count.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -37,19 +37,33 @@ class Descriptor {
   ~Descriptor();
 
   [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] bool is_open() const { return number_ >= 0; }
   int release() { return std::exchange(number_, -1); }
 
  private:
   int number_;
 };
 
-/// Differs once a regular file has been written to or replaced.
-struct FileVersion {
-  u64 inode = 0;
+/// Differs once a regular file has been written to.
+struct FileStamp {
   u64 bytes = 0;
-  i64 modified_ns = 0;
+  i64 modified = 0;  ///< in the system's own ticks
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// Differs also once it has been replaced.
+struct FileVersion : FileStamp {
+  u64 inode = 0;
 
   bool operator==(const FileVersion&) const = default;
+};
+
+/// A file that is being written, to replace another.
+struct Draft {
+  std::filesystem::path path;  ///< by which this process can read it
+  Descriptor file;
+  bool has_name = true;  ///< in its folder, from which it must be removed if it is given up
 };
 
 /// A file or pipe to read. The path "-" is standard input. A read throws if the file has changed
@@ -72,10 +86,14 @@ class InputFile {
   u64 read_at(u64 offset, std::span<char> buffer) const;
 
  private:
+  void require_unchanged() const;
+  [[noreturn]] void report_change() const;
+
   std::string name_;
   Descriptor descriptor_;
   std::optional<u64> size_;
   std::optional<FileVersion> version_;
+  u64 position_ = 0;
   bool ended_ = false;
   std::function<bool()> wants_stop_;
 };
@@ -103,7 +121,10 @@ class OutputFile {
   void finish();
 
   /// Where this process can read the bytes until the commit; empty when writing directly.
-  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return draft_.path; }
+
+  /// Refuses if another program keeps the predecessor open, which on Windows bars the commit.
+  void require_replaceable() const;
 
   /// Removes the file that this one will replace, for a set of files that must never be mixed.
   void remove_predecessor() const;
@@ -111,14 +132,14 @@ class OutputFile {
   void commit();
 
  private:
-  void create_temporary();
+  void create_draft();
+  [[nodiscard]] bool is_direct() const { return draft_.path.empty(); }
   [[noreturn]] void fail(std::string_view action) const;
 
   std::string name_;
   std::filesystem::path target_;
-  std::filesystem::path temporary_;  // empty when writing directly, and after the commit
-  Descriptor descriptor_;
-  bool unnamed_ = false;
+  Draft draft_;  // with no path when writing directly, and after the commit
+  u64 position_ = 0;
   bool terminal_ = false;
   std::function<bool()> wants_stop_;
 };
@@ -138,6 +159,11 @@ void append_to_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// The whole of a file, unless it is longer than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, u64 max_bytes);
+
+/// Both wait a little for a program that has the file open, as virus scanners do on Windows.
+/// Removing a file that is not there is no fault.
+void rename_file(const std::filesystem::path& path, const std::filesystem::path& target);
+void remove_file(const std::filesystem::path& path);
 
 /// Creates the folder and its parents, unless they exist.
 void make_folder(const std::filesystem::path& path);

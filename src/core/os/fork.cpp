@@ -1,8 +1,9 @@
 #include "core/os/fork.hpp"
 
-#include <pthread.h>
+#include <mutex>
 
 #include "core/errors.hpp"
+#include "core/os/native.hpp"
 
 namespace surewarp {
 namespace {
@@ -13,7 +14,8 @@ unsigned forks = 0;
 }  // namespace
 
 ForkMark::ForkMark() : forks_(forks) {
-  [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  static std::once_flag counting;
+  std::call_once(counting, native::on_fork, [] { ++forks; });
 }
 
 bool ForkMark::inherited() const { return forks_ != forks; }

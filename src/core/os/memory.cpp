@@ -1,8 +1,5 @@
 #include "core/os/memory.hpp"
 
-#include <sys/mman.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -13,12 +10,6 @@
 
 namespace surewarp {
 namespace {
-
-u64 room_in_address_space() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return kUnlimited;
-  return limit.rlim_cur - std::min<u64>(limit.rlim_cur, native::mapped_bytes());
-}
 
 thread_local MemoryCap::Limit thread_limit;
 
@@ -56,7 +47,7 @@ MemoryCap::Limit MemoryCap::current() { return thread_limit; }
 
 u64 available_host_memory() {
   if (thread_limit.bytes > 0) native::return_freed_memory();  // or a plan would count it as held
-  return std::min({native::free_memory(), room_in_address_space(), room_under_cap()});
+  return std::min(native::free_memory(), room_under_cap());
 }
 
 void require_host_memory(u64 bytes, std::string_view purpose) {
@@ -81,12 +72,8 @@ Allocation allocate_host(u64 bytes) {
   if (bytes < kHugePage) {
     // NOLINTNEXTLINE(*-no-malloc): zeroed, and visible to AddressSanitizer
     if (void* memory = std::calloc(std::max<u64>(bytes, 1), 1)) return {memory, std::free};
-  } else {
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory != MAP_FAILED) {
-      native::prefer_huge_pages(memory, bytes);
-      return {memory, [bytes](void* mapping) { munmap(mapping, bytes); }};
-    }
+  } else if (Allocation pages = native::map_pages(bytes)) {
+    return pages;
   }
   throw resource_error("out of memory: {} was needed at once, and {} is available",
                        format_bytes(bytes), format_bytes(available_host_memory()));

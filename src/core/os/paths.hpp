@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/integers.hpp"
@@ -38,6 +39,10 @@ struct FileIdentity {
 /// Whether the path is a file that this user may not write to, or that nobody may: that holds for
 /// root too.
 [[nodiscard]] bool is_write_protected(const std::filesystem::path& path);
+
+/// What the user calls a program that was started by this path, and whether a name is the same.
+[[nodiscard]] std::string program_name(const std::filesystem::path& path);
+[[nodiscard]] bool is_same_name(std::string_view name, std::string_view other);
 
 /// The paths that a shell's pattern matches, in no order.
 [[nodiscard]] std::vector<std::filesystem::path> paths_matching(

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "core/os/file.hpp"
 #include "core/os/memory.hpp"
@@ -14,8 +15,9 @@ namespace surewarp {
 /// What another exception means to the user, and for the exit status.
 [[nodiscard]] Error as_error(const std::exception& foreign);
 
-/// Fills whichever of descriptors 0, 1 and 2 are closed, so that no file or driver gets one of
-/// them. False if standard output was closed; what is written to it is then discarded.
+/// Fills whichever of the standard streams are closed, so that no file or driver gets their
+/// numbers, and lets them pass bytes unchanged. False if standard output was closed; what is
+/// written to it is then discarded.
 bool reserve_standard_descriptors();
 
 /// The processor time that all threads of this process have used.
@@ -24,7 +26,7 @@ bool reserve_standard_descriptors();
 /// The most memory that it has filled.
 [[nodiscard]] u64 peak_memory_used();
 
-/// "Linux" or "macOS". That system's own file defines it.
+/// "Linux", "macOS" or "Windows".
 [[nodiscard]] std::string_view system_name();
 
 [[nodiscard]] bool process_exists(int id);
@@ -32,12 +34,17 @@ bool reserve_standard_descriptors();
 /// From now on, standard error is added to the end of this file.
 void divert_stderr(const std::filesystem::path& path);
 
-/// Takes a POSIX record lock on the file, which is created if absent. Nothing if another holds it.
+/// Locks a file as BOINC does, and creates it if it is absent. Nothing if another holds it.
 [[nodiscard]] std::optional<Descriptor> try_lock_file(const std::filesystem::path& path);
 
-/// Memory that another process shares through a file, or through a System V key. Null unless it
-/// exists and has at least `bytes`.
-[[nodiscard]] Allocation map_shared_file(const std::filesystem::path& path, u64 bytes);
-[[nodiscard]] Allocation attach_shared_segment(int key, u64 bytes);
+/// Where another process has put memory to share. Each system takes the fields that it knows.
+struct SharedMemoryName {
+  std::filesystem::path file;
+  int key = -1;         ///< of System V, in place of the file
+  std::string mapping;  ///< of Windows, in any session
+};
+
+/// Null unless the memory exists and has at least `bytes`.
+[[nodiscard]] Allocation attach_shared_memory(const SharedMemoryName& name, u64 bytes);
 
 }  // namespace surewarp

@@ -1,18 +1,19 @@
 #pragma once
 
-#include <array>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace surewarp {
 
-inline constexpr const char* kCudaDriverLibrary = "libcuda.so.1";
-inline constexpr const char* kOpenclLoaderLibrary = "libOpenCL.so.1";
-inline constexpr const char* kNvidiaOpenclLibrary = "libnvidia-opencl.so.1";
-
-/// Newest first, and last the toolkit's own, whatever its version.
-inline constexpr std::array kNvrtcLibraries{"libnvrtc.so.13", "libnvrtc.so.12",
-                                            "/usr/local/cuda/lib64/libnvrtc.so"};
+/// What this system calls the libraries of GPUs.
+struct GpuLibraries {
+  const char* cuda_driver;
+  const char* opencl_loader;
+  const char* nvidia_opencl;
+  std::span<const char* const> nvrtc;  ///< newest first
+};
+[[nodiscard]] GpuLibraries gpu_libraries();
 
 /// A library loaded at run time, so that the program starts without it. It is never unloaded:
 /// drivers leave threads and exit handlers behind.

@@ -16,7 +16,8 @@ namespace surewarp {
 
 /// For the program, not the library. The first SIGINT, SIGTERM or SIGHUP sets `stop_requested`
 /// and a second one kills, unless both are SIGHUP, which a closing terminal sends twice. A closed
-/// pipe or a file size limit becomes a failed write.
+/// pipe or a file size limit becomes a failed write. Windows has Ctrl-C, Ctrl-Break and the closing
+/// of the console for these.
 void install_signal_handlers();
 [[nodiscard]] bool stop_requested();
 

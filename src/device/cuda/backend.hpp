@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/os/process.hpp"
 #include "core/os/shared_library.hpp"
 #include "device/cuda/code.hpp"
 
@@ -14,7 +15,11 @@ namespace surewarp::cuda {
 /// The kernels that nvcc compiled into this build; null without a toolkit.
 [[nodiscard]] const Code* compiled_code();
 
-inline constexpr const char* kNoCompiledCode =
-    "this build has no CUDA kernels; install the CUDA toolkit and build again";
+/// What to tell the user then.
+[[nodiscard]] inline const char* why_no_compiled_code() {
+  return system_name() == "Windows"
+             ? "on Windows this job runs on the CPU; for a GPU, run surewarp for Linux under WSL2"
+             : "this build has no CUDA kernels; install the CUDA toolkit and build again";
+}
 
 }  // namespace surewarp::cuda

@@ -20,7 +20,7 @@ struct Place {
 /// The driver's query, unlike the runtime's, needs no context and makes none.
 std::optional<Place> place_of(const void* memory) {
   // The first step of all work on a caller's device memory, which no choice rule stands before.
-  if (compiled_code() == nullptr) throw resource_error("{}", kNoCompiledCode);
+  if (compiled_code() == nullptr) throw resource_error("{}", why_no_compiled_code());
   constexpr std::array kTypeManagedAndCard{2, 8, 9};  // CUpointer_attribute
   constexpr int kDeviceMemory = 2;                    // CUmemorytype
   int type = 0;

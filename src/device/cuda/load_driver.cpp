@@ -2,6 +2,8 @@
 
 namespace surewarp::cuda {
 
-std::optional<SharedLibrary> load_driver() { return SharedLibrary::load(kCudaDriverLibrary); }
+std::optional<SharedLibrary> load_driver() {
+  return SharedLibrary::load(gpu_libraries().cuda_driver);
+}
 
 }  // namespace surewarp::cuda

@@ -73,10 +73,11 @@ std::optional<Nvrtc> load_nvrtc(const char* name) try {
 /// The newest installed one that `serves`. Each is large, so the older are loaded only at need.
 template <class Serves>
 const Nvrtc* find_nvrtc(Serves serves) {
-  static std::array<std::once_flag, kNvrtcLibraries.size()> tried;
-  static std::array<std::optional<Nvrtc>, kNvrtcLibraries.size()> installed;
+  static const auto names = gpu_libraries().nvrtc;
+  static std::vector<std::once_flag> tried(names.size());
+  static std::vector<std::optional<Nvrtc>> installed(names.size());
   for (std::size_t i = 0; i < installed.size(); ++i) {
-    std::call_once(tried[i], [i] { installed[i] = load_nvrtc(kNvrtcLibraries[i]); });
+    std::call_once(tried[i], [i] { installed[i] = load_nvrtc(names[i]); });
     if (installed[i] && serves(installed[i]->code)) return &*installed[i];
   }
   return nullptr;

@@ -15,25 +15,30 @@ namespace surewarp::opencl {
 /// Made just before the first call to any driver.
 [[nodiscard]] const ForkMark& started();
 
-/// The functions of the driver that made `handle`. Calling through this table needs no loader,
-/// so it also serves a driver that the loader does not know.
-inline const cl_icd_dispatch& api_of(const void* handle) {
-  started().require_own("OpenCL");
-  return **static_cast<const cl_icd_dispatch* const*>(handle);
-}
+/// A device, and the functions by which it and all that it makes are called: the loader's, or its
+/// driver's own if the loader does not know that driver.
+struct DeviceHandle {
+  cl_device_id id;
+  const cl_icd_dispatch* functions;
+
+  [[nodiscard]] const cl_icd_dispatch& api() const {
+    started().require_own("OpenCL");
+    return *functions;
+  }
+};
 
 /// Throws unless the call that was to `purpose` ("allocate memory") succeeded.
 void check(cl_int status, std::string_view purpose);
 
 /// The device at a route's position in the inventory.
-[[nodiscard]] cl_device_id device_at(const Route& route);
+[[nodiscard]] const DeviceHandle& device_at(const Route& route);
 
 /// Zero if the driver does not know the property.
 template <class Value>
-[[nodiscard]] Value device_property(cl_device_id device, cl_device_info property) {
+[[nodiscard]] Value device_property(const DeviceHandle& device, cl_device_info property) {
   std::array<Value, 1> value{};
   const cl_int status =
-      api_of(device).clGetDeviceInfo(device, property, sizeof value, &value, nullptr);
+      device.api().clGetDeviceInfo(device.id, property, sizeof value, &value, nullptr);
   return status == CL_SUCCESS ? value[0] : Value{};
 }
 
@@ -48,7 +53,7 @@ template <class Query>
   return text;
 }
 
-[[nodiscard]] std::string device_text(cl_device_id device, cl_device_info property);
-[[nodiscard]] bool has_fp64(cl_device_id device);
+[[nodiscard]] std::string device_text(const DeviceHandle& device, cl_device_info property);
+[[nodiscard]] bool has_fp64(const DeviceHandle& device);
 
 }  // namespace surewarp::opencl

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <thread>
 #include <type_traits>
 
 #include "core/errors.hpp"
+#include "core/os/clock.hpp"
 #include "device/kernel_cache.hpp"
 #include "device/opencl/api.hpp"
 
@@ -34,12 +34,12 @@ cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.get()
 
 class Program final : public compute::Program {
  public:
-  Program(Owned<cl_program> program, Owned<cl_command_queue> queue)
-      : program_(std::move(program)), queue_(std::move(queue)) {}
+  Program(DeviceHandle device, Owned<cl_program> program, Owned<cl_command_queue> queue)
+      : device_(device), program_(std::move(program)), queue_(std::move(queue)) {}
 
   void launch(const std::string& name, const compute::Grid& grid,
               std::initializer_list<compute::Argument> arguments) override {
-    const cl_icd_dispatch& api = api_of(program_.get());
+    const cl_icd_dispatch& api = device_.api();
     Owned<cl_kernel>& kernel = kernels_[name];
     if (!kernel) {
       kernel = make("find " + name, api.clReleaseKernel, api.clCreateKernel, program_.get(),
@@ -57,6 +57,7 @@ class Program final : public compute::Program {
   }
 
  private:
+  DeviceHandle device_;
   Owned<cl_program> program_;
   Owned<cl_command_queue> queue_;
   std::map<std::string, Owned<cl_kernel>> kernels_;
@@ -64,14 +65,14 @@ class Program final : public compute::Program {
 
 class Device final : public compute::Device {
  public:
-  Device(cl_device_id device, u64 memory_cap) : device_(device), memory_cap_(memory_cap) {
+  Device(DeviceHandle device, u64 memory_cap) : device_(device), memory_cap_(memory_cap) {
     auto* platform = device_property<cl_platform_id>(device_, CL_DEVICE_PLATFORM);
     const std::array<cl_context_properties, 3> properties{
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
     context_ = make("open the device", api().clReleaseContext, api().clCreateContext,
-                    properties.data(), 1, &device_, nullptr, nullptr);
+                    properties.data(), 1, &device_.id, nullptr, nullptr);
     queue_ = make("create a queue", api().clReleaseCommandQueue, api().clCreateCommandQueue,
-                  context_.get(), device_, 0);
+                  context_.get(), device_.id, 0);
   }
 
   [[nodiscard]] compute::Limits limits() const override {
@@ -95,7 +96,8 @@ class Device final : public compute::Device {
   std::unique_ptr<compute::Program> compile(const compute::Source& source) override {
     const std::string text = full_text(source);
     // A CPU driver compiles at the first launch and keeps its own cache.
-    return std::make_unique<Program>(is_cpu() ? build_text(text) : build_cached(text), queue_);
+    return std::make_unique<Program>(device_, is_cpu() ? build_text(text) : build_cached(text),
+                                     queue_);
   }
 
   Buffer allocate(u64 bytes) override {
@@ -139,7 +141,7 @@ class Device final : public compute::Device {
     const Owned<cl_event> owner(marker, api().clReleaseEvent);
     check(api().clFlush(queue_.get()), "run the kernels");
     for (cl_int state = CL_QUEUED; state != CL_COMPLETE;) {
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      nap(std::chrono::microseconds(200));
       check(api().clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
                                  nullptr),
             "run the kernels");
@@ -148,7 +150,7 @@ class Device final : public compute::Device {
   }
 
  private:
-  [[nodiscard]] const cl_icd_dispatch& api() const { return api_of(device_); }
+  [[nodiscard]] const cl_icd_dispatch& api() const { return device_.api(); }
 
   [[nodiscard]] bool is_cpu() const {
     return (device_property<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
@@ -164,7 +166,8 @@ class Device final : public compute::Device {
   }
 
   [[nodiscard]] cl_int build(const Owned<cl_program>& program) const {
-    return api().clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
+    return api().clBuildProgram(program.get(), 1, &device_.id, "-cl-std=CL1.2 -w", nullptr,
+                                nullptr);
   }
 
   /// At a signal, LLVM removes its temporary files, and the build under way fails. The second try
@@ -180,7 +183,7 @@ class Device final : public compute::Device {
       }
       if (!retried) continue;
       throw internal_error("OpenCL could not compile a kernel:\n{}", query_text([&](auto... out) {
-                             return api().clGetProgramBuildInfo(program.get(), device_,
+                             return api().clGetProgramBuildInfo(program.get(), device_.id,
                                                                 CL_PROGRAM_BUILD_LOG, out...);
                            }));
     }
@@ -216,13 +219,13 @@ class Device final : public compute::Device {
     const std::size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const u8*>(binary.data());
     auto program = make("load the kernels", api().clReleaseProgram, api().clCreateProgramWithBinary,
-                        context_.get(), 1, &device_, &size, &bytes, nullptr);
+                        context_.get(), 1, &device_.id, &size, &bytes, nullptr);
     return build(program) == CL_SUCCESS ? program : nullptr;
   } catch (const Error&) {
     return nullptr;
   }
 
-  cl_device_id device_;
+  DeviceHandle device_;
   u64 memory_cap_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;

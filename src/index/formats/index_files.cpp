@@ -157,13 +157,12 @@ std::vector<fs::path> IndexFiles::install() {
   const std::vector<fs::path> stale = leftovers([&](const IndexFormat& other) {
     return clashes(other, formats_) || changes_bases_of(other);
   });
+  for (const auto& [extension, file] : files_) file.require_replaceable();
   job_.progress("writing", 1, 1);  // the last chance to cancel
   for (const IndexFormat& format : formats_) at(format.files.back().extension).remove_predecessor();
   std::string removed;
   for (const fs::path& path : std::views::reverse(stale)) {
-    std::error_code fault;
-    fs::remove(path, fault);
-    if (fault) throw resource_error("cannot remove {}: {}", path.string(), fault.message());
+    remove_file(path);
     removed += (removed.empty() ? "" : ", ") + path.string();
   }
   std::vector<fs::path> paths;

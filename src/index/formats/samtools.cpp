@@ -91,10 +91,11 @@ void write_dict(const Material& material, const ByteSink& sink) {
   std::vector<std::string> places(reference.paths.size());
   for (u64 i = 0; i < places.size(); ++i) {
     std::error_code no_file;
-    const std::string path = fs::canonical(reference.paths[i], no_file).string();
+    const std::string path = fs::canonical(reference.paths[i], no_file).generic_string();
     // A control character would end the field or the line.
     if (!no_file && !names_a_stream(reference.paths[i])) {
-      places[i] = "\tUR:file://" + escape_controls(path, "");
+      places[i] =
+          (path.starts_with('/') ? "\tUR:file://" : "\tUR:file:///") + escape_controls(path, "");
     }
   }
   Buffered out(sink);

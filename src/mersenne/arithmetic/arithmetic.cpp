@@ -64,7 +64,9 @@ class GmpArithmetic final : public Arithmetic {
 
   static mpz_class checksum_of(const mpz_class& number) {
     constexpr u64 kPrime = (u64{1} << 62) - 57;  // GMP divides fastest by up to 62 bits
-    return to_mpz(mpz_fdiv_ui(number.get_mpz_t(), kPrime));
+    const auto size = static_cast<mp_size_t>(mpz_size(number.get_mpz_t()));
+    const u64 rest = mpn_mod_1(mpz_limbs_read(number.get_mpz_t()), size, kPrime);
+    return to_mpz(number < 0 && rest > 0 ? kPrime - rest : rest);
   }
 
   Value& at(Register which) { return registers_[which]; }
@@ -112,6 +114,8 @@ bool Arithmetic::batch_ends() {
   batch_clock_ = {};
   return true;
 }
+
+static_assert(2 * kMaxExponent < UINT32_MAX, "GMP counts a product's bits in a long");
 
 Residue mersenne_number(u64 exponent) { return (mpz_class(1) << exponent) - 1; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mersenne/arithmetic/arithmetic.hpp"
 #include "mersenne/arithmetic/to_mpz.hpp"
 
 namespace surewarp::mersenne {
@@ -12,7 +13,7 @@ constexpr u64 kLowPowers = 2048;
 i64 inverse_modulo(i64 value, i64 modulus) {
   mpz_class inverse = to_mpz(value);
   mpz_invert(inverse.get_mpz_t(), inverse.get_mpz_t(), to_mpz(modulus).get_mpz_t());
-  return inverse.get_si();
+  return static_cast<i64>(low_64_bits(inverse));
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ std::string read_savefile(const fs::path& path) { return read_file(path, kMaxExp
 
 void set_aside(const Job& job, const fs::path& path, const Error& damage) {
   job.warn(fmt::format("setting {} aside: {}", path.string(), damage.what()));
-  fs::rename(path, fs::path(path) += ".bad");
+  rename_file(path, fs::path(path) += ".bad");
 }
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 #include "core/parallel.hpp"
@@ -15,20 +18,33 @@ namespace {
 
 constexpr u64 kSectionBytes = 256 * kKiB;
 
-/// Lets the sections of a panel hand on its state in order.
+/// Lets the sections of a panel hand on its state in order. Not by std::atomic::wait, which in
+/// GCC 12 can miss its notice on a system without futexes.
 class Turns {
  public:
-  void wait_for(u64 section) const {
-    for (u32 turn = turn_; turn != static_cast<u32>(section); turn = turn_) turn_.wait(turn);
+  void wait_for(u64 section) {
+    constexpr int kLooksBeforeSleeping = 16;
+    const auto has_come = [&] { return turn_ == section; };
+    for (int look = 0; look < kLooksBeforeSleeping; ++look) {
+      if (has_come()) return;
+      std::this_thread::yield();
+    }
+    std::unique_lock lock(mutex_);
+    passed_.wait(lock, has_come);
   }
 
   void pass_on() {
-    ++turn_;
-    turn_.notify_all();
+    {
+      const std::scoped_lock lock(mutex_);
+      ++turn_;
+    }
+    passed_.notify_all();
   }
 
  private:
-  alignas(64) std::atomic<u32> turn_{0};
+  alignas(64) std::atomic<u64> turn_{0};
+  std::mutex mutex_;
+  std::condition_variable passed_;
 };
 
 struct Chained {

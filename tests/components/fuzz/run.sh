@@ -12,7 +12,7 @@ extensions=("${@:2}")
 sanitize=-fsanitize=address,undefined
 mkdir -p build-fuzz
 for source in tests/components/fuzz/readers.cpp src/components/read/*.cpp src/io/{,gzip/,table/}*.cpp \
-  src/core/{hash,job,parallel,text,words}.cpp src/core/os/*.cpp src/device/cpu_executor.cpp; do
+  src/core/{hash,job,parallel,text,words}.cpp src/core/os/{,posix/}*.cpp src/device/cpu_executor.cpp; do
   ccache "${CXX:-clang++-22}" -std=c++20 -O1 -g1 -w "$sanitize,fuzzer-no-link" -fno-sanitize-recover=all \
     -Iinclude -Isrc -DSUREWARP_VERSION='""' -c "$source" -o "build-fuzz/${source//\//-}.o"
 done

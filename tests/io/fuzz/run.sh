@@ -10,7 +10,7 @@ folder=build-fuzz/gzip
 sanitize=-fsanitize=address,undefined
 mkdir -p $folder/corpus
 for source in tests/io/fuzz/gzip.cpp src/io/gzip/*.cpp src/io/{archive,foreign_formats,input}.cpp \
-  src/core/{hash,parallel,text,words}.cpp src/core/os/*.cpp; do
+  src/core/{hash,parallel,text,words}.cpp src/core/os/{,posix/}*.cpp; do
   ccache "${CXX:-clang++-22}" -std=c++20 -O1 -g1 -w "$sanitize,fuzzer-no-link" \
     -fno-sanitize-recover=all -Iinclude -Isrc -c "$source" -o "$folder/${source//\//-}.o"
 done

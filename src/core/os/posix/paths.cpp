@@ -9,7 +9,7 @@
 #include <memory>
 #include <system_error>
 
-#include "core/os/native.hpp"
+#include "core/os/posix/posix.hpp"
 #include "core/text.hpp"
 
 namespace surewarp {
@@ -22,7 +22,7 @@ fs::path follow_links(const fs::path& path) {
   fs::path place = fs::absolute(path, fault);
   // The links under /dev/fd stand for descriptors, not for the paths that they show.
   for (int links = 0; links < kMaxLinks && fs::is_symlink(place, fault) &&
-                      !native::lists_descriptors(place.parent_path());
+                      !posix::lists_descriptors(place.parent_path());
        ++links) {
     place = place.parent_path() / fs::read_symlink(place, fault);
   }
@@ -33,7 +33,7 @@ std::optional<int> descriptor_named_by(const fs::path& path, Direction direction
   if (path == "-") return static_cast<int>(direction);
   const fs::path place = follow_links(path);
   const auto number = parse_number<int>(place.filename().string());
-  return number && native::lists_descriptors(place.parent_path()) ? number : std::nullopt;
+  return number && posix::lists_descriptors(place.parent_path()) ? number : std::nullopt;
 }
 
 std::optional<FileIdentity> identity_of(const fs::path& path, Direction direction) {
@@ -60,6 +60,10 @@ bool is_write_protected(const fs::path& path) {
          (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0 &&
           (errno == EACCES || errno == EPERM));
 }
+
+std::string program_name(const fs::path& path) { return path.filename(); }
+
+bool is_same_name(std::string_view name, std::string_view other) { return name == other; }
 
 std::vector<fs::path> paths_matching(const fs::path& pattern) {
   glob_t found{};

@@ -16,15 +16,15 @@
 #include <thread>
 
 #include "core/os/cgroup.hpp"
-#include "core/os/native.hpp"
+#include "core/os/posix/posix.hpp"
 #include "core/os/process.hpp"
 #include "core/text.hpp"
 
-std::string_view surewarp::system_name() { return "macOS"; }
-
-namespace surewarp::native {
+namespace surewarp {
 
 namespace fs = std::filesystem;
+
+std::string_view system_name() { return "macOS"; }
 
 namespace {
 
@@ -37,9 +37,9 @@ mach_task_basic_info this_task() {
 
 }  // namespace
 
-u64 granted_cores() { return std::thread::hardware_concurrency(); }
+u64 native::granted_cores() { return std::thread::hardware_concurrency(); }
 
-u64 free_memory() {
+u64 posix::granted_memory() {
   static const host_t host = mach_host_self();
   vm_statistics64 pages{};
   mach_msg_type_number_t count = HOST_VM_INFO64_COUNT;
@@ -50,40 +50,40 @@ u64 free_memory() {
   return (u64{pages.free_count} + pages.inactive_count) * vm_kernel_page_size;
 }
 
-u64 mapped_bytes() { return this_task().virtual_size; }
+u64 posix::mapped_bytes() { return this_task().virtual_size; }
 
-u64 peak_bytes() { return this_task().resident_size_max; }
+u64 peak_memory_used() { return this_task().resident_size_max; }
 
-Resident resident_bytes() {
+native::Resident native::resident_bytes() {
   task_vm_info task{};
   mach_msg_type_number_t count = TASK_VM_INFO_COUNT;
   task_info(mach_task_self(), TASK_VM_INFO, reinterpret_cast<task_info_t>(&task), &count);
   return {task.resident_size, task.internal};
 }
 
-void return_freed_memory() { malloc_zone_pressure_relief(nullptr, 0); }
+void native::return_freed_memory() { malloc_zone_pressure_relief(nullptr, 0); }
 
-void prefer_huge_pages(void* /*memory*/, u64 /*bytes*/) {}
+void posix::prefer_huge_pages(void* /*memory*/, u64 /*bytes*/) {}
 
-int placeholder_flag() { return O_EVTONLY; }
+int posix::placeholder_flag() { return O_EVTONLY; }
 
-fs::path path_of(int number) { return fmt::format("/dev/fd/{}", number); }
+fs::path posix::path_of(int number) { return fmt::format("/dev/fd/{}", number); }
 
-bool lists_descriptors(const fs::path& folder) {
+bool posix::lists_descriptors(const fs::path& folder) {
   std::error_code absent;
   return fs::equivalent(folder, "/dev/fd", absent);
 }
 
 /// By default a disk ignores letter case.
-std::string comparable_name(const fs::path& path) {
+std::string native::comparable_name(const fs::path& path) {
   const bool ignores_case = pathconf((path.parent_path() / ".").c_str(), _PC_CASE_SENSITIVE) == 0;
   return ignores_case ? to_lower(path.filename().string()) : path.filename().string();
 }
 
-timespec modified_at(const struct stat& status) { return status.st_mtimespec; }
+timespec posix::modified_at(const struct stat& status) { return status.st_mtimespec; }
 
 /// Not `poll`, which here misses the end of a named pipe.
-bool becomes_ready(const Descriptor& file, Direction direction, int milliseconds) {
+bool native::becomes_ready(const Descriptor& file, Direction direction, int milliseconds) {
   if (file.get() >= FD_SETSIZE) return true;  // the transfer itself then waits
   fd_set files;
   FD_ZERO(&files);
@@ -96,29 +96,29 @@ bool becomes_ready(const Descriptor& file, Direction direction, int milliseconds
 }
 
 /// `fsync` leaves the data in the drive's cache, but it is all that a network's disk may offer.
-bool sync(const Descriptor& file) {
+bool native::sync(const Descriptor& file) {
   if (fcntl(file.get(), F_FULLFSYNC) == 0) return true;
   return (errno == ENOTSUP || errno == ENOTTY || errno == EINVAL) && fsync(file.get()) == 0;
 }
 
-void copy_acl(const fs::path& from, const Descriptor& to) {
+void posix::copy_acl(const fs::path& from, const Descriptor& to) {
   acl_t acl = acl_get_file(from.c_str(), ACL_TYPE_EXTENDED);
   if (acl == nullptr) acl = acl_init(0);
   acl_set_fd_np(to.get(), acl, ACL_TYPE_EXTENDED);
   acl_free(acl);
 }
 
-Descriptor create_unnamed(const fs::path& /*folder*/, mode_t /*mode*/) {
+Descriptor posix::create_unnamed(const fs::path& /*folder*/, mode_t /*mode*/) {
   errno = ENOTSUP;
   return Descriptor();
 }
 
 /// A mount does not tell, so no network's disk is trusted.
-bool has_local_locks(const Descriptor& file) {
+bool native::has_local_locks(const Descriptor& file) {
   struct statfs disk = {};
   return fstatfs(file.get(), &disk) != 0 || (disk.f_flags & MNT_LOCAL) == 0;
 }
 
-}  // namespace surewarp::native
+}  // namespace surewarp
 
 #endif

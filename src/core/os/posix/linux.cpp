@@ -17,18 +17,17 @@
 #include <thread>
 
 #include "core/os/cgroup.hpp"
-#include "core/os/native.hpp"
-#include "core/os/posix.hpp"
+#include "core/os/posix/posix.hpp"
 #include "core/os/process.hpp"
 #include "core/text.hpp"
 
-std::string_view surewarp::system_name() { return "Linux"; }
-
-namespace surewarp::native {
+namespace surewarp {
 
 namespace fs = std::filesystem;
 
-u64 granted_cores() {
+std::string_view system_name() { return "Linux"; }
+
+u64 native::granted_cores() {
   static const u64 quota = cgroup_cores();  // several files to read, and jobs can be tiny
   cpu_set_t allowed;
   const unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
@@ -37,16 +36,16 @@ u64 granted_cores() {
   return std::min<u64>(cores, quota);
 }
 
-u64 free_memory() {
+u64 posix::granted_memory() {
   const auto free_kib = kernel_figure("/proc/meminfo", "MemAvailable:");
   return std::min(free_kib ? *free_kib * kKiB : kUnlimited, cgroup_memory_room());
 }
 
-u64 mapped_bytes() { return kernel_figure("/proc/self/statm").value_or(0) * getpagesize(); }
+u64 posix::mapped_bytes() { return kernel_figure("/proc/self/statm").value_or(0) * getpagesize(); }
 
-u64 peak_bytes() { return kernel_figure("/proc/self/status", "VmHWM:").value_or(0) * kKiB; }
+u64 peak_memory_used() { return kernel_figure("/proc/self/status", "VmHWM:").value_or(0) * kKiB; }
 
-Resident resident_bytes() {
+native::Resident native::resident_bytes() {
   u64 mapped = 0;
   u64 resident = 0;
   u64 of_files = 0;
@@ -54,32 +53,32 @@ Resident resident_bytes() {
   return {resident * getpagesize(), (resident - of_files) * getpagesize()};
 }
 
-void return_freed_memory() { malloc_trim(0); }
+void native::return_freed_memory() { malloc_trim(0); }
 
-void prefer_huge_pages(void* memory, u64 bytes) { madvise(memory, bytes, MADV_HUGEPAGE); }
+void posix::prefer_huge_pages(void* memory, u64 bytes) { madvise(memory, bytes, MADV_HUGEPAGE); }
 
-int placeholder_flag() { return O_PATH; }
+int posix::placeholder_flag() { return O_PATH; }
 
-fs::path path_of(int number) { return fmt::format("/proc/self/fd/{}", number); }
+fs::path posix::path_of(int number) { return fmt::format("/proc/self/fd/{}", number); }
 
-bool lists_descriptors(const fs::path& folder) {
+bool posix::lists_descriptors(const fs::path& folder) {
   std::error_code absent;
   return fs::equivalent(folder, "/proc/self/fd", absent) ||
          fs::equivalent(folder, "/proc/thread-self/fd", absent);
 }
 
-std::string comparable_name(const fs::path& path) { return path.filename(); }
+std::string native::comparable_name(const fs::path& path) { return path.filename(); }
 
-timespec modified_at(const struct stat& status) { return status.st_mtim; }
+timespec posix::modified_at(const struct stat& status) { return status.st_mtim; }
 
-bool becomes_ready(const Descriptor& file, Direction direction, int milliseconds) {
+bool native::becomes_ready(const Descriptor& file, Direction direction, int milliseconds) {
   pollfd request{file.get(), direction == Direction::input ? short{POLLIN} : short{POLLOUT}, 0};
   return poll(&request, 1, milliseconds) > 0;
 }
 
-bool sync(const Descriptor& file) { return fsync(file.get()) == 0; }
+bool native::sync(const Descriptor& file) { return fsync(file.get()) == 0; }
 
-void copy_acl(const fs::path& from, const Descriptor& to) {
+void posix::copy_acl(const fs::path& from, const Descriptor& to) {
   constexpr const char* kAcl = "system.posix_acl_access";
   std::string acl(XATTR_SIZE_MAX, '\0');
   if (const auto size = getxattr(from.c_str(), kAcl, acl.data(), acl.size()); size > 0) {
@@ -89,14 +88,14 @@ void copy_acl(const fs::path& from, const Descriptor& to) {
   }
 }
 
-Descriptor create_unnamed(const fs::path& folder, mode_t mode) {
+Descriptor posix::create_unnamed(const fs::path& folder, mode_t mode) {
   Descriptor file = posix::open(folder, O_TMPFILE | O_RDWR, mode);
   // Without /proc it could not be given a name.
   return access(path_of(file.get()).c_str(), F_OK) == 0 ? std::move(file) : Descriptor();
 }
 
 /// NFS, Lustre and SMB can be mounted so that each host keeps its locks to itself.
-bool has_local_locks(const Descriptor& file) {
+bool native::has_local_locks(const Descriptor& file) {
   struct stat status = {};
   fstat(file.get(), &status);
   const std::string device = fmt::format(" {}:{} ", major(status.st_dev), minor(status.st_dev));
@@ -110,6 +109,6 @@ bool has_local_locks(const Descriptor& file) {
   });
 }
 
-}  // namespace surewarp::native
+}  // namespace surewarp
 
 #endif

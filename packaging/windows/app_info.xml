@@ -1,0 +1,37 @@
+<app_info>
+  <app><name>milkyway</name></app>
+  <file_info><name>milkyway_separation_surewarp.exe</name><executable/></file_info>
+  <file_info><name>libgmp-10.dll</name><executable/></file_info>
+  <file_info><name>libnettle-8.dll</name><executable/></file_info>
+  <app_version>
+    <app_name>milkyway</app_name>
+    <version_num>146</version_num>
+    <api_version>7.20.5</api_version>
+    <avg_ncpus>1</avg_ncpus>
+    <file_ref><file_name>milkyway_separation_surewarp.exe</file_name><main_program/></file_ref>
+    <file_ref><file_name>libgmp-10.dll</file_name></file_ref>
+    <file_ref><file_name>libnettle-8.dll</file_name></file_ref>
+  </app_version>
+  <app_version>
+    <app_name>milkyway</app_name>
+    <version_num>146</version_num>
+    <api_version>7.20.5</api_version>
+    <plan_class>opencl_nvidia_101</plan_class>
+    <coproc><type>NVIDIA</type><count>1</count></coproc>
+    <avg_ncpus>1</avg_ncpus>
+    <file_ref><file_name>milkyway_separation_surewarp.exe</file_name><main_program/></file_ref>
+    <file_ref><file_name>libgmp-10.dll</file_name></file_ref>
+    <file_ref><file_name>libnettle-8.dll</file_name></file_ref>
+  </app_version>
+  <app_version>
+    <app_name>milkyway</app_name>
+    <version_num>146</version_num>
+    <api_version>7.20.5</api_version>
+    <plan_class>opencl_ati_101</plan_class>
+    <coproc><type>ATI</type><count>1</count></coproc>
+    <avg_ncpus>1</avg_ncpus>
+    <file_ref><file_name>milkyway_separation_surewarp.exe</file_name><main_program/></file_ref>
+    <file_ref><file_name>libgmp-10.dll</file_name></file_ref>
+    <file_ref><file_name>libnettle-8.dll</file_name></file_ref>
+  </app_version>
+</app_info>
