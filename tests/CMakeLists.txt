@@ -38,8 +38,9 @@ set(environment RC_PARAMS=seed=20261225 XDG_CACHE_HOME=${linux_build}/cache
   ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 
-# These make thousands of files, which is slow there, and their logic is the same on every system.
-set(slow_under_wine */Verify.RejectsAFlippedBit*:ScanFuzz.*)
+# The first two make thousands of files, which is slow there, and test nothing of the system's. The
+# last traps on a thread of PoCL's, which Wine may take for a clean exit.
+set(not_under_wine */Verify.RejectsAFlippedBit*:ScanFuzz.*:*.TheBuildThatTrapsOnOverflowDoesTrap/*)
 
 function(surewarp_test_program program objects library filter)
   add_executable(${program} $<TARGET_OBJECTS:${objects}> ${SUREWARP_MANIFEST})
@@ -47,7 +48,7 @@ function(surewarp_test_program program objects library filter)
   if(WIN32) # where a process for each test would take longer than the tests
     add_test(NAME ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
       COMMAND env ${environment} wine $<TARGET_FILE:${program}> --gtest_brief=1
-        --gtest_filter=-*/cuda:*/opencl_gpu:${slow_under_wine})
+        --gtest_filter=-*/cuda:*/opencl_gpu:${not_under_wine})
     set_tests_properties(${program} PROPERTIES TIMEOUT 1200)
     return()
   endif()

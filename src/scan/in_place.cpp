@@ -8,10 +8,11 @@
 namespace surewarp::scan {
 namespace {
 
-Plan plan_of_sums() {
-  return make_plan(Type::uint32, Type::uint32, {.exclusive = true, .wrap = true});
+/// Sums are exclusive, and maxima are not.
+Plan plan_of(Operator op) {
+  const bool is_sum = op == Operator::sum;
+  return make_plan(Type::uint32, Type::uint32, {.op = op, .exclusive = is_sum, .wrap = is_sum});
 }
-Plan plan_of_maxima() { return make_plan(Type::uint32, Type::uint32, {.op = Operator::max}); }
 
 Piece piece_in_place(const Plan& plan, u32* values, u64 count) {
   return {Layout::of_rows(plan, values, values, 1, count)};
@@ -21,18 +22,18 @@ Piece piece_in_place(const Plan& plan, u32* values, u64 count) {
 
 u32 exclusive_sum(const CpuExecutor& executor, u32* values, u64 count) {
   if (count == 0) return 0;
-  const Plan plan = plan_of_sums();
+  const Plan plan = plan_of(Operator::sum);
   return scan_on_cpu(plan, piece_in_place(plan, values, count), executor.threads()).total.low;
 }
 
 void running_max(const CpuExecutor& executor, u32* values, u64 count) {
   if (count == 0) return;
-  const Plan plan = plan_of_maxima();
+  const Plan plan = plan_of(Operator::max);
   std::ignore = scan_on_cpu(plan, piece_in_place(plan, values, count), executor.threads());
 }
 
 void* start_in_place(cuda::Gpu& gpu, Operator op, u32* values, u64 count) {
-  const Plan plan = op == Operator::sum ? plan_of_sums() : plan_of_maxima();
+  const Plan plan = plan_of(op);
   const Launch launch(plan, piece_in_place(plan, values, count));
   void* state = gpu.scratch(launch.grid.state_bytes());
   gpu.zero(state, launch.grid.state_bytes());

@@ -1,9 +1,9 @@
 """Work that is stopped or killed goes on, also on the other system."""
 
-import random
+import functools
+import os
 import signal
 import subprocess
-import time
 
 import pytest
 from conftest import PROGRAM, run
@@ -44,22 +44,22 @@ def test_a_test_and_its_proof_move_between_the_systems(tmp_path, proof):
 
 
 def test_a_kill_during_a_save_loses_nothing(tmp_path, proof):
-    def is_saving():
-        return any(tmp_path.glob("44497/.surewarp-*.tmp"))
+    def drafts():
+        return set(tmp_path.glob("44497/.surewarp-*.tmp"))
 
-    draw, kills_in_a_save = random.Random(4), 0
-    for _ in range(40):
-        with running(
-            [*WINDOWS, *PRP, "-block", 10, "-log", 20, "--quiet"], cwd=tmp_path
-        ) as process:
-            left = set(tmp_path.glob("44497/.surewarp-*.tmp"))
-            while not set(tmp_path.glob("44497/.surewarp-*.tmp")) - left:
-                assert process.poll() is None
-            time.sleep(draw.uniform(0, 0.001))
-        kills_in_a_save += is_saving()
-        if kills_in_a_save == 4:
-            break
-    assert kills_in_a_save == 4
+    def is_frozen_in_a_save(process, left):
+        process.send_signal(signal.SIGSTOP)
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        if drafts() - left:
+            return True
+        process.send_signal(signal.SIGCONT)
+        return False
+
+    command = [*WINDOWS, *PRP, "-block", 10, "-log", 20, "--quiet"]
+    for _ in range(8):
+        left = drafts()
+        with running(command, cwd=tmp_path) as process:
+            wait_for(functools.partial(is_frozen_in_a_save, process, left))
     assert run_exe_json(*PRP, cwd=tmp_path)["warnings"] == []
     assert proofs_in(tmp_path) == proof
     assert [name for name in files_in(tmp_path) if ".surewarp-" in name] == []

@@ -249,7 +249,7 @@ class OrderedArithmetic final : public Arithmetic {
   template <bool kKeepsAll>
   static bool fill_strip(const Run run, Strip& strip) {
     using Quick = typename Op::Quick;
-    // A sum's risk lies in its terms alone, so vectors can find it afterwards.
+    // Vectors find the risk afterwards if the totals are kept. A sum's lies in its terms alone.
     constexpr bool kIsSum = std::is_base_of_v<detail::PlainSum<typename Quick::Total>, Quick>;
     decltype(strip.totals) totals;
     totals.fill(Quick::identity());
@@ -262,12 +262,15 @@ class OrderedArithmetic final : public Arithmetic {
       for (u64 each = 0; each < kStripRuns; ++each) {
         const Value value = run.template load<1>(each * kRun + i).at[0];
         totals[each] = Quick::step(totals[each], value);
-        if (!kIsSum) risk = std::max(risk, Quick::risk(totals[each], value));
+        if (!kIsSum && !kKeepsAll) risk = std::max(risk, Quick::risk(totals[each], value));
         if (kKeepsAll) strip.within[each][i] = totals[each];
       }
     }
-    for (u64 i = 0; kIsSum && i < kStrip; ++i) {
-      risk = std::max(risk, Quick::risk(Quick::identity(), run.template load<1>(i).at[0]));
+    for (u64 each = 0; (kIsSum || kKeepsAll) && each < kStripRuns; ++each) {
+      for (u64 i = 0; i < kRun; ++i) {
+        risk = std::max(risk, Quick::risk(kIsSum ? Quick::identity() : strip.within[each][i],
+                                          run.template load<1>(each * kRun + i).at[0]));
+      }
     }
     strip.totals = totals;
     return risk < Quick::kSafe;

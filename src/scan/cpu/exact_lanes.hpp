@@ -4,17 +4,13 @@
 #include <utility>
 
 #include "scan/arithmetic/exact.hpp"
+#include "scan/cpu/vectors.hpp"
 
 // Inclusive scans of integers that have no heads. They tell whether an output overflows, but not
 // which. Vectors go by reference, since how they are passed by value depends on the target.
 namespace surewarp::scan {
 
-inline constexpr u64 kExactLanes = 8;
-
-template <class T, u64 kCount>
-struct VectorOf {
-  typedef T Type __attribute__((vector_size(kCount * sizeof(T))));  // NOLINT(modernize-use-using)
-};
+inline constexpr u64 kExactLanes = 16;
 
 /// For the operators whose identity is 0. The compiler's vectors have its fixed shuffles, which
 /// Highway's scalable ones lack.
@@ -22,42 +18,42 @@ template <class Op>
 class ExactLanes {
   using Value = typename Op::Value;
   using Total = typename Op::Total;
-  static constexpr u64 kLanes = 32 / sizeof(Total);
+  static constexpr u64 kLanes = 32 / sizeof(Value);
   static constexpr bool kIsSum = std::is_same_v<Op, detail::IntegerSum<Value>>;
-  using Totals = typename VectorOf<Total, kLanes>::Type;
-  using Values = typename VectorOf<Value, kLanes>::Type;
+  using Lanes = typename VectorOf<Value, kLanes>::Type;
+  using EachLane = std::make_index_sequence<kLanes>;
 
  public:
   explicit ExactLanes(Op op) : op_(op) {}
 
   /// `count` is a multiple of `kExactLanes`.
   bool scan(const Value* values, Value* results, u64 count, Total& total) const {
-    constexpr u32 kShift = kIsSum ? 8 * (sizeof(Total) - sizeof(Value)) : 0;
-    const Total flip = op_.lift(0);
-    Totals carry = Totals{} + total;
-    Totals signed_overflows{};  // in the top bits
-    Totals unsigned_overflows{};
+    constexpr u32 kShift = kIsSum ? 8 * (sizeof(Total) - sizeof(Value)) : 0;  // as `lift` does
+    const auto flip = static_cast<Value>(op_.lift(0));
+    Lanes carry = Lanes{} + static_cast<Value>(total >> kShift);
+    Lanes signed_overflows{};  // in the top bits
+    Lanes unsigned_overflows{};
     for (u64 i = 0; i < count; i += kLanes) {
       __builtin_prefetch(values + i + 256);
       __builtin_prefetch(results + i + 128, 1);
-      Values narrow;
-      std::memcpy(&narrow, values + i, sizeof narrow);
-      const Totals own = (__builtin_convertvector(narrow, Totals) << kShift) ^ flip;
-      Totals sums = own;
-      scan_lanes(sums);
-      const Totals before_all = carry;
-      add_last_lane(carry, sums);
+      Lanes own;
+      std::memcpy(&own, values + i, sizeof own);
+      own ^= flip;
+      Lanes sums = own;
+      scan_lanes(sums, EachLane());
+      const Lanes before_all = carry;
+      add_last_lane(carry, sums, EachLane());
       combine(sums, before_all);
       if constexpr (kIsSum) {
-        const Totals before = sums - own;
+        const Lanes before = sums - own;
         signed_overflows |= (before ^ sums) & (own ^ sums);
         unsigned_overflows |= (before & own) | ((before | own) & ~sums);
       }
-      narrow = __builtin_convertvector((sums ^ flip) >> kShift, Values);
-      std::memcpy(results + i, &narrow, sizeof narrow);
+      sums ^= flip;
+      std::memcpy(results + i, &sums, sizeof sums);
     }
-    total = carry[0];
-    Total any = 0;
+    total = Total{carry[0]} << kShift;
+    Value any = 0;
     if constexpr (kIsSum) {
       for (u64 i = 0; i < kLanes; ++i) {
         any |= op_.is_signed ? signed_overflows[i] : unsigned_overflows[i];
@@ -67,37 +63,36 @@ class ExactLanes {
   }
 
  private:
-  void combine(Totals& into, const Totals& other) const {
+  static constexpr u64 kHalf = kLanes / 2;
+
+  void combine(Lanes& into, const Lanes& other) const {
     if constexpr (kIsSum) {
       into += other;
     } else if constexpr (std::is_same_v<Op, Bitwise<Value>>) {
-      into = (into & ~(other & op_.keeps)) ^ other;
+      into = (into & ~(other & static_cast<Value>(op_.keeps))) ^ other;
     } else {
       into = other > into ? other : into;
     }
   }
 
   /// Within each half first, whose shuffles are the quicker.
-  void scan_lanes(Totals& lanes) const {
-    const Totals none{};
-    if constexpr (kLanes == 8) {
-      combine(lanes, __builtin_shufflevector(none, lanes, 3, 8, 9, 10, 7, 12, 13, 14));
-      combine(lanes, __builtin_shufflevector(none, lanes, 2, 3, 8, 9, 6, 7, 12, 13));
-      const Totals lasts = __builtin_shufflevector(lanes, lanes, 3, 3, 3, 3, 7, 7, 7, 7);
-      combine(lanes, __builtin_shufflevector(none, lasts, 4, 5, 6, 7, 8, 9, 10, 11));
+  template <u64 kStep = 1, std::size_t... kLane>
+  void scan_lanes(Lanes& lanes, std::index_sequence<kLane...> each) const {
+    const Lanes none{};
+    if constexpr (kStep < kHalf) {
+      combine(lanes, __builtin_shufflevector(
+                         none, lanes, kLane - kStep + (kLane % kHalf < kStep ? kHalf : kLanes)...));
+      scan_lanes<2 * kStep>(lanes, each);
     } else {
-      combine(lanes, __builtin_shufflevector(none, lanes, 1, 4, 3, 6));
-      const Totals lasts = __builtin_shufflevector(lanes, lanes, 1, 1, 3, 3);
-      combine(lanes, __builtin_shufflevector(none, lasts, 2, 3, 4, 5));
+      const Lanes lasts = __builtin_shufflevector(lanes, lanes, (kLane | (kHalf - 1))...);
+      combine(lanes, __builtin_shufflevector(none, lasts, kLane + kHalf...));
     }
   }
 
-  void add_last_lane(Totals& into, const Totals& lanes) const {
-    if constexpr (kLanes == 8) {
-      combine(into, __builtin_shufflevector(lanes, lanes, 7, 7, 7, 7, 7, 7, 7, 7));
-    } else {
-      combine(into, __builtin_shufflevector(lanes, lanes, 3, 3, 3, 3));
-    }
+  template <std::size_t... kLane>
+  void add_last_lane(Lanes& into, const Lanes& lanes,
+                     std::index_sequence<kLane...> /*each*/) const {
+    combine(into, __builtin_shufflevector(lanes, lanes, (kLane | (kLanes - 1))...));
   }
 
   Op op_;

@@ -41,6 +41,8 @@ class Panel {
     u64 lines;
   };
 
+  [[nodiscard]] Rows own_columns(u64 position) const;
+
   template <class Copy>
   void for_each_strand(u64 position, u64 count, const Rows& rows, Copy copy) const;
 

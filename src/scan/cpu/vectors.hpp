@@ -1,8 +1,13 @@
 #pragma once
 
-// Compiles a loop a second time for AVX2. Not GCC's target_clones, whose dispatchers a shared
-// library exports whatever their visibility.
+#include "core/integers.hpp"
+
 namespace surewarp::scan {
+
+template <class T, u64 kCount>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(kCount * sizeof(T))));  // NOLINT(modernize-use-using)
+};
 
 #ifdef __x86_64__
 template <class Loop>
@@ -11,6 +16,8 @@ template <class Loop>
 }
 #endif
 
+/// Compiles a loop a second time for AVX2. Not GCC's target_clones, whose dispatchers a shared
+/// library exports whatever their visibility.
 template <class Loop>
 auto in_widest_vectors(Loop loop) {
 #ifdef __x86_64__
