@@ -15,7 +15,8 @@ UNIT = harness.ROOT / "tests" / "data" / "separation" / "small-19.txt"
 RUNS = 5
 SETS = " ".join(f"0.99 0.6{i:02}" + " -1.5 180 20 1.1 -2.3 1.8" * 4 for i in range(60))
 WORK = {
-    "`index`, 40 M bases": "index genome.fa",
+    "`index`, 40 M bases": "index 40M.fa",
+    "`index`, 150 M bases": "index 150M.fa",
     "`components`, 1 GB of Matrix Market": "components graph.mtx --labels labels.npy",
     "`scan`, 2^27 doubles": "scan values.npy -o sums.npy",
     "`scan`, 2^24 doubles, `logsumexp`": "scan few.npy --op logsumexp -o sums.npy",
@@ -26,8 +27,9 @@ WORK = {
 
 
 def make_inputs(folder: Path) -> None:
-    with open(folder / "genome.fa", "wb") as genome:
-        subprocess.run([harness.BUILD / "make-genome", "40M"], stdout=genome, check=True)
+    for bases in ("40M", "150M"):
+        with open(folder / f"{bases}.fa", "wb") as genome:
+            subprocess.run([harness.BUILD / "make-genome", bases], stdout=genome, check=True)
     harness.timed([harness.BUILD / "make-graph", "uniform", 22, 16, "graph.mtx"], cwd=folder)
     values = np.random.default_rng(1).random(2**27)
     np.save(folder / "values.npy", values)

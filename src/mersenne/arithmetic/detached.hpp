@@ -1,7 +1,7 @@
 #pragma once
 
-// One call of GMP can take minutes and cannot be interrupted. On a thread that nobody joins, it
-// can at least be left behind when the caller wants to stop.
+// One call of GMP can take minutes and cannot be interrupted. On a thread of its own, it can
+// at least be left behind when the caller wants to stop.
 
 #include <chrono>
 #include <functional>
@@ -17,13 +17,29 @@ namespace surewarp::mersenne {
 /// Throws if the caller wants to stop.
 using Poll = std::function<void()>;
 
+/// The result of work on a thread, which is joined if the work has ended and else left behind.
+/// It is not detached at once, after which mingw-w64 can lose the work of a later thread.
+template <class Value>
+class Detachable : public std::shared_future<Value> {
+ public:
+  explicit Detachable(std::packaged_task<Value()> task)
+      : std::shared_future<Value>(task.get_future()), thread_(std::move(task)) {}
+  Detachable(const Detachable&) = delete;
+  Detachable& operator=(const Detachable&) = delete;
+
+  ~Detachable() {
+    const bool ended = this->wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    ended ? thread_.join() : thread_.detach();
+  }
+
+ private:
+  std::thread thread_;
+};
+
 /// `work` may outlive its caller, so it must own all that it uses.
 template <class Work>
 [[nodiscard]] auto start_detached(Work work) try {
-  std::packaged_task task(std::move(work));
-  auto result = task.get_future().share();
-  std::thread(std::move(task)).detach();
-  return result;
+  return Detachable(std::packaged_task(std::move(work)));
 } catch (const std::system_error&) {
   throw resource_error("cannot start a thread: out of memory or of processes");
 }
