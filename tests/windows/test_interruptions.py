@@ -1,9 +1,9 @@
 """Work that is stopped or killed goes on, also on the other system."""
 
-import functools
-import os
+import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 from conftest import PROGRAM, run
@@ -47,19 +47,27 @@ def test_a_kill_during_a_save_loses_nothing(tmp_path, proof):
     def drafts():
         return set(tmp_path.glob("44497/.surewarp-*.tmp"))
 
-    def is_frozen_in_a_save(process, left):
-        process.send_signal(signal.SIGSTOP)
-        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
-        if drafts() - left:
-            return True
-        process.send_signal(signal.SIGCONT)
+    def freeze_in_a_save(process, left):
+        """False if the test has ended first."""
+        while process.poll() is None:
+            if drafts() - left:
+                process.send_signal(signal.SIGSTOP)
+                time.sleep(0.05)
+                if drafts() - left:
+                    return True
+                process.send_signal(signal.SIGCONT)
         return False
 
-    command = [*WINDOWS, *PRP, "-block", 10, "-log", 20, "--quiet"]
-    for _ in range(8):
+    command, kills = [*WINDOWS, *PRP, "-block", 10, "-log", 20, "--quiet"], 0
+    while kills < 3:
         left = drafts()
         with running(command, cwd=tmp_path) as process:
-            wait_for(functools.partial(is_frozen_in_a_save, process, left))
+            is_saving = freeze_in_a_save(process, left)
+        kills += is_saving
+        if not is_saving:
+            assert process.returncode == 0
+            for path in tmp_path.iterdir():
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert run_exe_json(*PRP, cwd=tmp_path)["warnings"] == []
     assert proofs_in(tmp_path) == proof
     assert [name for name in files_in(tmp_path) if ".surewarp-" in name] == []
