@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "core/os/file.hpp"
 #include "scan/values.hpp"
 
@@ -47,6 +49,51 @@ TEST_P(ScanTensors, EachColumnHasTheBitsThatItHasAlone) {
   expect_columns_as_alone<double>(kGroupSize<double> + 777, 2, {.op = Operator::logsumexp});
   expect_columns_as_alone<double>(2 * kGroupSize<double> + 777, 8, {});
   expect_columns_as_alone<float>(100, 2000, {});
+}
+
+TEST_P(ScanTensors, ShortLinesOfAnyMagnitudeHaveTheBitsThatTheyHaveAlone) {
+  constexpr u64 kLength = 7;
+  constexpr u64 kLines = 1100;
+  constexpr std::array kExtremes{1e308, 1e308, -1e308, 1e-320, 0.0, -0.0, HUGE_VAL, double{NAN}};
+  auto rows = random_values<double>(kLines * kLength);
+  // Only late, so that the CPU's earlier panels keep to the quick form.
+  for (u64 i = 0; i < 200; ++i)
+    rows[rows.size() - 1 - i * i % 97] = kExtremes[i % kExtremes.size()];
+  for (const Operator op : {Operator::sum, Operator::product, Operator::min, Operator::logsumexp}) {
+    for (const bool exclusive : {false, true}) {
+      Options options{.op = op, .exclusive = exclusive, .initial = 0.3, .run = {.device = "cpu"}};
+      auto expected = rows;
+      Result last;
+      for (u64 line = 0; line < kLines; ++line) {
+        const auto alone = std::span(expected).subspan(line * kLength, kLength);
+        last = scan_array(alone, alone, options);
+      }
+      options.run.device = run_options().device;
+      std::vector<double> results(rows.size());
+      const Result result = scan_tensor({rows.data(), {kLines, kLength}},
+                                        {results.data(), {kLines, kLength}}, 1, options);
+      EXPECT_TRUE(bytes_of(results) == bytes_of(expected)) << static_cast<int>(op);
+      EXPECT_EQ(bytes_of(std::vector{std::get<double>(result.total.value())}),
+                bytes_of(std::vector{std::get<double>(last.total.value())}));
+    }
+  }
+}
+
+TEST(ScanShortLines, GoPastTheCaches) {
+  constexpr u64 kLength = 13;
+  constexpr u64 kLines = 330'001;
+  std::vector<i64> values(kLines * kLength);
+  std::iota(values.begin(), values.end(), 0);
+  std::vector<i64> sums(values.size());
+  for (const auto& [shape, axis, step] : {std::tuple{std::vector{kLines, kLength}, 1, u64{1}},
+                                          {std::vector{kLength, kLines}, 0, kLines}}) {
+    scan_tensor({values.data(), shape}, {sums.data(), shape}, axis, {.run = {.device = "cpu"}});
+    u64 wrong = 0;
+    for (u64 i = 0; i < sums.size(); ++i) {
+      wrong += sums[i] != values[i] + (i / step % kLength > 0 ? sums[i - step] : 0) ? 1 : 0;
+    }
+    EXPECT_EQ(wrong, 0) << axis;
+  }
 }
 
 TEST_P(ScanTensors, NarrowerOutputFailsOnlyAtAValueThatDoesNotFit) {

@@ -74,6 +74,10 @@ struct Careful {
   [[nodiscard]] SUREWARP_IN_KERNEL Total identity() const { return op.identity(); }
   [[nodiscard]] SUREWARP_IN_KERNEL auto lower(const Total& total) const { return op.lower(total); }
 
+  [[nodiscard]] SUREWARP_IN_KERNEL Total combine(const Total& left, const Total& right) const {
+    return op.combine(left, right);
+  }
+
   template <class Value>
   [[nodiscard]] SUREWARP_IN_KERNEL Total step(const Total& total, const Value& value) const {
     return op.combine(total, op.lift(value));

@@ -38,7 +38,7 @@ struct Scale {
 template <u32 kLimit>
 HOST_DEVICE u32 distance_from_one(double value) {
   const u32 bits = detail::magnitude_bits(value);
-  const bool is_zero = (bits | reinterpret_bytes<u32>(value)) == 0;
+  const bool is_zero = (bits | static_cast<u32>(reinterpret_bytes<u64>(value))) == 0;
   return is_zero ? 0 : bits - ((1023 - kLimit) << 21);
 }
 

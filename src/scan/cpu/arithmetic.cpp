@@ -68,6 +68,76 @@ struct HostRun {
   static constexpr u64 kBytes = sizeof(Value) / (kIsAffine<Value> ? 2 : 1);
 };
 
+/// In the operator's own form or its quick one. Returns the greatest risk, or for an exact operator
+/// whether an output overflows.
+template <class Op, class Form, class Total>
+u32 scan_side_by_side(const Op& op, const Form& form, const Total seed, const WholeLines block) {
+  using Value = typename Op::Value;
+  constexpr bool kIsNested = Op::kOutputs == Outputs::nested;
+  std::array<Total, WholeLines::kMostLines> totals;
+  std::array<Total, WholeLines::kMostLines> runs_before;
+  std::fill_n(totals.begin(), block.lines, seed);
+  std::fill_n(runs_before.begin(), kIsNested ? block.lines : 0, form.identity());
+  u32 risk = 0;
+  for (u64 at = 0; at < block.length; ++at) {
+    const HostRun<Value> row({block.terms[at], block.factors[at]}, block.results[at], 0,
+                             block.lines, false);
+    for (u64 line = 0; line < block.lines; ++line) {
+      const Value value = row.template load<1>(line).at[0];
+      if constexpr (Op::kOutputs == Outputs::exact)
+        risk |= op.overflows(totals[line], op.lift(value));
+      Total total = totals[line] = form.step(totals[line], value);
+      risk = std::max(risk, form.risk(total, value));
+      if constexpr (kIsNested) {
+        total = form.combine(runs_before[line], total);
+        risk = std::max(risk, form.risk(total, value));
+      }
+      row.store(line, {{form.lower(total)}});
+    }
+    if constexpr (kIsNested) {
+      for (u64 line = 0; (at + 1) % kRunSize<Value> == 0 && line < block.lines; ++line) {
+        runs_before[line] =
+            form.combine(runs_before[line], std::exchange(totals[line], form.identity()));
+      }
+    }
+  }
+  return Op::kOutputs == Outputs::exact ? risk >> 31 : risk;
+}
+
+/// Rows that are no longer than a run. The quick form's totals are the outputs, in which vectors
+/// then find the risk.
+template <class Op>
+void scan_rows_of_doubles(const Op& op, const typename Op::Total seed, const WholeLines block) {
+  using Quick = typename Op::Quick;
+  const auto terms = [&](u64 line) { return reinterpret_cast<const double*>(block.terms[line]); };
+  const auto results = [&](u64 line) { return reinterpret_cast<double*>(block.results[line]); };
+  const double start = Quick::narrow(seed);
+  for (u64 line = 0; line < block.lines; ++line) {
+    double total = start;
+    for (u64 i = 0; i < block.length; ++i)
+      results(line)[i] = total = Quick::step(total, terms(line)[i]);
+  }
+  const bool are_adjacent = block.terms.pitch == block.results.pitch &&
+                            block.terms.pitch == static_cast<i64>(block.length * sizeof(double));
+  const u32 risk = in_widest_vectors([&] {
+    const u64 size = are_adjacent ? block.lines * block.length : block.length;
+    u32 most = 0;
+    for (u64 line = 0; line < (are_adjacent ? 1 : block.lines); ++line) {
+      for (u64 i = 0; i < size; ++i)
+        most = std::max(most, Quick::risk(results(line)[i], terms(line)[i]));
+    }
+    return most;
+  });
+  if (risk < Quick::kSafe && Quick::holds(seed)) return;
+  for (u64 line = 0; line < block.lines; ++line) {
+    auto total = seed;
+    for (u64 i = 0; i < block.length; ++i) {
+      total = op.combine(total, op.lift(terms(line)[i]));
+      results(line)[i] = op.lower(total);
+    }
+  }
+}
+
 /// Any order gives the same bits, so all values are one run, and a line has one prefix.
 template <class Op>
 class ExactArithmetic final : public Arithmetic {
@@ -83,12 +153,9 @@ class ExactArithmetic final : public Arithmetic {
     line.prefixes.back() = carry != nullptr ? *carry : reinterpret_bytes<Carry>(op_.identity());
   }
 
-  u64 scan(LineState& line, const Values& values, char* results,
-           bool /*are_short_lines*/) const override {
-    const u64 done = scan_in_lanes(line, values, results);
-    if (done == values.count) return done;
-    const Run run(values, results, done, values.count - done,
-                  std::exchange(line.is_at_start, false));
+  u64 scan(LineState& line, const Values& values, char* results) const override {
+    if (scan_in_lanes(line, values, results)) return values.count;
+    const Run run(values, results, 0, values.count, std::exchange(line.is_at_start, false));
     const Total none = op_.identity();
     const auto scan = [&](Op op, auto exclusive) {
       return scan_run(op, run, seed_of(op, line.seed, line.first_output), false, exclusive,
@@ -97,7 +164,27 @@ class ExactArithmetic final : public Arithmetic {
     const auto pass = exclusive_ ? scan(op_, std::true_type()) : scan(op_, std::false_type());
     line.prefixes.back() = reinterpret_bytes<Carry>(pass.total);
     line.last = reinterpret_bytes<Scalar>(pass.last);
-    return std::min<u64>(done + pass.overflow, values.count);
+    return std::min<u64>(pass.overflow, values.count);
+  }
+
+  [[nodiscard]] bool takes_rows(u64 length) const override {
+    return kHasExactLanes<Op> && length * sizeof(typename Op::Value) >= kExactLaneBytes;
+  }
+
+  [[nodiscard]] u64 longest_side_by_side() const override {
+    return kStripRuns * kRunSize<typename Op::Value>;
+  }
+
+  [[nodiscard]] bool scan(const WholeLines& block, Scalar seed) const override {
+    if (block.row == RowHolds::line) {
+      Total total = seed_of(op_, seed, {}).total;
+      return scan_rows(block.terms, block.results, block.lines, block.length, total);
+    }
+    const u32 overflows = in_widest_vectors([&] {
+      const Op op = op_;
+      return scan_side_by_side(op, detail::Careful<Op>{op}, seed_of(op, seed, {}).total, block);
+    });
+    return overflows == 0 || !finds_overflow_;
   }
 
   void reduce(LineState& line, const Values& values, UnitTotal& unit) const override {
@@ -128,28 +215,32 @@ class ExactArithmetic final : public Arithmetic {
     return reinterpret_bytes<Total>(line.prefixes.back());
   }
 
-  /// Returns how many values it has taken: none if there is a head, or an overflow to be found.
-  u64 scan_in_lanes([[maybe_unused]] LineState& line, [[maybe_unused]] const Values& values,
-                    [[maybe_unused]] char* results) const {
+  /// False if an overflow is to be found.
+  bool scan_rows(const Rows& terms, const Rows& results, u64 rows, u64 count, Total& total) const {
     if constexpr (kHasExactLanes<Op>) {
-      using Value = typename Op::Value;
-      const u64 count = values.count / kExactLanes * kExactLanes;
-      if (count == 0 || Run(values, nullptr, 0, count, false).has_head()) return 0;
-      const Seed<Op> seed = seed_of(op_, line.seed, line.first_output);
-      Total total = line.is_at_start ? seed.total : prefix_of(line);
-      auto* outputs = reinterpret_cast<Value*>(results);
-      if (exclusive_) *outputs++ = line.is_at_start ? seed.first_output : op_.lower(total);
-      const bool all_fit = in_widest_vectors([&] {
-        return ExactLanes<Op>(op_).scan(reinterpret_cast<const Value*>(values.terms), outputs,
-                                        count, total);
-      });
-      if (!all_fit && finds_overflow_) return 0;
-      line.is_at_start = false;
-      line.prefixes.back() = reinterpret_bytes<Carry>(total);
-      line.last = reinterpret_bytes<Scalar>(op_.lower(total));
-      return count;
+      const auto scan = [&] {
+        return ExactLanes<Op>(op_).scan(terms, results, rows, count, total);
+      };
+      return in_widest_vectors(scan) || !finds_overflow_;
     }
-    return 0;
+    return false;
+  }
+
+  /// False, with the line as it was, if there is a head, or an overflow to be found.
+  bool scan_in_lanes(LineState& line, const Values& values, char* results) const {
+    if (!takes_rows(values.count) || Run(values, nullptr, 0, values.count, false).has_head())
+      return false;
+    const Seed<Op> seed = seed_of(op_, line.seed, line.first_output);
+    Total total = line.is_at_start ? seed.total : prefix_of(line);
+    auto* outputs = reinterpret_cast<typename Op::Value*>(results);
+    if (exclusive_) *outputs++ = line.is_at_start ? seed.first_output : op_.lower(total);
+    if (!scan_rows({const_cast<char*>(values.terms)}, {reinterpret_cast<char*>(outputs)}, 1,
+                   values.count, total))
+      return false;
+    line.is_at_start = false;
+    line.prefixes.back() = reinterpret_bytes<Carry>(total);
+    line.last = reinterpret_bytes<Scalar>(op_.lower(total));
+    return true;
   }
 
   Op op_;
@@ -165,6 +256,9 @@ class OrderedArithmetic final : public Arithmetic {
   using Run = HostRun<Value>;
   static constexpr u64 kRun = kRunSize<Value>;
   static constexpr u64 kStrip = kStripRuns * kRun;
+  // Doubles take longer to transpose than to add one by one.
+  static constexpr bool kTakesRows =
+      std::is_same_v<Value, double> && Op::kOutputs == Outputs::nested;
 
  public:
   explicit OrderedArithmetic(bool exclusive) : exclusive_(exclusive) {}
@@ -176,18 +270,17 @@ class OrderedArithmetic final : public Arithmetic {
     if (carry != nullptr) line.prefixes.back() = *carry;
   }
 
-  u64 scan(LineState& state, const Values& values, char* results,
-           bool are_short_lines) const override {
+  u64 scan(LineState& state, const Values& values, char* results) const override {
     Line line(state);
     for (u64 first = 0; first < values.count;) {
-      if (Strip strip; !are_short_lines && line.takes_strip(values, first, strip)) {
+      if (Strip strip; line.takes_strip(values, first, strip)) {
         if (in_widest_vectors(
                 [&] { return scan_strip(line, strip, results + first * sizeof(Value)); })) {
           first += kStrip;
           continue;
         }
       }
-      const u64 size = std::min(are_short_lines ? kMostValues : kRun, values.count - first);
+      const u64 size = std::min(kRun, values.count - first);
       const Run run(values, results, first, size, std::exchange(state.is_at_start, false));
       const bool has_head = run.has_head();
       auto pass = scan_one(line, run, has_head, true);
@@ -200,12 +293,37 @@ class OrderedArithmetic final : public Arithmetic {
     return values.count;
   }
 
+  [[nodiscard]] bool takes_rows(u64 length) const override { return kTakesRows && length <= kRun; }
+
+  [[nodiscard]] u64 longest_side_by_side() const override {
+    return Op::kOutputs == Outputs::nested ? kStrip : kRun;
+  }
+
+  [[nodiscard]] bool scan(const WholeLines& block, Scalar seed) const override {
+    const Op op;
+    const Total start = seed_of(op, seed, {}).total;
+    if constexpr (kTakesRows) {
+      if (block.row == RowHolds::line) {
+        scan_rows_of_doubles(op, start, block);
+        return true;
+      }
+    }
+    if constexpr (detail::kHasQuickForm<Op>) {
+      using Quick = typename Op::Quick;
+      const auto risk = [&] { return scan_side_by_side(op, Quick(), Quick::narrow(start), block); };
+      if (Quick::holds(start) && in_widest_vectors(risk) < Quick::kSafe) return true;
+    }
+    scan_side_by_side(op, detail::Careful<Op>{op}, start, block);
+    return true;
+  }
+
   void reduce(LineState& state, const Values& values, UnitTotal& unit) const override {
     Line line(state);
     for (u64 first = 0; first < values.count;) {
       if constexpr (detail::kHasQuickForm<Op>) {
         if (Strip strip; line.template takes_strip<false>(values, first, strip)) {
           for (const auto& sums : strip.totals) line.add_run(Op::Quick::widen(sums), false);
+          state.is_at_start = false;
           first += kStrip;
           continue;
         }
@@ -247,12 +365,14 @@ class OrderedArithmetic final : public Arithmetic {
 
   /// False if the quick form does not serve.
   template <bool kKeepsAll>
-  static bool fill_strip(const Run run, Strip& strip) {
+  static bool fill_strip(const Run run, const Total& seed, Strip& strip) {
     using Quick = typename Op::Quick;
     // Vectors find the risk afterwards if the totals are kept. A sum's lies in its terms alone.
     constexpr bool kIsSum = std::is_base_of_v<detail::PlainSum<typename Quick::Total>, Quick>;
     decltype(strip.totals) totals;
     totals.fill(Quick::identity());
+    if (run.starts_line && !Quick::holds(seed)) return false;
+    if (run.starts_line) totals[0] = Quick::narrow(seed);
     u32 risk = 0;
 #pragma GCC unroll 4
     for (u64 i = 0; i < kRun; ++i) {
@@ -319,10 +439,10 @@ class OrderedArithmetic final : public Arithmetic {
     /// they are not whole and plain.
     template <bool kKeepsAll = true>
     bool takes_strip(const Values& values, u64 first, [[maybe_unused]] Strip& strip) const {
-      const Run run(values, nullptr, first, kStrip, false);
-      if (values.count - first < kStrip || state.is_at_start || run.has_head()) return false;
+      const Run run(values, nullptr, first, kStrip, state.is_at_start);
+      if (values.count - first < kStrip || run.has_head()) return false;
       if constexpr (detail::kHasQuickForm<Op> && (Op::kOutputs == Outputs::nested || !kKeepsAll)) {
-        return in_widest_vectors([&] { return fill_strip<kKeepsAll>(run, strip); });
+        return in_widest_vectors([&] { return fill_strip<kKeepsAll>(run, seed.total, strip); });
       }
       return false;
     }
@@ -339,12 +459,15 @@ class OrderedArithmetic final : public Arithmetic {
         const Total before = line.prefixes.all(Op());
         const typename Quick::View view(line.prefixes, before);
         if (run == 0 && !view.is_sound) return false;
-        if (run == 0 && exclusive_) outputs[0] = Op::lower(before);
+        if (run == 0 && exclusive_) {
+          outputs[0] = line.state.is_at_start ? line.seed.first_output : Op::lower(before);
+        }
         for (u64 i = 0; i < kRun; ++i)
           outputs[i + shift] = Quick::lower(view(strip.within[run][i]));
         line.add_run(Quick::widen(strip.totals[run]), false);
         line.end_unit_if_whole();
       }
+      line.state.is_at_start = false;
       line.state.last = reinterpret_bytes<Scalar>((outputs + shift)[-1]);
     }
     return true;

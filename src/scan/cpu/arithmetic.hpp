@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/interface.hpp"
+#include "scan/cpu/rows.hpp"
 #include "scan/plan/piece.hpp"
 
 namespace surewarp::scan {
@@ -25,6 +26,17 @@ struct Values {
   u64 count;
 };
 
+struct WholeLines {
+  static constexpr u64 kMostLines = 512;
+
+  RowHolds row;
+  Rows terms;
+  Rows factors;
+  Rows results;
+  u64 lines;
+  u64 length;
+};
+
 struct UnitTotal {
   Carry total;
   bool has_head;
@@ -41,10 +53,15 @@ class Arithmetic : public Interface {
   virtual void start(LineState& line, const Carry* carry) const = 0;
 
   /// Writes the results apart from the values, and if they are exclusive one more. Returns the
-  /// first element that overflows, or the count. With `are_short_lines`, each head starts a line
-  /// that is no longer than a run.
-  virtual u64 scan(LineState& line, const Values& values, char* results,
-                   bool are_short_lines) const = 0;
+  /// first element that overflows, or the count.
+  virtual u64 scan(LineState& line, const Values& values, char* results) const = 0;
+
+  /// Which `WholeLines` it takes: each as a row, or side by side with one in each lane of a vector.
+  [[nodiscard]] virtual bool takes_rows(u64 length) const = 0;
+  [[nodiscard]] virtual u64 longest_side_by_side() const = 0;
+
+  /// Writes the inclusive results apart from the values. False if one overflows.
+  [[nodiscard]] virtual bool scan(const WholeLines& block, Scalar seed) const = 0;
 
   /// Moves a line that was started with no prefixes past whole strips of one unit.
   virtual void reduce(LineState& line, const Values& values, UnitTotal& unit) const = 0;

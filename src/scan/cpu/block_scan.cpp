@@ -4,51 +4,6 @@
 #include <bit>
 
 namespace surewarp::scan {
-namespace {
-
-enum Buffer : u8 { kElements, kTerms, kFactorElements, kFactorValues, kResults, kBuffers };
-
-/// The first loop has no exit, so that it is vectorised.
-template <class From, class To, bool kGivesValues>
-u64 cast_elements(const Casts& given, const char* from_bytes, char* to_bytes, u64 count) {
-  const Casts casts = given;
-  const auto* __restrict from = reinterpret_cast<const From*>(from_bytes);
-  auto* __restrict to = reinterpret_cast<To*>(to_bytes);
-  const auto fits = [&](u64 i) {
-    bool does = true;
-    if constexpr (kGivesValues) {
-      to[i] = casts.to_value<To>(from[i], does);
-    } else {
-      to[i] = casts.to_output<To>(from[i], does);
-    }
-    return does;
-  };
-  u32 misfits = 0;
-  for (u64 i = 0; i < count; ++i) misfits |= fits(i) ? 0 : 1;
-  u64 first = misfits == 0 ? count : 0;
-  while (first < count && fits(first)) ++first;
-  return first;
-}
-
-bool has_own_initials(const Layout& layout) { return layout.arrays[kInitials] != nullptr; }
-
-}  // namespace
-
-SharedOutcome::SharedOutcome(const Plan& of, const Piece& whole)
-    : plan(of), piece(whole), arithmetic(Arithmetic::create(of)) {
-  with_input_cast(plan, plan.input_type, [&]<class Element, class Value>(Element, Value) {
-    to_values = cast_elements<Element, Value, true>;
-  });
-  with_output_cast(plan, [&]<class Value, class Output>(Value, Output) {
-    to_outputs = cast_elements<Value, Output, false>;
-  });
-}
-
-void SharedOutcome::note(Fault found) {
-  u64 known = fault;
-  while (found.key < known && !fault.compare_exchange_weak(known, found.key)) {
-  }
-}
 
 BlockScan::BlockScan(SharedOutcome& shared, u64 most_lines)
     : shared_(shared),
@@ -56,22 +11,19 @@ BlockScan::BlockScan(SharedOutcome& shared, u64 most_lines)
       piece_(shared.piece),
       arithmetic_(*shared.arithmetic),
       length_(piece_.layout.along.size),
-      is_dense_(length_ <= plan_.run_size() && most_lines > 1 && !has_own_initials(piece_.layout)),
       block_(std::min(length_,
                       most_lines * length_ <= values_of_a_block(plan_)
                           ? length_
                           : std::max<u64>(std::bit_floor(values_of_a_block(plan_) / most_lines),
                                           plan_.run_size() * detail::kStripRuns))),
       // Rows that lay a power of two apart would share their sets of the cache.
-      pitch_(is_dense_ ? length_ : block_ + divide_up(64, size_of(plan_.value_type))),
+      pitch_(block_ + divide_up(64, size_of(plan_.value_type))),
       buffer_bytes_(round_up(most_lines * pitch_ * size_of(plan_.value_type), 64)),
       buffers_(new char[kBuffers * buffer_bytes_]),
-      heads_(is_dense_ ? most_lines * length_ + 1 : (piece_.is_segmented() ? block_ + 1 : 0)),
-      input_(piece_.layout, kInput, size_of(plan_.input_type)),
-      factors_(piece_.layout, kFactors, size_of(plan_.input_type)),
-      output_(piece_.layout, kOutput, size_of(plan_.output_type)) {
-  for (u64 head = 0; is_dense_ && head + 1 < heads_.size(); head += length_) heads_[head] = 1;
-}
+      heads_(piece_.is_segmented() ? block_ + 1 : 0),
+      input_(piece_.layout, kInput, size_of(plan_.input_type), RowHolds::line),
+      factors_(piece_.layout, kFactors, size_of(plan_.input_type), RowHolds::line),
+      output_(piece_.layout, kOutput, size_of(plan_.output_type), RowHolds::line) {}
 
 Rows BlockScan::buffer(u32 which, Type type) const {
   return {buffers_.get() + which * buffer_bytes_, static_cast<i64>(pitch_ * size_of(type))};
@@ -82,7 +34,7 @@ u64 BlockScan::order_of(u64 line) const { return piece_.layout.offset(kOrder, fi
 void BlockScan::start(LineState& state, u64 line) const {
   state.seed = plan_.seed;
   state.first_output = plan_.first_output;
-  if (const Layout& layout = piece_.layout; has_own_initials(layout)) {
+  if (const Layout& layout = piece_.layout; layout.arrays[kInitials] != nullptr) {
     const char* own = layout.arrays[kInitials] + layout.offset(kInitials, first_line_ + line);
     state.seed = state.first_output = output_as_value(plan_, load_scalar(own, plan_.output_type));
   }
@@ -93,7 +45,7 @@ void BlockScan::choose(u64 first_line, u64 lines) {
   first_line_ = first_line;
   line_count_ = lines;
   for (Panel* panel : {&input_, &factors_, &output_}) panel->choose(first_line, lines);
-  lines_.resize(is_dense_ ? 1 : lines);
+  lines_.resize(lines);
   for (u64 line = 0; line < lines_.size(); ++line) start(lines_[line], line);
 }
 
@@ -101,8 +53,6 @@ Rows BlockScan::cast(SharedOutcome::Cast function, const Rows& from, const Rows&
                      const Block& block, Fault (*fault_at)(u64)) const {
   if (function == nullptr || from.first == nullptr) return from;
   const Casts casts(plan_);
-  const u64 all = line_count_ * block.count;
-  if (is_dense_ && function(casts, from.first, to.first, all) == all) return to;
   for (u64 line = 0; line < line_count_; ++line) {
     if (const u64 fitting = function(casts, from[line], to[line], block.count);
         fitting < block.count) {
@@ -115,8 +65,7 @@ Rows BlockScan::cast(SharedOutcome::Cast function, const Rows& from, const Rows&
 BlockScan::Block BlockScan::fetch(u64 start, u64 count) {
   Block block{start, count};
   const auto values_of = [&](const Panel& panel, u32 elements) {
-    return cast(shared_.to_values,
-                panel.read(start, count, is_dense_, buffer(elements, plan_.input_type)),
+    return cast(shared_.to_values, panel.read(start, count, buffer(elements, plan_.input_type)),
                 buffer(elements + 1, plan_.value_type), block, Fault::of_input);
   };
   block.terms = values_of(input_, kElements);
@@ -132,20 +81,9 @@ BlockScan::Block BlockScan::fetch(u64 start, u64 count) {
   return block;
 }
 
-/// False if an output overflows, which the lines must then find one by one.
-bool BlockScan::scan_as_one_run(const Block& block, const Rows& results) {
-  const Values all{block.terms.first, block.factors.first, heads_.data(), line_count_ * length_};
-  const u8 next_head = std::exchange(heads_[all.count], 0);
-  const u64 overflow = arithmetic_.scan(lines_[0], all, results.first, true);
-  heads_[all.count] = next_head;
-  return overflow == all.count || !plan_.finds_overflow;
-}
-
 void BlockScan::scan_each_line(const Block& block, const Rows& results) {
   for (u64 line = 0; line < line_count_; ++line) {
-    LineState& state = lines_[is_dense_ ? 0 : line];
-    if (is_dense_) start(state, line);
-    const u64 overflow = arithmetic_.scan(state, block.of_line(line), results[line], false);
+    const u64 overflow = arithmetic_.scan(lines_[line], block.of_line(line), results[line]);
     if (overflow < block.count && plan_.finds_overflow) {
       shared_.note(piece_.fault_of_overflow(plan_, piece_.layout.lines(), order_of(line),
                                             block.start + overflow));
@@ -154,24 +92,17 @@ void BlockScan::scan_each_line(const Block& block, const Rows& results) {
 }
 
 void BlockScan::scan(u64 start, u64 count) {
-  constexpr u64 kCacheBytes = 32 * kMiB;
-  const Layout& layout = piece_.layout;
-  const bool in_place = layout.arrays[kOutput] == layout.arrays[kInput] ||
-                        layout.arrays[kOutput] == layout.arrays[kFactors];
-  const bool past_caches = layout.count() * size_of(plan_.output_type) > kCacheBytes && !in_place;
-  const bool needs_buffer =
-      in_place || past_caches || plan_.exclusive || shared_.to_outputs != nullptr;
   for (const u64 end = start + count; start < end; start += block_) {
     const Block block = fetch(start, std::min(block_, end - start));
-    const Rows own = needs_buffer ? Rows{} : output_.own_rows(start, block.count, is_dense_);
+    const Rows own = shared_.needs_buffer ? Rows{} : output_.own_rows(start);
     const Rows results = own.first != nullptr ? own : buffer(kResults, plan_.value_type);
-    if (!is_dense_ || !scan_as_one_run(block, results)) scan_each_line(block, results);
+    scan_each_line(block, results);
     if (own.first != nullptr) continue;
     const Rows outputs = cast(shared_.to_outputs, results, buffer(kElements, plan_.output_type),
                               block, Fault::of_output);
-    output_.write(start, block.count, outputs, past_caches);
+    output_.write(start, block.count, outputs, shared_.writes_past_caches);
   }
-  if (start >= length_ && first_line_ + line_count_ == layout.lines()) {
+  if (start >= length_ && first_line_ + line_count_ == piece_.layout.lines()) {
     shared_.total = lines_.back().last;
     shared_.carry = Arithmetic::carry_of(lines_.back());
   }

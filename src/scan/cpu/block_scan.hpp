@@ -1,34 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
-#include "scan/cpu/arithmetic.hpp"
 #include "scan/cpu/panel.hpp"
-#include "scan/plan/casts.hpp"
+#include "scan/cpu/shared_outcome.hpp"
 
 namespace surewarp::scan {
-
-/// What the threads that scan one piece have in common.
-struct SharedOutcome {
-  /// Returns the first element that does not fit, or the count.
-  using Cast = u64 (*)(const Casts& casts, const char* from, char* to, u64 count);
-
-  const Plan& plan;
-  const Piece& piece;
-  std::unique_ptr<Arithmetic> arithmetic;
-  Cast to_values = nullptr;
-  Cast to_outputs = nullptr;
-  Scalar total;
-  Carry carry{};
-  std::atomic<u64> fault{Fault::kNone};
-
-  SharedOutcome(const Plan& of, const Piece& whole);
-
-  void note(Fault found);
-  [[nodiscard]] Outcome outcome() const { return {total, carry, {fault}}; }
-};
 
 /// One thread's way through a panel. It passes through cache in blocks, which hold a few runs of
 /// each of its lines as rows.
@@ -71,7 +49,6 @@ class BlockScan {
   Block fetch(u64 start, u64 count);
   Rows cast(SharedOutcome::Cast function, const Rows& from, const Rows& to, const Block& block,
             Fault (*fault_at)(u64)) const;
-  bool scan_as_one_run(const Block& block, const Rows& results);
   void scan_each_line(const Block& block, const Rows& results);
 
   SharedOutcome& shared_;
@@ -79,9 +56,8 @@ class BlockScan {
   const Piece& piece_;
   const Arithmetic& arithmetic_;
   u64 length_;
-  bool is_dense_;  // lines are no longer than a run, and follow one another in the buffers
-  u64 block_;      // elements of each line
-  u64 pitch_;      // in elements
+  u64 block_;  // elements of each line
+  u64 pitch_;  // in elements
   u64 buffer_bytes_;
   std::unique_ptr<char[]> buffers_;  // NOLINT(modernize-avoid-c-arrays)
   std::vector<u8> heads_;

@@ -4,13 +4,14 @@
 #include <utility>
 
 #include "scan/arithmetic/exact.hpp"
+#include "scan/cpu/rows.hpp"
 #include "scan/cpu/vectors.hpp"
 
 // Inclusive scans of integers that have no heads. They tell whether an output overflows, but not
 // which. Vectors go by reference, since how they are passed by value depends on the target.
 namespace surewarp::scan {
 
-inline constexpr u64 kExactLanes = 16;
+inline constexpr u64 kExactLaneBytes = 32;
 
 /// For the operators whose identity is 0. The compiler's vectors have its fixed shuffles, which
 /// Highway's scalable ones lack.
@@ -18,7 +19,7 @@ template <class Op>
 class ExactLanes {
   using Value = typename Op::Value;
   using Total = typename Op::Total;
-  static constexpr u64 kLanes = 32 / sizeof(Value);
+  static constexpr u64 kLanes = kExactLaneBytes / sizeof(Value);
   static constexpr bool kIsSum = std::is_same_v<Op, detail::IntegerSum<Value>>;
   using Lanes = typename VectorOf<Value, kLanes>::Type;
   using EachLane = std::make_index_sequence<kLanes>;
@@ -26,18 +27,19 @@ class ExactLanes {
  public:
   explicit ExactLanes(Op op) : op_(op) {}
 
-  /// `count` is a multiple of `kExactLanes`.
-  bool scan(const Value* values, Value* results, u64 count, Total& total) const {
+  /// Each row starts from `total`, which ends as that of the last. A row fills a vector at least.
+  bool scan(const Rows terms, const Rows outputs, u64 rows, u64 count, Total& total) const {
     constexpr u32 kShift = kIsSum ? 8 * (sizeof(Total) - sizeof(Value)) : 0;  // as `lift` does
     const auto flip = static_cast<Value>(op_.lift(0));
-    Lanes carry = Lanes{} + static_cast<Value>(total >> kShift);
+    const Lanes start = Lanes{} + static_cast<Value>(total >> kShift);
+    Lanes carry = start;
     Lanes signed_overflows{};  // in the top bits
     Lanes unsigned_overflows{};
-    for (u64 i = 0; i < count; i += kLanes) {
-      __builtin_prefetch(values + i + 256);
-      __builtin_prefetch(results + i + 128, 1);
+    const auto scan_vector = [&](const Value* values, Value* results) {
+      __builtin_prefetch(values + 256);
+      __builtin_prefetch(results + 128, 1);
       Lanes own;
-      std::memcpy(&own, values + i, sizeof own);
+      std::memcpy(&own, values, sizeof own);
       own ^= flip;
       Lanes sums = own;
       scan_lanes(sums, EachLane());
@@ -50,7 +52,18 @@ class ExactLanes {
         unsigned_overflows |= (before & own) | ((before | own) & ~sums);
       }
       sums ^= flip;
-      std::memcpy(results + i, &sums, sizeof sums);
+      std::memcpy(results, &sums, sizeof sums);
+    };
+    for (u64 row = 0; row < rows; ++row) {
+      const auto* values = reinterpret_cast<const Value*>(terms[row]);
+      auto* results = reinterpret_cast<Value*>(outputs[row]);
+      const u64 last = count - kLanes;
+      carry = start;
+      for (u64 i = 0; i <= last; i += kLanes) scan_vector(values + i, results + i);
+      if (count % kLanes == 0) continue;
+      // The last vector overlaps the one before.
+      carry = Lanes{} + static_cast<Value>(results[last - 1] ^ flip);
+      scan_vector(values + last, results + last);
     }
     total = Total{carry[0]} << kShift;
     Value any = 0;
@@ -106,21 +119,29 @@ class ExactLanes<IntegerProduct<Value>> {
  public:
   explicit ExactLanes(Op op) : op_(op) {}
 
-  bool scan(const Value* values, Value* results, u64 count, typename Op::Total& total) const {
-    const auto scan_as = [&]<class Number>(Number product) {
+  bool scan(const Rows terms, const Rows outputs, u64 rows, u64 count,
+            typename Op::Total& total) const {
+    const auto scan_as = [&]<class Number>(const Number start) {
       bool overflows = false;
-      // Each pair waits for only one multiplication of the pair before.
-      for (u64 i = 0; i < count; i += 2) {
-        const Value first = values[i];
-        const Value second = values[i + 1];
-        Number output = 0;
-        overflows |= __builtin_mul_overflow(product, static_cast<Number>(first), &output);
-        results[i] = output;
-        overflows |= __builtin_mul_overflow(output, static_cast<Number>(second), &output);
-        results[i + 1] = output;
-        Value pair = first * second;
-        asm("" : "+r"(pair));  // or the compiler would take `output` for the product
-        product = static_cast<Number>(static_cast<Value>(product) * pair);
+      Number product = start;
+      for (u64 row = 0; row < rows; ++row) {
+        const auto* values = reinterpret_cast<const Value*>(terms[row]);
+        auto* results = reinterpret_cast<Value*>(outputs[row]);
+        const auto put = [&](u64 i, Number before) {
+          Number output = 0;
+          overflows |= __builtin_mul_overflow(before, static_cast<Number>(values[i]), &output);
+          results[i] = output;
+          return output;
+        };
+        product = start;
+        // Each pair waits for only one multiplication of the pair before.
+        for (u64 i = 0; i + 1 < count; i += 2) {
+          Value pair = values[i] * values[i + 1];
+          put(i + 1, put(i, product));
+          asm("" : "+r"(pair));  // or the compiler would take the last output for the product
+          product = static_cast<Number>(static_cast<Value>(product) * pair);
+        }
+        if (count % 2 != 0) product = put(count - 1, product);
       }
       total = product;
       return !overflows;

@@ -4,11 +4,13 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "core/parallel.hpp"
 #include "scan/cpu/block_scan.hpp"
+#include "scan/cpu/short_lines.hpp"
 
 // Threads take panels of lines. If there are too few, they take sections of the panels in turn, as
 // a chained scan: each reduces its section, which brings it into cache, waits for the state of the
@@ -63,16 +65,17 @@ struct Chained {
 };
 
 /// Neighbours that lie across are taken by whole lines of cache, and short rows by the block.
-u64 lines_of_a_panel(const Plan& plan, const Layout& layout, u64 threads) {
+u64 lines_of_a_panel(const Plan& plan, const Layout& layout, std::optional<RowHolds> short_rows,
+                     u64 threads) {
   const u64 lines = layout.lines();
-  const u64 whole_lines = BlockScan::values_of_a_block(plan) / layout.along.size;
-  if (!layout.lies_across(kInput) && !layout.lies_across(kFactors) &&
-      !layout.lies_across(kOutput)) {
-    return std::clamp<u64>(whole_lines, 1, lines);
+  const u64 most = short_rows ? WholeLines::kMostLines : BlockScan::kMostLongLines;
+  if (layout.lies_across()) {
+    return std::min(
+        {lines, round_up(divide_up(lines, threads), 64 / size_of(plan.output_type)), most});
   }
-  const u64 shared_out = round_up(divide_up(lines, threads), 64 / size_of(plan.output_type));
-  const bool are_short = layout.along.size <= plan.run_size();
-  return std::min({lines, shared_out, are_short ? whole_lines : BlockScan::kMostLongLines});
+  const u64 of_a_block = std::max<u64>(BlockScan::values_of_a_block(plan) / layout.along.size, 1);
+  const u64 multiple = short_rows == RowHolds::position ? 32 : 1;
+  return std::min({lines, round_up(of_a_block, multiple), most});
 }
 
 }  // namespace
@@ -85,7 +88,9 @@ Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
   const u64 section_values = kSectionBytes / size_of(plan.value_type);
   threads =
       static_cast<unsigned>(std::min<u64>(threads, divide_up(layout.count(), section_values)));
-  const u64 width = lines_of_a_panel(plan, layout, threads);
+  SharedOutcome shared(plan, piece);
+  const std::optional<RowHolds> short_rows = ShortLines::rows_for(shared);
+  const u64 width = lines_of_a_panel(plan, layout, short_rows, threads);
   const u64 panels = divide_up(lines, width);
   const u64 section = round_up(divide_up(section_values, width), plan.unit_size());
   const u64 sections = divide_up(length, section);
@@ -94,10 +99,11 @@ Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
   // Few panels at a time would have the threads queue for them.
   const u64 grain = chains.empty() ? divide_up(section_values / 4, width * length) : 1;
 
-  SharedOutcome shared(plan, piece);
   std::atomic<u64> next{0};
   run_on_threads(static_cast<unsigned>(std::min<u64>(threads, tasks)), [&] {
     BlockScan scan(shared, width);
+    std::optional<ShortLines> short_lines;
+    if (short_rows) short_lines.emplace(shared, *short_rows, width);
     const auto scan_section = [&](u64 start) {
       const u64 size = std::min(section, length - start);
       scan.scan(start, size);
@@ -106,7 +112,13 @@ Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
     try {
       for (u64 first = 0; (first = next.fetch_add(grain)) < tasks;) {
         for (u64 task = first; task < std::min(first + grain, tasks); ++task) {
-          scan.choose(task % panels * width, std::min(width, lines - task % panels * width));
+          const u64 first_line = task % panels * width;
+          const u64 line_count = std::min(width, lines - first_line);
+          if (short_lines && short_lines->scan(first_line, line_count)) {
+            if (after) after(line_count * length);
+            continue;
+          }
+          scan.choose(first_line, line_count);
           if (chains.empty()) {
             for (u64 start = 0; start < length; start += section) scan_section(start);
             continue;
@@ -120,7 +132,7 @@ Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
       next = tasks;
       throw;
     }
-    Panel::finish_writes();
+    finish_writes();
   });
   return shared.outcome();
 }

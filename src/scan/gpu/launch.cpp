@@ -20,10 +20,6 @@ constexpr u64 kArrayBytesForOneOfStrips = 140;
 
 u32 log_above(u64 count) { return std::bit_width(count - 1); }
 
-bool any_lies_across(const Layout& layout) {
-  return std::ranges::any_of(kMoved, [&](Role role) { return layout.lies_across(role); });
-}
-
 /// Lines that lie across stay side by side, in whole vectors. Others are packed as they follow one
 /// another, in whole vectors if that can be.
 Packing pack_short_lines(const Plan& plan, Layout& layout, std::array<Mover, kInitials>& movers) {
@@ -34,7 +30,7 @@ Packing pack_short_lines(const Plan& plan, Layout& layout, std::array<Mover, kIn
       std::ranges::any_of(axes, has_own_initials)) {
     return {};
   }
-  const bool across = any_lies_across(layout);
+  const bool across = layout.lies_across();
   Axis& axis = across || axes[0].size * length < plan.run_size() / 2
                    ? *std::ranges::max_element(axes, {}, &Axis::size)
                    : axes[0];
@@ -71,7 +67,7 @@ u32 choose_log_lines(const Plan& plan, const Piece& piece) {
   if (piece.is_segmented() || !piece.starts_line || layout.lines() == 1) return 0;
   const u64 runs = std::min<u64>(divide_up(layout.along.size, plan.run_size()), kUnitRuns);
   const u32 to_fill_the_tile = log_above(kUnitRuns) - log_above(runs);
-  if (!any_lies_across(layout)) return to_fill_the_tile;
+  if (!layout.lies_across()) return to_fill_the_tile;
   const u64 neighbours = layout.across[0].size;
   const u32 side_by_side = log_above(std::has_single_bit(neighbours) ? neighbours : layout.lines());
   return std::max(to_fill_the_tile, std::min(side_by_side, kLogWarp));
@@ -164,7 +160,7 @@ Launch::Launch(const Plan& of, const Piece& whole)
   const u32 log_lines =
       packing.axis < Layout::kMostAxes ? log_above(kUnitRuns) : choose_log_lines(plan, piece);
   grid = detail::TileGrid(lines, layout.along.size, plan.run_size(), total_words, log_lines,
-                          any_lies_across(layout) ? kAbreast : 1,
+                          layout.lies_across() ? kAbreast : 1,
                           std::max(bytes / kArrayBytesForOneOfStrips, kMiB));
   for (const Role role : kMoved) choose_way(*this, role, movers[role]);
 

@@ -68,6 +68,10 @@ struct Layout {
     const i64 step = across[0].steps[role];
     return rank > 0 && !is_wound() && step != 0 && std::abs(step) < std::abs(along.steps[role]);
   }
+
+  [[nodiscard]] bool lies_across() const {
+    return lies_across(kInput) || lies_across(kFactors) || lies_across(kOutput);
+  }
 };
 
 /// The bytes of an operator's total.
