@@ -15,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using win32::check;
 using win32::handle_of;
+using win32::has_attribute;
+using win32::names_a_device;
 
 /// So that a fault reads the same as on other systems, and leads to the same exit status.
 int errno_of(DWORD code) {
@@ -44,17 +46,6 @@ int errno_of(DWORD code) {
   });
   const auto* meaning = std::ranges::find(kMeanings, code, &std::pair<DWORD, int>::first);
   return meaning != kMeanings.end() ? meaning->second : -static_cast<int>(code);
-}
-
-bool has_attribute(const fs::path& path, DWORD attributes) {
-  const DWORD all = GetFileAttributesW(path.c_str());
-  return all != INVALID_FILE_ATTRIBUTES && (all & attributes) != 0;
-}
-
-/// NUL, CON, \\.\pipe\NAME and the like.
-bool names_a_device(const fs::path& path) {
-  std::error_code invalid;
-  return fs::absolute(path, invalid).native().starts_with(LR"(\\.\)");
 }
 
 /// Repeats `attempt` for some seconds while another program has the file open, as virus scanners
@@ -122,6 +113,16 @@ bool lock(const Descriptor& file, DWORD flags) {
 bool win32::check(BOOL succeeded) {
   if (succeeded == 0) errno = errno_of(GetLastError());
   return succeeded != 0;
+}
+
+bool win32::has_attribute(const fs::path& path, DWORD attributes) {
+  const DWORD all = GetFileAttributesW(path.c_str());
+  return all != INVALID_FILE_ATTRIBUTES && (all & attributes) != 0;
+}
+
+bool win32::names_a_device(const fs::path& path) {
+  std::error_code invalid;
+  return fs::absolute(path, invalid).native().starts_with(LR"(\\.\)");
 }
 
 Descriptor win32::own(HANDLE handle) {

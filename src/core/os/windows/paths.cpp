@@ -18,10 +18,7 @@ std::optional<int> descriptor_named_by(const fs::path& path, Direction direction
 fs::path follow_links(const fs::path& path) {
   std::error_code fault;
   fs::path place = fs::absolute(path, fault);
-  const DWORD attributes = GetFileAttributesW(place.c_str());
-  if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0) {
-    return place;
-  }
+  if (!win32::has_attribute(place, FILE_ATTRIBUTE_REPARSE_POINT)) return place;
   std::wstring name(UNICODE_STRING_MAX_CHARS, L'\0');
   name.resize(GetFinalPathNameByHandleW(win32::handle_of(win32::look_at(place)), name.data(),
                                         name.size(), 0));
@@ -32,7 +29,7 @@ fs::path follow_links(const fs::path& path) {
 
 std::optional<FileIdentity> identity_of(const fs::path& path, Direction direction) {
   const fs::path place = follow_links(path);
-  if (place.native().starts_with(LR"(\\.\)")) return std::nullopt;  // a look would use up a pipe
+  if (win32::names_a_device(place)) return std::nullopt;  // a look would use up a pipe
   const Descriptor file = path == "-" ? win32::share(direction) : win32::look_at(place);
   const bool is_future = !file.is_open() && path != "-";
   const auto facts =
@@ -44,11 +41,8 @@ std::optional<FileIdentity> identity_of(const fs::path& path, Direction directio
 }
 
 bool is_write_protected(const fs::path& path) {
-  const DWORD attributes = GetFileAttributesW(path.c_str());
-  if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0) {
-    return false;
-  }
-  return (attributes & FILE_ATTRIBUTE_READONLY) != 0 ||
+  if (win32::has_attribute(path, FILE_ATTRIBUTE_DIRECTORY)) return false;
+  return win32::has_attribute(path, FILE_ATTRIBUTE_READONLY) ||
          (!win32::open(path, GENERIC_WRITE).is_open() && errno == EACCES);
 }
 

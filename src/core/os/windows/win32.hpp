@@ -19,6 +19,12 @@ inline constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHA
 /// Passes on whether a call succeeded. If it did not, its cause goes to errno.
 bool check(BOOL succeeded);
 
+/// False too if there is no such file.
+[[nodiscard]] bool has_attribute(const std::filesystem::path& path, DWORD attributes);
+
+/// NUL, CON, \\.\pipe\NAME and the like.
+[[nodiscard]] bool names_a_device(const std::filesystem::path& path);
+
 /// Takes what a call gave, and puts the cause of a failure in errno.
 [[nodiscard]] Descriptor own(HANDLE handle);
 
