@@ -2,7 +2,6 @@
 """Times each job on the CPU under Wine, beside the Linux program. scripts/windows.sh starts it."""
 
 import shutil
-import statistics
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 
 EXE = harness.ROOT / "build-windows" / "package" / "surewarp.exe"
 UNIT = harness.ROOT / "tests" / "data" / "separation" / "small-19.txt"
-RUNS = 5
+RUNS = 7
 SETS = " ".join(f"0.99 0.6{i:02}" + " -1.5 180 20 1.1 -2.3 1.8" * 4 for i in range(60))
 WORK = {
     "`index`, 40 M bases": "index 40M.fa",
@@ -49,7 +48,8 @@ def rows(folder: Path) -> Iterator[list[str]]:
         words = [*line.split(), "--device", "cpu", "--quiet"]
         commands: list[list[object]] = [["wine", EXE, *words], [harness.PROGRAM, *words]]
         runs = [[seconds_of(command, folder) for command in commands] for _ in range(RUNS)]
-        wine, linux = map(statistics.median, zip(*runs, strict=True))
+        # A virtual machine may take twice as long to fill pages that it has just given back.
+        wine, linux = map(min, zip(*runs, strict=True))
         yield [name, harness.figure(wine), harness.figure(linux), f"{wine / linux:.2f}"]
 
 

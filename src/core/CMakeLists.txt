@@ -5,7 +5,6 @@ if(WIN32)
   set(do_in _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_) # see utf8_paths.cpp
   target_link_options(surewarp_core INTERFACE
     LINKER:--wrap=${do_in},--defsym=__wrap_${do_in}=surewarp_widen_utf8,--undefined=surewarp_widen_utf8)
-  target_link_libraries(surewarp_core PRIVATE shlwapi)
 else()
   surewarp_layer(core PACKAGES libisal nettle WITHOUT os/windows)
 endif()

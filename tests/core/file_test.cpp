@@ -4,6 +4,7 @@
 
 #include "core/file_test.hpp"
 #include "core/os/lock_file.hpp"
+#include "core/os/paths.hpp"
 #include "support/support.hpp"
 
 namespace surewarp {
@@ -22,6 +23,12 @@ TEST(OutputFile, NamesTooLittleRoomAndAMissingFolder) {
                          [&] { OutputFile(folder / "out").require_space(u64{1} << 60); }));
   EXPECT_TRUE(fails_with(ErrorKind::input, "no/out", [&] { write_file(folder / "no/out", ""); }));
   EXPECT_THAT(folder.names(), testing::IsEmpty());
+}
+
+TEST(Paths, APatternMatchesNoHiddenFile) {
+  const test::TemporaryFolder folder;
+  for (const char* name : {"chr 1.fa", "chr 1.fai", ".chr 2.fa"}) folder.write(name, "");
+  EXPECT_THAT(paths_matching(folder / "*r ?.fa"), ElementsAre(folder / "chr 1.fa"));
 }
 
 TEST(ReadFile, RefusesAFolderAndAFileOverTheLimit) {

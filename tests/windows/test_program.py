@@ -12,7 +12,7 @@ from wine import AWKWARD, EXE, PACKAGE, copy_of_exe, files_in, other_program, ru
 
 
 def test_the_package_needs_only_windows():
-    windows = {"advapi32", "kernel32", "msvcrt", "shlwapi", "user32"}
+    windows = {"advapi32", "kernel32", "msvcrt"}
     own = {path.stem for path in PACKAGE.glob("*.dll")}
     assert own == {"libgmp-10", "libnettle-8"}
     for binary in [EXE, *PACKAGE.glob("*.dll")]:

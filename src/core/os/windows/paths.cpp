@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "core/os/shared_library.hpp"
 #include "core/os/windows/win32.hpp"
 #include "core/text.hpp"
 
@@ -58,6 +59,9 @@ bool is_same_name(std::string_view name, std::string_view other) {
 /// Not by FindFirstFile, which also matches the files' short names. Only the last part of the
 /// path may be a pattern, as elsewhere on Windows.
 std::vector<fs::path> paths_matching(const fs::path& pattern) {
+  // Loaded only here, since it brings the libraries of windows and fonts along.
+  decltype(PathMatchSpecW)* matches = nullptr;
+  SharedLibrary::load("shlwapi.dll").value().bind(matches, "PathMatchSpecW");
   const fs::path folder = pattern.parent_path();
   std::vector<fs::path> paths;
   std::error_code fault;
@@ -66,7 +70,7 @@ std::vector<fs::path> paths_matching(const fs::path& pattern) {
     const fs::path name = entry->path().filename();
     const bool hidden =
         name.native().starts_with('.') && !pattern.filename().native().starts_with('.');
-    if (!hidden && PathMatchSpecW(name.c_str(), pattern.filename().c_str()) != 0) {
+    if (!hidden && matches(name.c_str(), pattern.filename().c_str()) != 0) {
       paths.push_back(folder / name);
     }
   }
@@ -75,7 +79,8 @@ std::vector<fs::path> paths_matching(const fs::path& pattern) {
 
 std::string native::comparable_name(const fs::path& path) {
   std::wstring name = path.filename().native();
-  CharLowerBuffW(name.data(), name.size());
+  const auto size = static_cast<int>(name.size());
+  LCMapStringW(LOCALE_INVARIANT, LCMAP_LOWERCASE, name.data(), size, name.data(), size);
   return fs::path(name).string();
 }
 
