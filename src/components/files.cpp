@@ -5,6 +5,7 @@
 #include "components/read/readers.hpp"
 #include "components/solve/solve.hpp"
 #include "components/write/outputs.hpp"
+#include "core/parallel.hpp"
 
 namespace surewarp::components {
 namespace {
@@ -83,6 +84,7 @@ Result of_file(const std::filesystem::path& path, const Options& options, const 
 
 Result of_files(const Paths& paths, const Options& options, const FileOptions& file) {
   const Job job(options.run);
+  const KeptThreads kept;
   check_options(options);
   const Paths inputs = list_inputs(paths);
   Outputs outputs(inputs, file);

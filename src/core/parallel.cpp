@@ -3,17 +3,89 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <mutex>
-#include <system_error>
 #include <thread>
 #include <vector>
 
+#include "core/os/fork.hpp"
+
 namespace surewarp {
 
+class KeptThreads::Helpers {
+ public:
+  Helpers() = default;
+  Helpers(const Helpers&) = delete;
+  Helpers& operator=(const Helpers&) = delete;
+
+  ~Helpers() {
+    {
+      const std::scoped_lock lock(mutex_);
+      is_closing_ = true;
+    }
+    called_.notify_all();
+  }
+
+  /// Not within their own work, nor in a child that a callback has forked.
+  [[nodiscard]] bool are_free() const { return work_ == nullptr && !made_.inherited(); }
+
+  /// `work` must not throw.
+  void run_beside_caller(unsigned count, const std::function<void()>& work) {
+    std::unique_lock lock(mutex_);
+    work_ = &work;
+    wanted_ = count;
+    lock.unlock();
+    called_.notify_all();
+    try {
+      while (threads_.size() < count) threads_.emplace_back([this] { serve(); });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others share the work
+    }
+    work();
+    lock.lock();
+    wanted_ = 0;
+    finished_.wait(lock, [&] { return running_ == 0; });
+    work_ = nullptr;
+  }
+
+ private:
+  void serve() {
+    for (std::unique_lock lock(mutex_);;) {
+      called_.wait(lock, [&] { return wanted_ > 0 || is_closing_; });
+      if (is_closing_) return;
+      --wanted_;
+      ++running_;
+      lock.unlock();
+      (*work_)();
+      lock.lock();
+      if (--running_ == 0) finished_.notify_one();
+    }
+  }
+
+  ForkMark made_;
+  std::mutex mutex_;
+  std::condition_variable called_;
+  std::condition_variable finished_;
+  const std::function<void()>* work_ = nullptr;
+  unsigned wanted_ = 0;
+  unsigned running_ = 0;
+  bool is_closing_ = false;
+  std::vector<std::jthread> threads_;  // last, so that they are joined first
+};
+
+namespace {
+
+thread_local KeptThreads::Helpers* kept_helpers = nullptr;
+
+}  // namespace
+
+KeptThreads::KeptThreads()
+    : helpers_(std::make_unique<Helpers>()), outer_(std::exchange(kept_helpers, helpers_.get())) {}
+
+KeptThreads::~KeptThreads() { kept_helpers = outer_; }
+
 void run_on_threads(unsigned threads, const std::function<void()>& work) {
+  if (threads <= 1) return work();
   std::mutex mutex;
   std::exception_ptr failure;
-  const auto guarded = [&, limit = MemoryCap::current()] {
+  const std::function<void()> guarded = [&, limit = MemoryCap::current()] {
     try {
       const MemoryCap cap(limit);
       work();
@@ -22,16 +94,10 @@ void run_on_threads(unsigned threads, const std::function<void()>& work) {
       if (!failure) failure = std::current_exception();
     }
   };
-  {
-    std::vector<std::jthread> helpers;
-    for (unsigned i = 1; i < threads; ++i) {
-      try {
-        helpers.emplace_back(guarded);
-      } catch (const std::system_error&) {
-        break;  // the threads that did start share the work
-      }
-    }
-    guarded();
+  if (kept_helpers != nullptr && kept_helpers->are_free()) {
+    kept_helpers->run_beside_caller(threads - 1, guarded);
+  } else {
+    KeptThreads::Helpers().run_beside_caller(threads - 1, guarded);
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -52,6 +118,41 @@ void parallel_ranges(unsigned threads, u64 size, u64 grain,
                      const std::function<void(u64, u64)>& work) {
   parallel_tasks(threads, divide_up(size, grain),
                  [&](u64 index) { work(index * grain, std::min(size, (index + 1) * grain)); });
+}
+
+SideThread::~SideThread() {
+  const std::scoped_lock lock(mutex_);
+  is_closing_ = true;
+  changed_.notify_all();
+}
+
+void SideThread::start(std::function<void()> step) {
+  finish();
+  if (!thread_.valid()) thread_ = start_thread([this] { serve(); });
+  const std::scoped_lock lock(mutex_);
+  step_ = std::move(step);
+  changed_.notify_all();
+}
+
+void SideThread::finish() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !step_; });
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void SideThread::serve() {
+  for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
+    changed_.wait(lock, [&] { return step_ || is_closing_; });
+    if (!step_) return;
+    lock.unlock();
+    try {
+      step_();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    lock.lock();
+    step_ = nullptr;
+  }
 }
 
 }  // namespace surewarp

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <future>
+#include <memory>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
@@ -11,7 +14,8 @@
 
 namespace surewarp {
 
-/// Runs `work` on `threads` threads, the caller's among them. Rethrows the first exception.
+/// Runs `work` on up to `threads` threads. The caller's is among them, and must be able to do all
+/// of it. Rethrows the first exception.
 void run_on_threads(unsigned threads, const std::function<void()>& work);
 
 /// Calls `task(0)` to `task(count - 1)`, each once. Tasks start in order, so one may wait for an
@@ -21,6 +25,21 @@ void parallel_tasks(unsigned threads, u64 count, const std::function<void(u64)>&
 /// Covers [0, size) with calls of `work(begin, end)`; each `begin` is a multiple of `grain`.
 void parallel_ranges(unsigned threads, u64 size, u64 grain,
                      const std::function<void(u64, u64)>& work);
+
+/// While it lives, the parallel calls of the thread that made it keep their helpers for the next.
+class KeptThreads {
+ public:
+  KeptThreads();
+  KeptThreads(const KeptThreads&) = delete;
+  KeptThreads& operator=(const KeptThreads&) = delete;
+  ~KeptThreads();
+
+  class Helpers;
+
+ private:
+  std::unique_ptr<Helpers> helpers_;
+  Helpers* outer_;
+};
 
 /// Runs `work` beside the caller. The future's destructor waits for it.
 template <class Work>
@@ -35,5 +54,30 @@ template <class Work>
     throw Error(ErrorKind::resource, "cannot start a thread: out of memory or of processes");
   }
 }
+
+/// One thread for steps that follow one another beside the caller. The destructor waits for it.
+class SideThread {
+ public:
+  SideThread() = default;
+  SideThread(const SideThread&) = delete;
+  SideThread& operator=(const SideThread&) = delete;
+  ~SideThread();
+
+  /// First finishes the step before.
+  void start(std::function<void()> step);
+
+  /// Waits for the last step, and rethrows its exception.
+  void finish();
+
+ private:
+  void serve();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::function<void()> step_;  // until it is done
+  std::exception_ptr failure_;
+  bool is_closing_ = false;
+  std::future<void> thread_;  // last, so that it is joined first
+};
 
 }  // namespace surewarp

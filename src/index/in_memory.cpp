@@ -35,6 +35,7 @@ Transform burrows_wheeler(std::string_view text, std::span<char> bwt,
                           const TransformOptions& options) {
   constexpr u32 kRarestSamples = u32{1} << 31;
   const Job job(options.run);
+  const KeptThreads kept;
   const bool sampled = options.sample_interval != 0;
   const u32 interval = sampled ? options.sample_interval : kRarestSamples;
   if (!std::has_single_bit(interval)) {
@@ -73,13 +74,13 @@ Transform burrows_wheeler(std::string_view text, std::span<char> bwt,
     if (sampled)
       result.samples.insert(result.samples.end(), held.samples.begin(), held.samples.end());
   };
-  std::future<void> storing;
+  SideThread storing;
   sorters.sort({words.data(), text.size()}, interval, [&](Slice& slice) {
-    if (storing.valid()) storing.get();
+    storing.finish();
     std::swap(held, slice);
-    storing = start_thread(store);
+    storing.start(store);
   });
-  storing.get();
+  storing.finish();
   return result;
 }
 

@@ -159,6 +159,7 @@ Result result_for(const Formats& formats, std::vector<fs::path> files, std::stri
 }
 
 Result build_from(const Job& job, Source& source, const Stems& stems, const Options& options) {
+  const KeptThreads kept;
   InputFacts facts = facts_of(source, options);
   IndexFiles files(job, stems, formats_to_write(options, facts), source.paths());
   const Formats& formats = files.formats();
@@ -221,6 +222,7 @@ Result build_from(const Job& job, Source& source, const Stems& stems, const Opti
 /// Checks the files that are there.
 Result check_found(const Job& job, const Stems& stems, const Formats& formats,
                    std::span<const fs::path> fasta) {
+  const KeptThreads kept;
   const IndexPaths paths = stems.paths_of(formats);
   check::Prover prover(job, paths);
   check_all(prover, formats, paths, fasta);

@@ -9,6 +9,7 @@
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 #include "core/words.hpp"
 #include "separation/files/checkpoint.hpp"
 #include "separation/fit/multistart.hpp"
@@ -196,6 +197,7 @@ StreamCounts fit_counts(const WorkUnit& unit, std::span<const Star> stars,
   Options model = options.model;
   model.expected_sets = (counts.most - counts.fewest + 1) * options.starts * kUsualEvaluations;
   const MemoryCap cap(model.run.memory);
+  const KeptThreads kept;
   Evaluator evaluator(largest, stars, model);
   const Job& job = evaluator.job();
   if (const std::string fault = footprint_fault(job, unit, stars); !fault.empty()) {

@@ -78,6 +78,7 @@ std::vector<Result> Model::evaluate(std::span<const double> parameters,
                                     const Checkpoint& checkpoint) {
   const auto use = use_exclusively(state_->busy);
   const MemoryCap cap(state_->job().options().memory);
+  const KeptThreads kept;
   const WorkUnit& unit = state_->unit();
   const u64 size = set_size(unit);
   const u64 count = count_sets(unit, parameters);

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <condition_variable>
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
@@ -89,6 +90,44 @@ TEST(Parallel, AFailureStopsTheRestAndReachesTheCaller) {
       if (task == 7) throw check_error("seven");
     });
   }));
+}
+
+/// Each thread waits for all the others.
+void meet(unsigned threads, const std::function<void()>& then) {
+  std::mutex mutex;
+  std::condition_variable arrived;
+  unsigned present = 0;
+  parallel_tasks(threads, threads, [&](u64) {
+    std::unique_lock lock(mutex);
+    ++present;
+    arrived.notify_all();
+    arrived.wait(lock, [&] { return present == threads; });
+    lock.unlock();
+    then();
+  });
+}
+
+TEST(Parallel, KeptThreadsServeLaterCallsButNotNestedOnes) {
+  thread_local int calls = 0;
+  std::atomic<int> served_before{0};
+  const KeptThreads kept;
+  meet(4, [] { calls = 1; });
+  meet(2, [] { meet(3, [] {}); });
+  EXPECT_THROW(meet(4, [] { throw check_error("all fail"); }), Error);
+  meet(6, [&] { served_before += calls; });
+  EXPECT_EQ(served_before, 4);
+}
+
+TEST(Parallel, ASideThreadKeepsItsStepsInOrderAndHandsOnAFailure) {
+  std::string order;
+  {
+    SideThread side;
+    for (const char letter : {'a', 'b', 'c'}) side.start([&, letter] { order += letter; });
+    side.start([] { throw check_error("fourth"); });
+    EXPECT_TRUE(fails_with(ErrorKind::check, "fourth", [&] { side.start([&] { order += '!'; }); }));
+    side.start([&] { order += 'd'; });
+  }
+  EXPECT_EQ(order, "abcd");
 }
 
 TEST(Memory, MoreThanThereIsIsRefusedWithTheAmounts) {

@@ -127,20 +127,19 @@ class BlockWriter {
   void add(const Slice& slice) {
     const std::string_view bytes = bytes_of(cutter_.add(slice));
     cutter_.set_aside();
-    if (writing_.valid()) writing_.get();
-    writing_ = start_thread([this, bytes] { section_.write(bytes); });
+    writing_.start([this, bytes] { section_.write(bytes); });
   }
 
   /// Returns where the file goes on after the complete blocks, and the symbols that are left.
   [[nodiscard]] std::pair<Section, typename BlockCutter<Layout>::Rest> finish() {
-    writing_.get();
+    writing_.finish();
     return {section_, cutter_.rest()};
   }
 
  private:
   Section section_;
   BlockCutter<Layout> cutter_;
-  std::future<void> writing_;
+  SideThread writing_;
 };
 
 }  // namespace surewarp::index

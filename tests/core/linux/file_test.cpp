@@ -11,11 +11,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <latch>
 #include <thread>
 
 #include "core/file_test.hpp"
 #include "core/os/lock_file.hpp"
 #include "core/os/system.hpp"
+#include "core/parallel.hpp"
 #include "support/support.hpp"
 
 namespace surewarp {
@@ -56,6 +58,17 @@ void in_a_child(const std::function<void()>& action) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+TEST(Parallel, AChildDoesNotCountOnItsParentsThreads) {
+  const KeptThreads kept;
+  parallel_tasks(2, 2, [](u64) {});
+  in_a_child([] {
+    alarm(60);
+    std::latch both(2);
+    parallel_tasks(2, 2, [&](u64) { both.arrive_and_wait(); });
+    _exit(0);
+  });
 }
 
 TEST(OutputFile, ReplacesItsPredecessorOnlyOnCommitAlsoOnNfs) {
