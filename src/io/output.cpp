@@ -79,14 +79,15 @@ bool replaces(const std::filesystem::path& output, const std::filesystem::path& 
 
 void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,
                  const std::function<void(u64, u64, std::string&)>& format) {
-  constexpr u64 kMaxShareLines = 64 * kKiB;
+  constexpr u64 kMaxShareLines = 16 * kKiB;
   constexpr u64 kMaxShares = 32;
   std::vector<std::string> texts(std::min(kMaxShares, 2 * u64{job.threads()}));
   // A string that grows takes up to three times its size. The first shares tell a line's length.
   const u64 share_bytes = available_host_memory() / 4 / texts.size();
   u64 share_lines = 64;
+  const KeptThreads kept;
   for (u64 done = 0; done < count;) {
-    job.progress(stage, done, count);
+    if (!stage.empty()) job.progress(stage, done, count);
     const u64 lines = std::min<u64>(texts.size() * share_lines, count - done);
     parallel_ranges(job.threads(), lines, share_lines, [&](u64 begin, u64 end) {
       // Filled apart, since neighbours in `texts` share a cache line.

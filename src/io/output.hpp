@@ -32,7 +32,7 @@ void check_outputs(const std::vector<std::filesystem::path>& inputs,
                             const std::filesystem::path& input);
 
 /// Formats `count` lines on all threads and writes them in order. `format(begin, end, text)`
-/// appends some of them to `text`.
+/// appends some of them to `text`. Without a `stage` no progress is reported.
 void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,
                  const std::function<void(u64, u64, std::string&)>& format);
 

@@ -133,17 +133,17 @@ Result scan_pieces(const Job& job, const Plan& plan, bool verify, const Locator&
   const std::array outputs{host_array<char>(piece * output_bytes),
                            host_array<char>(piece * output_bytes)};
 
-  std::future<void> writing;  // of one piece, while the next is read and scanned
+  const KeptThreads kept;
+  SideThread writing;  // of one piece, while the next is read and scanned
   for (u64 turn = 0;; turn ^= 1) {
     const u64 size = source.read(elements.data(), scanner.next_size());
     if (size == 0) break;
     char* scanned = outputs[turn].data();
     const auto marked = segments.next(size);
     scanner.scan_next(elements.data(), scanned, size, marked.segments, marked.origin);
-    if (writing.valid()) writing.get();
-    writing = start_thread([&writer, scanned, size] { writer.write(scanned, size); });
+    writing.start([&writer, scanned, size] { writer.write(scanned, size); });
   }
-  if (writing.valid()) writing.get();
+  writing.finish();
   segments.finish();
   return scanner.result();
 }
@@ -169,7 +169,7 @@ Result scan_file(const std::filesystem::path& input, const std::filesystem::path
   const bool by_rows = axis && axis_of(facts.shape, *axis) + 1 == facts.shape.size();
   check_initial_has_a_place(options, segments.segmented() || (segments.row_length() > 0 && !axis));
   const bool keeps_shape = axis || files.rows;
-  Sink sink(output, format, plan.output_type,
+  Sink sink(job, output, format, plan.output_type,
             output_shape(facts, keeps_shape, axis, options.include_initial));
 
   Result result;

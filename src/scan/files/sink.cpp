@@ -1,5 +1,6 @@
 #include "scan/files/sink.hpp"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <functional>
@@ -20,9 +21,9 @@ std::optional<Format> format_by_extension(const std::filesystem::path& path) {
   return std::nullopt;
 }
 
-Sink::Sink(const std::filesystem::path& path, Format format, Type type,
+Sink::Sink(const Job& job, const std::filesystem::path& path, Format format, Type type,
            const std::optional<std::vector<u64>>& shape)
-    : file_(path), format_(format), type_(type), count_is_known_(shape.has_value()) {
+    : job_(job), file_(path), format_(format), type_(type), count_is_known_(shape.has_value()) {
   if (format == Format::npy) {
     if (type == Type::bfloat16)
       throw input_error(".npy has no bfloat16; pass --format raw or text");
@@ -57,24 +58,26 @@ void Sink::write(const void* elements, u64 count) {
 
 /// A float gets the fewest digits that read back as itself.
 void Sink::write_text(const void* elements, u64 count) {
-  constexpr i64 kLongestLine = 64;
-  std::string text(kMiB, '\0');
-  char* const last = text.data() + text.size();
+  constexpr u64 kLongestNumber = 30;
+  constexpr u64 kLongestLine = 2 * kLongestNumber + 3;
   with_type(type_, [&](auto stored) {
     const auto* values = static_cast<const decltype(stored)*>(elements);
-    for (u64 i = 0; i < count;) {
-      char* end = text.data();
-      for (; i < count && last - end > kLongestLine; ++i) {
-        end = std::to_chars(end, last, number_of(values[i])).ptr;
-        if constexpr (kIsComplex<decltype(stored)>) {  // as Python reads it
-          if (!std::signbit(values[i].imaginary)) *end++ = '+';
-          end = std::to_chars(end, last, values[i].imaginary).ptr;
-          *end++ = 'j';
+    io::write_lines(job_, file_, "", count, [values](u64 i, u64 limit, std::string& text) {
+      std::array<char, 64 * kLongestLine> lines;
+      while (i < limit) {
+        char* end = lines.data();
+        for (; i < limit && end < &lines[lines.size() - kLongestLine]; ++i) {
+          end = std::to_chars(end, end + kLongestNumber, number_of(values[i])).ptr;
+          if constexpr (kIsComplex<decltype(stored)>) {  // as Python reads it
+            if (!std::signbit(values[i].imaginary)) *end++ = '+';
+            end = std::to_chars(end, end + kLongestNumber, values[i].imaginary).ptr;
+            *end++ = 'j';
+          }
+          *end++ = '\n';
         }
-        *end++ = '\n';
+        text.append(lines.data(), end);
       }
-      file_.write({text.data(), end});
-    }
+    });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/job.hpp"
 #include "core/os/file.hpp"
 #include "scan/plan/types.hpp"
 
@@ -15,7 +16,7 @@ namespace surewarp::scan {
 class Sink {
  public:
   /// `shape` is missing while the count is unknown.
-  Sink(const std::filesystem::path& path, Format format, Type type,
+  Sink(const Job& job, const std::filesystem::path& path, Format format, Type type,
        const std::optional<std::vector<u64>>& shape);
 
   void write(const void* elements, u64 count);
@@ -25,6 +26,7 @@ class Sink {
   void write_header_once();
   void write_text(const void* elements, u64 count);
 
+  const Job& job_;
   OutputFile file_;
   Format format_;
   Type type_;
