@@ -78,6 +78,19 @@ u64 lines_of_a_panel(const Plan& plan, const Layout& layout, std::optional<RowHo
   return std::min({lines, round_up(of_a_block, multiple), most});
 }
 
+/// Takes `grain` tasks at a time from those that are left. A failure leaves none.
+template <class Work>
+void take_tasks(std::atomic<u64>& next, u64 tasks, u64 grain, const Work& work) {
+  try {
+    for (u64 first = 0; (first = next.fetch_add(grain)) < tasks;) {
+      for (u64 task = first; task < std::min(first + grain, tasks); ++task) work(task);
+    }
+  } catch (...) {
+    next = tasks;
+    throw;
+  }
+}
+
 }  // namespace
 
 Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
@@ -109,29 +122,22 @@ Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
       scan.scan(start, size);
       if (after) after(size * scan.line_count());
     };
-    try {
-      for (u64 first = 0; (first = next.fetch_add(grain)) < tasks;) {
-        for (u64 task = first; task < std::min(first + grain, tasks); ++task) {
-          const u64 first_line = task % panels * width;
-          const u64 line_count = std::min(width, lines - first_line);
-          if (short_lines && short_lines->scan(first_line, line_count)) {
-            if (after) after(line_count * length);
-            continue;
-          }
-          scan.choose(first_line, line_count);
-          if (chains.empty()) {
-            for (u64 start = 0; start < length; start += section) scan_section(start);
-            continue;
-          }
-          const u64 turn = task / panels;
-          chains[task % panels].take_turn(scan, turn, section, turn + 1 == sections);
-          scan_section(turn * section);
-        }
+    take_tasks(next, tasks, grain, [&](u64 task) {
+      const u64 first_line = task % panels * width;
+      const u64 line_count = std::min(width, lines - first_line);
+      if (short_lines && short_lines->scan(first_line, line_count)) {
+        if (after) after(line_count * length);
+        return;
       }
-    } catch (...) {
-      next = tasks;
-      throw;
-    }
+      scan.choose(first_line, line_count);
+      if (chains.empty()) {
+        for (u64 start = 0; start < length; start += section) scan_section(start);
+        return;
+      }
+      const u64 turn = task / panels;
+      chains[task % panels].take_turn(scan, turn, section, turn + 1 == sections);
+      scan_section(turn * section);
+    });
     finish_writes();
   });
   return shared.outcome();
