@@ -4,7 +4,6 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <shared_mutex>
 #include <utility>
 
 #include "components/arrow/id_columns.hpp"
@@ -13,6 +12,7 @@
 #include "components/check/check.hpp"
 #include "components/graph/edge_store.hpp"
 #include "components/solve/solve.hpp"
+#include "core/os/shared_mutex.hpp"
 #include "device/cpu_executor.hpp"
 #include "surewarp/components_table.hpp"
 
@@ -114,7 +114,7 @@ class SlotGraph {
   std::unique_ptr<Engine> engine_;  // for weak components
   std::optional<WeakChecker> checker_;
   EdgeStore store_;  // for strong ones
-  std::shared_mutex growth_;
+  SharedMutex growth_;
   std::atomic<u64> reserved_{0};
   std::atomic<u64> edges_{0};
 };

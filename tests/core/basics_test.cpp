@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <thread>
 
 #include "core/errors.hpp"
 #include "core/hash.hpp"
 #include "core/job.hpp"
 #include "core/os/memory.hpp"
 #include "core/os/process.hpp"
+#include "core/os/shared_mutex.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "support/support.hpp"
@@ -128,6 +130,26 @@ TEST(Parallel, ASideThreadKeepsItsStepsInOrderAndHandsOnAFailure) {
     side.start([&] { order += 'd'; });
   }
   EXPECT_EQ(order, "abcd");
+}
+
+TEST(Parallel, ASharedMutexKeepsItsFirstTwoUsersApart) {
+  std::vector<SharedMutex> mutexes(1000);
+  std::atomic<u64> arrivals{0};
+  std::atomic<int> inside{0};
+  std::atomic<int> overlaps{0};
+  const auto visit = [&](auto /*lock*/) {
+    if (++inside > 1) ++overlaps;
+    std::this_thread::yield();
+    --inside;
+  };
+  parallel_tasks(2, 2, [&](u64 thread) {
+    for (u64 round = 0; round < mutexes.size(); ++round) {
+      for (++arrivals; arrivals < 2 * (round + 1);) std::this_thread::yield();
+      SharedMutex& mutex = mutexes[round];
+      thread == 0 ? visit(std::unique_lock(mutex)) : visit(std::shared_lock(mutex));
+    }
+  });
+  EXPECT_EQ(overlaps, 0);
 }
 
 TEST(Memory, MoreThanThereIsIsRefusedWithTheAmounts) {

@@ -3,11 +3,11 @@
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <shared_mutex>
 #include <span>
 #include <thread>
 
 #include "components/read/source.hpp"
+#include "core/os/shared_mutex.hpp"
 
 namespace surewarp::components {
 
@@ -59,7 +59,7 @@ class IdTable {
   bool bipartite_;
   EdgeSink* sink_;
   u64 most_direct_;
-  std::shared_mutex growth_;
+  SharedMutex growth_;
   u64 direct_ = 0;   // the ids below it are their own slots; fixed once there are cells
   Array<u32> seen_;  // a bitmap of those
   std::mutex own_mutex_;
