@@ -3,8 +3,9 @@
 Mici builds each chain's trajectories and tunes its step. A chain is a greenlet, which waits at each
 leapfrog step until all have come to one, so that the device gets their parameter sets in a batch.
 Trajectories bounce off the bounds (Neal 2011, section 5.5.1): a transform to unbounded coordinates
-would bend the posterior's ridges. The metric is that of the sampler nutpie:
-the geometric mean of the draws' covariance and the inverse of their gradients'.
+would bend the posterior's ridges. In a narrow part of the posterior a step is split, as in WALNUTS
+(Bou-Rabee, Carpenter, Kleppe and Liu 2025). The metric is that of the sampler nutpie: the geometric
+mean of the draws' covariance and the inverse of their gradients'.
 """
 
 import math
@@ -16,6 +17,7 @@ from typing import Any
 import numpy as np
 from greenlet import getcurrent, greenlet
 from mici.adapters import DualAveragingStepSizeAdapter
+from mici.errors import HamiltonianDivergenceError, NonReversibleStepError
 from mici.transitions import MultinomialDynamicIntegrationTransition
 
 from ._prior import LogLikelihood, Prior
@@ -24,6 +26,8 @@ _WARM_UP = 10, 20, 40, 15
 """Draws of each chain between changes of the metric."""
 _ACCEPTANCE = 0.88
 _MAX_TREE_DEPTH = 8
+_MAX_ENERGY_ERROR = 2.0  # of one step
+_SPLITS = 1, 2, 4, 8, 16, 32, 64
 _MAX_BOUNCES = 100
 _DIFFERENCE = 1e-4  # of the prior's spread
 
@@ -50,6 +54,27 @@ def _stepped(state: _State, time: float) -> _State:
     return result
 
 
+def _stepped_steadily(state: _State, time: float, parts: int) -> _State | None:
+    """None if the energies on the way differ too much, which holds alike for the way back."""
+    energies = [state.energy]
+    for _ in range(parts):
+        state = _stepped(state, time / parts)
+        if not all(abs(state.energy - each) <= _MAX_ENERGY_ERROR for each in energies):
+            return None
+        energies.append(state.energy)
+    return state
+
+
+def _split_step(state: _State, time: float) -> _State:
+    """In as few parts as keep it steady. The draws are exact only if the way back takes as many."""
+    for tried, parts in enumerate(_SPLITS):
+        if end := _stepped_steadily(state, time, parts):
+            if any(_stepped_steadily(end, -time, fewer) for fewer in _SPLITS[:tried]):
+                raise NonReversibleStepError
+            return end
+    raise HamiltonianDivergenceError
+
+
 def _turns_back(_: object, first: _State, last: _State, momentum: Any) -> bool:
     return bool(first.velocity.dot(momentum) < 0 or last.velocity.dot(momentum) < 0)
 
@@ -59,6 +84,7 @@ class _Chain:
 
     def __init__(self, state: _State, rng: np.random.Generator) -> None:
         self.state, self.step_size, self._rng = state, 0.5, rng
+        self._is_tuning = True
         self.draws: list[tuple[_State, bool]] = []
         """Each with whether its trajectory diverged."""
 
@@ -66,7 +92,8 @@ class _Chain:
         return state.energy
 
     def step(self, state: _State) -> _State:
-        return _stepped(state, state.dir * self.step_size)
+        # Splitting would hide from the tuner that the step is too long.
+        return (_stepped if self._is_tuning else _split_step)(state, state.dir * self.step_size)
 
     def advance(self, count: int, root: Any, tune: bool) -> None:
         """`root` is a square root of the covariance that the metric inverts."""
@@ -78,6 +105,7 @@ class _Chain:
             log_step_size_reg_target=np.log(self.step_size),
             log_step_size_reg_coefficient=0.2,  # a steadier step than Stan's, for short windows
         )
+        self._is_tuning = tune
         tuning, to_momentum = None, np.linalg.inv(root).T
         for _ in range(count):
             noise = self._rng.standard_normal(len(root))
@@ -234,12 +262,6 @@ class Sampler:
                 settled = slice(-count * 3 // 4, None)
                 self._adapt_metric([s for chain in self._chains for s, _ in chain.draws[settled]])
         for chain in self._chains:
-            chain.draws.clear()
-
-    def shorten_steps(self) -> None:
-        """The draws so far then count as warming up."""
-        for chain in self._chains:
-            chain.step_size /= 2
             chain.draws.clear()
 
     def draw(self, total: int) -> tuple[Any, int]:

@@ -16,7 +16,6 @@ _FIRST_DRAWS = 50
 _MOST_R_HAT = 1.01
 _TAIL_SIZE = 400
 _MOST_DIVERGING = 0.01
-_RETRIES = 2
 # Of the natural log. An error of this spread moves a mean by no more deviations than that.
 _MOST_ROUGHNESS = 0.05
 _CHECKED_DRAWS = 32
@@ -84,7 +83,7 @@ def sample(
         sampler.warm_up()
         return sampler
 
-    sampler, retries = warmed_up(), _RETRIES
+    sampler = warmed_up()
     length = first_length = min(_FIRST_DRAWS, max_draws)
     while True:
         sets, divergences = sampler.draw(length)
@@ -104,21 +103,15 @@ def sample(
         needed = length * max(shortfalls.values(), default=1)
         is_hopeless = 8 * length >= max_draws and needed > 10 * max_draws
         is_last = not shortfalls or length == max_draws or is_hopeless
-        # Early on, only a share that cannot be chance is worth a new beginning.
-        diverges = divergences > _MOST_DIVERGING * chains * length * (1 if is_last else 4)
         if rough and (is_last or length == first_length) and is_too_rough(posterior.sets):
             _logger.info("single precision is too rough for these stars; starting again in double")
             rough = False
             sampler, length = warmed_up(), first_length
-        elif diverges and retries:
-            _logger.info("%d trajectories diverged; starting again with shorter steps", divergences)
-            sampler.shorten_steps()
-            retries, length = retries - 1, first_length
         elif is_last:
             break
         else:
             length = int(min(np.clip(needed, 1.1 * length, 1.4 * length), max_draws))
     posterior.doubts.extend(shortfalls)
-    if diverges:
+    if divergences > _MOST_DIVERGING * chains * length:
         posterior.doubts.append(f"{divergences} of {chains * length} trajectories diverged")
     return posterior

@@ -35,10 +35,10 @@ def posterior(model):
     return model.sample(model.parameters, effective=400, chains=4, bounds=bounds)
 
 
-def sample_of(log_likelihood, limits=LIMITS):
+def sample_of(log_likelihood, limits=LIMITS, max_draws=2000):
     """Under a likelihood whose posterior is known."""
     prior = need("surewarp._prior").Prior(START, limits, FRAME)
-    run = {"effective": 400, "chains": 4, "max_draws": 2000, "seed": 0}
+    run = {"effective": 400, "chains": 4, "max_draws": max_draws, "seed": 0}
     names = list("abcdefgh")
     return need("surewarp._sampling").sample(prior, names, log_likelihood, **run, report=print)
 
@@ -65,6 +65,34 @@ def test_a_peak_beyond_a_bound_is_cut_off_and_a_poor_rough_likelihood_is_dropped
 
     found = sample_of(log_likelihood, np.vstack([LIMITS[0], np.c_[START, START][1:]]))
     assert_follows(found.draws[:, 0], scipy.stats.truncnorm(-13, -0.5, 1.002, 0.004).cdf)
+
+
+def test_no_trajectory_diverges_in_the_neck_of_a_funnel():
+    def log_likelihood(sets, rough):
+        height = (sets[:, 1] - 0.65) / 0.06
+        width = 0.02 * np.exp(height)
+        away = (sets[:, 2] + 1) / width
+        gradients = np.zeros(sets.shape)
+        gradients[:, 1:3] = np.c_[(away**2 - height - 1) / 0.06, -away / width]
+        return -(height**2 + away**2) / 2 - height, gradients
+
+    limits = np.c_[START, START]
+    limits[1:3] = (0.3, 1), (-3, 1)
+    found = sample_of(log_likelihood, limits)
+    assert found.divergences == 0
+    height = (found.draws[:, 0] - 0.65) / 0.06
+    assert_follows(height, scipy.stats.norm.cdf)
+    assert_follows((found.draws[:, 1] + 1) / (0.02 * np.exp(height)), scipy.stats.norm.cdf)
+
+
+def test_a_cliff_that_no_step_can_follow_is_reported():
+    def log_likelihood(sets, rough):
+        return np.where(sets[:, 1] < 0.65, 0, np.nan), np.zeros(sets.shape)
+
+    limits = np.c_[START, START]
+    limits[1] = LIMITS[1]
+    found = sample_of(log_likelihood, limits, max_draws=20)
+    assert not found.converged and found.doubts[-1].endswith("trajectories diverged")
 
 
 def test_the_samplers_coordinates_have_the_right_gradient(model):
