@@ -24,10 +24,11 @@ from ._prior import LogLikelihood, Prior
 
 _WARM_UP = 10, 20, 40, 15
 """Draws of each chain between changes of the metric."""
-_ACCEPTANCE = 0.88
+_ACCEPTANCE = 0.8
+"""The mean of exp(-|error of energy|) that whole steps are tuned to."""
 _MAX_TREE_DEPTH = 8
 _MAX_ENERGY_ERROR = 2.0  # of one step
-_SPLITS = 1, 2, 4, 8, 16, 32, 64
+_SPLITS = 2, 4, 8, 16, 32, 64
 _MAX_BOUNCES = 100
 _DIFFERENCE = 1e-4  # of the prior's spread
 
@@ -69,7 +70,7 @@ def _split_step(state: _State, time: float) -> _State:
     """In as few parts as keep it steady. The draws are exact only if the way back takes as many."""
     for tried, parts in enumerate(_SPLITS):
         if end := _stepped_steadily(state, time, parts):
-            if any(_stepped_steadily(end, -time, fewer) for fewer in _SPLITS[:tried]):
+            if any(_stepped_steadily(end, -time, fewer) for fewer in (1, *_SPLITS[:tried])):
                 raise NonReversibleStepError
             return end
     raise HamiltonianDivergenceError
@@ -84,7 +85,9 @@ class _Chain:
 
     def __init__(self, state: _State, rng: np.random.Generator) -> None:
         self.state, self.step_size, self._rng = state, 0.5, rng
-        self._is_tuning = True
+        self._may_split = True
+        self._acceptances: list[float] = []
+        """Of this trajectory's steps."""
         self.draws: list[tuple[_State, bool]] = []
         """Each with whether its trajectory diverged."""
 
@@ -92,8 +95,12 @@ class _Chain:
         return state.energy
 
     def step(self, state: _State) -> _State:
-        # Splitting would hide from the tuner that the step is too long.
-        return (_stepped if self._is_tuning else _split_step)(state, state.dir * self.step_size)
+        time = state.dir * self.step_size
+        if not self._may_split:
+            return _stepped(state, time)
+        whole = _stepped_steadily(state, time, 1)
+        self._acceptances.append(math.exp(-abs(whole.energy - state.energy)) if whole else 0)
+        return whole or _split_step(state, time)
 
     def advance(self, count: int, root: Any, tune: bool) -> None:
         """`root` is a square root of the covariance that the metric inverts."""
@@ -102,10 +109,10 @@ class _Chain:
         )
         tuner = DualAveragingStepSizeAdapter(
             _ACCEPTANCE,
+            adapt_stat_func=lambda _: np.mean(self._acceptances),
             log_step_size_reg_target=np.log(self.step_size),
             log_step_size_reg_coefficient=0.2,  # a steadier step than Stan's, for short windows
         )
-        self._is_tuning = tune
         tuning, to_momentum = None, np.linalg.inv(root).T
         for _ in range(count):
             noise = self._rng.standard_normal(len(root))
@@ -114,7 +121,10 @@ class _Chain:
                 self.state, mom=to_momentum @ noise, velocity=root @ noise, energy=energy
             )
             if tune and tuning is None:
+                self._may_split = False  # it lengthens the step until the error shows
                 tuning = tuner.initialize(state, nuts)
+                self._may_split = True
+            self._acceptances.clear()
             self.state, statistics = nuts.sample(state, self._rng)
             if tune:
                 tuner.update(tuning, self.state, statistics, nuts)
