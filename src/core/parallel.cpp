@@ -76,10 +76,15 @@ thread_local KeptThreads::Helpers* kept_helpers = nullptr;
 
 }  // namespace
 
-KeptThreads::KeptThreads()
-    : helpers_(std::make_unique<Helpers>()), outer_(std::exchange(kept_helpers, helpers_.get())) {}
+KeptThreads::KeptThreads() {
+  if (kept_helpers != nullptr) return;
+  helpers_ = std::make_unique<Helpers>();
+  kept_helpers = helpers_.get();
+}
 
-KeptThreads::~KeptThreads() { kept_helpers = outer_; }
+KeptThreads::~KeptThreads() {
+  if (helpers_) kept_helpers = nullptr;
+}
 
 void run_on_threads(unsigned threads, const std::function<void()>& work) {
   if (threads <= 1) return work();

@@ -37,8 +37,7 @@ class KeptThreads {
   class Helpers;
 
  private:
-  std::unique_ptr<Helpers> helpers_;
-  Helpers* outer_;
+  std::unique_ptr<Helpers> helpers_;  // null within the life of another, whose helpers serve
 };
 
 /// Runs `work` beside the caller. The future's destructor waits for it.

@@ -113,7 +113,10 @@ TEST(Parallel, KeptThreadsServeLaterCallsButNotNestedOnes) {
   thread_local int calls = 0;
   std::atomic<int> served_before{0};
   const KeptThreads kept;
-  meet(4, [] { calls = 1; });
+  {
+    const KeptThreads inner;
+    meet(4, [] { calls = 1; });
+  }
   meet(2, [] { meet(3, [] {}); });
   EXPECT_THROW(meet(4, [] { throw check_error("all fail"); }), Error);
   meet(6, [&] { served_before += calls; });
