@@ -2,6 +2,7 @@
 # Builds surewarp.exe from Debian, with mingw-w64, in build-windows/.
 #
 #   scripts/windows.sh zip           makes the package there
+#   scripts/windows.sh build         makes that and the tests
 #   scripts/windows.sh test [...]    tests it and the library under Wine; the rest goes to ctest
 #   scripts/windows.sh bench         times it under Wine
 #
@@ -31,9 +32,10 @@ start_wine() {
   export WINEPREFIX=$build/wine WINEDEBUG=-all LC_ALL=C.UTF-8 \
     WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
   mkdir -p "$WINEPREFIX"
-  trap 'wineserver --kill || true' EXIT
-  wineserver --persistent </dev/null &>/dev/null
-  wine wineboot </dev/null &>/dev/null
+  trap 'wineserver --kill && wineserver --wait || true' EXIT
+  # Both leave processes behind, which would hold a pipe open.
+  { wineserver --persistent && WINEDEBUG=fixme-all wine wineboot; } </dev/null &>"$build/wine.log" ||
+    { cat "$build/wine.log" && echo "Wine did not start." && exit 1; } >&2
 }
 
 case ${1:-} in
@@ -41,6 +43,7 @@ case ${1:-} in
     build_with OFF
     echo "$build"/*.zip
     ;;
+  build) build_with ON ;;
   test)
     build_with ON
     start_wine
@@ -51,5 +54,5 @@ case ${1:-} in
     start_wine
     /usr/bin/python3 bench/windows.py "${@:2}"
     ;;
-  *) sed -n '2,8s/^# \?//p' scripts/windows.sh >&2 && exit 2 ;;
+  *) sed -n '2,9s/^# \?//p' scripts/windows.sh >&2 && exit 2 ;;
 esac
