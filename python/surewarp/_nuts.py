@@ -29,8 +29,8 @@ _ACCEPTANCE = 0.8
 _MAX_TREE_DEPTH = 8
 _MAX_ENERGY_ERROR = 2.0  # of one step
 _SPLITS = 2, 4, 8, 16, 32, 64
-_MAX_BOUNCES = 100
-_DIFFERENCE = 1e-4  # of the prior's spread
+_STRIDES = 128  # of a step that meets a wall
+_DIFFERENCE = 1e-4  # of a spread
 
 
 @dataclass(slots=True)
@@ -142,20 +142,6 @@ class _Chain:
                 self.state = other
 
 
-def _may_cross(a: Any, b: Any, c: Any) -> Any:
-    """False where a + b t + c t^2 is sure to stay positive for t from 0 to 1."""
-    return a + np.minimum(b, 0) + np.minimum(c, 0) < 0
-
-
-def _crossing(a: float, b: float, c: float) -> float:
-    """The t from 0 on at which a + b t + c t^2 falls through 0."""
-    a = max(a, 0)  # rounding can leave a point just beyond the wall that it has met
-    if (b >= 0 and c >= 0) or b * b < 4 * a * c:
-        return math.inf
-    root = math.sqrt(b * b - 4 * a * c)
-    return 2 * a / (root - b) if b < 0 else (b + root) / (-2 * c)
-
-
 def _power(matrix: Any, exponent: float) -> Any:
     """Of a symmetric matrix, with any negative eigenvalues made positive."""
     values, vectors = np.linalg.eigh(matrix)
@@ -184,53 +170,60 @@ class Sampler:
     def _first_root(self, exact: LogLikelihood) -> Any:
         """From the curvature, the prior where the stars say nothing, and the slope at a bound."""
         origin, spread = self._prior.origin, self._prior.spread
-        moves = _DIFFERENCE * np.diag(spread)
-        signs = np.where((sum(self._clearance(origin, moves)) < 0).any(axis=1), -1, 1)[:, None]
+        moves = _DIFFERENCE * spread.T
+        signs = np.where(self._are_outside(origin + moves), -1, 1)[:, None]
         points = np.vstack([origin, origin + signs * moves])
         unmirrored = np.zeros((len(points), self._prior.switches), bool)
-        slopes = self._prior.log_posterior(points, unmirrored, exact)[1] * spread
+        slopes = self._prior.log_posterior(points, unmirrored, exact)[1] @ spread
         curvature = signs * (slopes[1:] - slopes[0]) / _DIFFERENCE
         precision = _power(curvature + curvature.T, 1) / 2 + np.diag(1 + slopes[0] ** 2)
-        return spread[:, None] * _power(precision, -0.5)
+        return spread @ _power(precision, -0.5)
 
     def _set_root(self, root: Any) -> None:
         self._root, self._covariance = root, root @ root.T
+        nudges = _DIFFERENCE * np.linalg.norm(root, axis=1)
+        self._nudges = np.vstack([0 * nudges, np.diag(nudges)])
 
-    def _clearance(self, points: Any, moves: Any) -> tuple[Any, Any, Any]:
-        """From each wall, as the coefficients of a quadratic in the share of the move."""
-        a, b, c = self._prior.walls
-        return (
-            a + points.dot(b.T) + (points * points).dot(c.T),
-            moves.dot(b.T) + 2 * (points * moves).dot(c.T),
-            (moves * moves).dot(c.T),
-        )
+    def _are_outside(self, points: Any) -> Any:
+        return (self._prior.clearances(points) < 0).any(axis=0)
 
     def _bounce(self, point: Any, momentum: Any, time: float) -> tuple[Any, Any]:
-        start = point, -momentum
-        _, linear, square = self._prior.walls
-        for _ in range(_MAX_BOUNCES):
-            move = time * self._covariance.dot(momentum)
-            a, b, c = self._clearance(point, move)
-            near = _may_cross(a, b, c).nonzero()[0]
-            share, wall = min(((_crossing(a[k], b[k], c[k]), k) for k in near), default=(1, 0))
-            if share >= 1:
-                return point + move, momentum
-            point, time = point + share * move, time * (1 - share)
-            normal = linear[wall] + 2 * square[wall] * point
+        """A step whose end lies outside goes in strides, and is reflected where one ends outside.
+
+        That needs no exact crossing (Skilling 2012). If the way back would differ, it turns back.
+        """
+        back, left = (point, -momentum), _STRIDES
+        while left > 0:
+            stride = time / _STRIDES * self._covariance.dot(momentum)
+            path = point + np.append(np.arange(1, left + 1), left - _STRIDES)[:, None] * stride
+            outside = self._are_outside(path)
+            first = outside[:-1].argmax()
+            if not outside[first]:
+                return (path[-2], momentum) if outside[-1] else back
+            if first == 0 and left < _STRIDES:
+                return back
+            point, left = path[first], left - first - 1
+            near = self._prior.clearances(point + self._nudges)
+            wall = near[near[:, 0].argmin()]
+            normal = (wall[1:] - wall[0]) / self._nudges[1:].diagonal()
+            if not normal.any():  # too far out for the nudges to show
+                return back
             turned = self._covariance.dot(normal)
             momentum = momentum - 2 * turned.dot(momentum) / turned.dot(normal) * normal
-        return start  # turning back keeps the step reversible
+        return back
+
+    def _drift(self, points: Any, momenta: Any, times: Any) -> tuple[Any, Any]:
+        ends, momenta = points + times * (momenta @ self._covariance), momenta.copy()
+        for k in self._are_outside(ends).nonzero()[0]:
+            ends[k], momenta[k] = self._bounce(points[k], momenta[k], times[k, 0])
+        return ends, momenta
 
     def _leapfrog(self, steps: list[tuple[_State, float]]) -> Iterable[_State]:
         rows = np.array([(state.pos, state.mom, state.gradient) for state, _ in steps])
         points, momenta, gradients = rows.swapaxes(0, 1)
         mirrored = np.array([state.mirrored for state, _ in steps])
         times = np.array([[time] for _, time in steps])
-        momenta = momenta + times / 2 * gradients
-        moves = times * (momenta @ self._covariance)
-        ends = points + moves
-        for k in _may_cross(*self._clearance(points, moves)).any(axis=1).nonzero()[0]:
-            ends[k], momenta[k] = self._bounce(points[k], momenta[k], times[k, 0])
+        ends, momenta = self._drift(points, momenta + times / 2 * gradients, times)
         densities, gradients = self._prior.log_posterior(ends, mirrored, self._log_likelihood)
         momenta += times / 2 * gradients
         velocities = momenta @ self._covariance
@@ -258,7 +251,8 @@ class Sampler:
         spread, steepness = (
             (1 - old) * np.cov(each) + old * np.eye(len(root)) for each in (points, gradients)
         )
-        steepness += (root.T / self._prior.spread**2) @ root  # gradients do not show the bounds
+        bounded = np.linalg.solve(self._prior.spread, root)
+        steepness += bounded.T @ bounded  # gradients do not show the bounds
         half = _power(spread, 0.5)
         self._set_root(root @ half @ _power(half @ steepness @ half, -0.25))
 

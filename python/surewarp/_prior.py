@@ -1,8 +1,10 @@
 """The prior of a stripe's parameters, and coordinates in which the posterior is easy to sample.
 
-The prior is uniform within the bounds, except that a stream whose angles may point anywhere has
-every direction alike. Those things of a stream get coordinates of their own that would otherwise
-lie on curved ridges:
+The prior is uniform within the bounds, except for the direction of a stream that may point
+anywhere. That is the direction of a random line which meets the stripe, and so is as likely as the
+sine of its angle to the stripe's plane. Otherwise a grazing stream would count many times, once for
+each place along it where it might cross. Those things of a stream get coordinates of their own that
+would otherwise lie on curved ridges:
 
 - Its direction is a point in one half of Lambert's equal-area disc about the stripe's pole.
 - The other half has the mirror images in the stripe's plane, which a thin stripe can hardly tell
@@ -10,6 +12,8 @@ lie on curved ridges:
 - A tilt widens its section, so the log of sigma is taken together with the square of the tilt.
 - If it runs near that plane, its mu and r slide along its axis. That ridge is straight in
   Cartesian coordinates, where the bounds are a wedge and two circles.
+- The nearer it runs, the further they slide. So the coordinates are nearly those of the foot of
+  the perpendicular from the start to the axis, which the stars fix alike at any tilt.
 """
 
 from collections.abc import Callable
@@ -23,6 +27,8 @@ LogLikelihood: TypeAlias = Callable[[Any], tuple[Any, Any]]
 _HALF_TURN = np.pi - 0.01  # files round pi
 _MU, _THETA, _SIGMA = 3, 5, 7  # of the first stream
 _PER_STREAM = 6
+_THICKNESS = 0.04  # of a stripe, in radians, by which a line in its plane still meets it
+_TOWARD_FOOT = 0.9  # at 1, an axis in the plane would have no coordinate along itself
 
 
 def _frames(theta: Any, phi: Any) -> Any:
@@ -49,6 +55,29 @@ def _angles_near(theta: Any, phi: Any, centre: Any) -> Any:
     return np.stack([theta, phi - np.pi * turns], axis=-1)
 
 
+class _Slide:
+    """From streams' coordinates of position to where they cross the plane. Chains go last."""
+
+    def __init__(self, offsets: Any, tilts: Any) -> None:
+        """Each has a row along the stripe and one outward. The offsets are from the start."""
+        self._offsets, self._tilts = offsets, tilts
+        self._square = square = (tilts * tilts).sum(axis=0)
+        self.stretch = 1 / (1 - _TOWARD_FOOT * square * (1 - square / 4))
+        """Along the axis, which makes it the Jacobian too."""
+        self._gain = _TOWARD_FOOT * (1 - square / 4) * self.stretch
+        self._reach = (tilts * offsets).sum(axis=0)
+        self.move = self._gain * self._reach * tilts
+
+    def gradients(self, by_crossing: Any) -> tuple[Any, Any]:
+        """What the move and the Jacobian add to those by the offsets and by the tilts."""
+        pull = (self._tilts * by_crossing).sum(axis=0)
+        stretching = _TOWARD_FOOT * (1 - self._square / 2) * self.stretch
+        gaining = self._gain * stretching - _TOWARD_FOOT / 4 * self.stretch
+        by_tilts = self._gain * (self._reach * by_crossing + pull * self._offsets)
+        by_tilts += 2 * (gaining * self._reach * pull + stretching) * self._tilts
+        return self._gain * pull * self._tilts, by_tilts
+
+
 class Prior:
     """Its methods take a row of coordinates, and one of switches, for each of several chains."""
 
@@ -65,6 +94,9 @@ class Prior:
         self._theta = theta = theta[np.minimum(width[theta], width[theta + 1]) >= _HALF_TURN]
         self._sigma = sigma = sigma[(width[sigma] > 0) & (bounds[sigma, 0] > 0)]
         self.switches = len(theta)
+        sliding = np.intersect1d(mu, theta + _MU - _THETA)
+        self._places = places = np.array([sliding, sliding + 1])
+        self._tilts = tilts = places + _THETA - _MU
 
         angle = np.radians(start[theta + _MU - _THETA])
         cos, sin, nothing = np.cos(angle), np.sin(angle), 0 * angle
@@ -87,13 +119,16 @@ class Prior:
         origin[sigma] += self._widening @ origin**2
         spread[theta] = spread[theta + 1] = np.sqrt(0.5)
         spread[mu] = high[mu + 1] * np.radians(width[mu]) / np.sqrt(12)
-        self.origin = origin[self.free]
-        self.spread = spread[self.free]
-        """About the prior's standard deviation of each coordinate."""
-        self.walls = self._walls(origin, low, high)
-        """A point x is within the bounds where no element of a + b @ x + c @ x**2 is negative."""
+        spread = np.diag(spread)
+        for place, tilt in zip(places.T, origin[tilts].T, strict=True):
+            flat = tilt * np.sqrt(1 - tilt @ tilt / 4)
+            spread[place] -= _TOWARD_FOOT * np.outer(flat, flat) @ spread[place]
+        self.origin, self._start_places = origin[self.free], origin[places, None]
+        self.spread = spread[np.ix_(self.free, self.free)]
+        """A square root of about the prior's covariance."""
+        self._walls = self._find_walls(origin, low, high)
 
-    def _walls(self, origin: Any, low: Any, high: Any) -> tuple[Any, Any, Any]:
+    def _find_walls(self, origin: Any, low: Any, high: Any) -> tuple[Any, Any, Any]:
         mu, theta = self._mu, self._theta
         one, square = np.eye(len(low)), np.zeros((len(low), len(low)))
         square[self._sigma] = self._widening
@@ -113,15 +148,25 @@ class Prior:
             circle = one[k] + one[k + 1]
             walls += [(-(low[k + 1] ** 2), none, circle), (high[k + 1] ** 2, none, -circle)]
         a, b, c = (np.array(parts, float) for parts in zip(*walls, strict=True))
-        return a, b[:, self.free], c[:, self.free]
+        return a[:, None], b, c
 
-    def _unfold(self, points: Any, mirrored: Any) -> tuple[Any, Any]:
-        """The coordinates in their parameters' places, and the parameters.
+    def _placed(self, points: Any) -> tuple[Any, _Slide]:
+        """The coordinates in their parameters' rows, with each stream where it crosses the plane.
 
         Chains go last here, which NumPy indexes several times as fast.
         """
         full = self.bounds[:, :1].repeat(len(points), axis=1)
         full[self.free] = points.T
+        slide = _Slide(full[self._places] - self._start_places, full[self._tilts])
+        full[self._places] += slide.move
+        return full, slide
+
+    def clearances(self, points: Any) -> Any:
+        """A row for each wall, which is negative for the points beyond it."""
+        (a, b, c), full = self._walls, self._placed(points)[0]
+        return a + b @ full + c @ (full * full)
+
+    def _sets(self, full: Any, mirrored: Any) -> Any:
         sets, mu, theta = full.copy(), self._mu, self._theta
         sets[self._sigma] = np.exp(full[self._sigma] - self._widening @ (full * full))
         across, outward = full[mu], full[mu + 1]
@@ -132,13 +177,14 @@ class Prior:
         flat = np.sqrt((1 + up) / 2) * (u * along + v * away)
         x, y, z = np.where(mirrored.T, -up, up) * pole + flat
         sets[theta], sets[theta + 1] = np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)
-        return full, sets
+        return sets
 
     def log_posterior(
         self, points: Any, mirrored: Any, log_likelihood: LogLikelihood
     ) -> tuple[Any, Any]:
         """With its gradient by the coordinates."""
-        full, sets = self._unfold(points, mirrored)
+        full, slide = self._placed(points)
+        sets = self._sets(full, mirrored)
         likelihood, by_set = log_likelihood(sets.T.copy())
         gradient, mu, theta, sigma = by_set.T.copy(), self._mu, self._theta, self._sigma
 
@@ -151,19 +197,24 @@ class Prior:
         _, south, east = _frames(sets[theta], sets[theta + 1])
         by_axis = gradient[theta] * south + gradient[theta + 1] / (1e-12 - south[2]) * east
         by_up, by_along, by_away = (self._chart * by_axis).sum(axis=1)
-        scale = np.sqrt(1 - (u * u + v * v) / 4)
+        up = 1 - (u * u + v * v) / 2
+        scale, chance = np.sqrt((1 + up) / 2), np.hypot(up, _THICKNESS)
         inward = np.where(mirrored.T, -by_up, by_up) + (u * by_along + v * by_away) / (4 * scale)
+        inward += up / (chance * chance)
         gradient[theta] = scale * by_along - u * inward
         gradient[theta + 1] = scale * by_away - v * inward
 
         gradient[sigma] = by_width = gradient[sigma] * sets[sigma] + 1
         gradient -= 2 * full * (self._widening.T @ by_width)
-        jacobian = np.log(sets[sigma]).sum(axis=0) - np.log(r).sum(axis=0)
-        return likelihood + jacobian, gradient[self.free].T
+        by_offsets, by_tilts = slide.gradients(gradient[self._places])
+        gradient[self._places] += by_offsets
+        gradient[self._tilts] += by_tilts
+        factors = np.concatenate([chance, sets[sigma], 1 / r, slide.stretch])
+        return likelihood + np.log(factors).sum(axis=0), gradient[self.free].T
 
     def reported(self, points: Any, mirrored: Any) -> Any:
         """The sets, with angles near the start's, or a turn away if the bounds demand it."""
-        sets = self._unfold(points, mirrored)[1].T
+        sets = self._sets(self._placed(points)[0], mirrored).T
         for first in self._theta:
             pair = slice(first, first + 2)
             centre, (low, high) = self._start[pair], self.bounds[pair].T

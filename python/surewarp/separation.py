@@ -303,7 +303,7 @@ class Model:
         The chains run until they agree and every parameter has `effective` independent samples'
         worth. If `max_draws` from each do not suffice, it warns. The prior is uniform within the
         model's `bounds`, or narrower ones given here by name; equal ends fix a parameter. A stream
-        that may point anywhere has every direction alike.
+        that may point anywhere has the direction of a random line that meets the stripe.
         """
         with extra("astro", "sampling"):
             from ._sampling import sample

@@ -54,8 +54,27 @@ def test_with_no_stars_to_go_by_the_draws_are_the_priors():
     for k in (0, 1, 2, 3, 4, 7):
         assert_follows(found.draws[:, k], scipy.stats.uniform(LIMITS[k, 0], np.ptp(LIMITS[k])).cdf)
     theta, phi = found.draws[:, 5:7].T
-    for part in (np.cos(theta), np.sin(theta) * np.cos(phi), np.sin(theta) * np.sin(phi)):
-        assert_follows(abs(part), scipy.stats.uniform().cdf)
+    x, y, up = FRAME @ [np.sin(theta) * np.cos(phi), np.sin(theta) * np.sin(phi), np.cos(theta)]
+    assert_follows(up**2, scipy.stats.uniform().cdf)  # as for rays that meet a plane
+    assert_follows(np.arctan2(y / up, x / up), scipy.stats.uniform(-np.pi, 2 * np.pi).cdf)
+
+
+def test_a_step_that_bounces_can_be_retraced():
+    def flat(sets):
+        return np.zeros(len(sets)), np.zeros(sets.shape)
+
+    prior = need("surewarp._prior").Prior(START, LIMITS, FRAME)
+    sampler = need("surewarp._nuts").Sampler(prior, flat, flat, 2, 0, print)
+    point, turned = prior.origin, 0
+    for noise in np.random.default_rng(0).standard_normal((200, 8)):
+        momentum = np.linalg.solve(sampler._root.T, noise)
+        end, last = sampler._drift(point[None], momentum[None], np.array([[0.5]]))
+        start, first = sampler._drift(end, last, np.array([[-0.5]]))
+        np.testing.assert_allclose([start[0], first[0]], [point, momentum], 1e-6, 1e-6)
+        assert (prior.clearances(end) >= 0).all()
+        turned += (last != momentum).any() and (end != point).any()
+        point = end[0]
+    assert turned > 50
 
 
 def test_a_peak_beyond_a_bound_is_cut_off_and_a_poor_rough_likelihood_is_dropped():
@@ -101,7 +120,7 @@ def test_the_samplers_coordinates_have_the_right_gradient(model):
         return np.array([e.search_likelihood for e in each]), np.array([e.gradient for e in each])
 
     prior = need("surewarp._prior").Prior(START, LIMITS, FRAME)
-    points = prior.origin + 0.1 * prior.spread + 1e-6 * np.vstack([np.eye(8), -np.eye(8)])
+    points = prior.origin + 0.1 * prior.spread.sum(axis=1) + 1e-6 * np.vstack([np.eye(8), -np.eye(8)])
     values, gradients = prior.log_posterior(points, np.ones((16, 1), bool), log_likelihood)
     np.testing.assert_allclose(gradients.mean(axis=0), (values[:8] - values[8:]) / 2e-6, 1e-4, 1e-6)
 
