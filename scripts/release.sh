@@ -30,19 +30,23 @@ done
 # With Debian's tools, so before those of conda-forge take their place.
 [[ " ${kinds[*]} " != *" windows "* ]] || scripts/windows.sh zip
 
-scripts/conda-packages.sh "$tools" "${groups[@]}"
-unset CFLAGS CXXFLAGS CUDAFLAGS LDFLAGS CMAKE_ARGS CPATH LIBRARY_PATH LD_LIBRARY_PATH \
-  PKG_CONFIG_PATH PYTHONPATH
-export PATH=$tools/bin:$PATH CMAKE_TOOLCHAIN_FILE=$tools/toolchain.cmake
-# Each wheel has a build folder beside this one, and takes its objects from ccache.
-cmake --fresh -S . -B "$build" -G Ninja --log-level=WARNING --no-warn-unused-cli \
-  -DSUREWARP_TESTS=OFF "${options[@]}"
-cmake --build "$build"
-version=$("$build/surewarp" --version | cut -d' ' -f2)
-name=surewarp-$version-linux-$machine
+build_for_linux() {
+  scripts/conda-packages.sh "$tools" "${groups[@]}"
+  unset CFLAGS CXXFLAGS CUDAFLAGS LDFLAGS CMAKE_ARGS CPATH LIBRARY_PATH LD_LIBRARY_PATH \
+    PKG_CONFIG_PATH PYTHONPATH
+  export PATH=$tools/bin:$PATH CMAKE_TOOLCHAIN_FILE=$tools/toolchain.cmake
+  # Each wheel has a build folder beside this one, and takes its objects from ccache.
+  cmake --fresh -S . -B "$build" -G Ninja --log-level=WARNING --no-warn-unused-cli \
+    -DSUREWARP_TESTS=OFF "${options[@]}"
+  cmake --build "$build"
+  version=$("$build/surewarp" --version | cut -d' ' -f2)
+  name=surewarp-$version-linux-$machine
+}
+[[ ${kinds[*]} == windows ]] || build_for_linux
 
 stage=$work/stage
 rm -rf "$stage" "$out"/{surewarp*,conda,SHA256SUMS}
+mkdir -p "$stage"
 
 write_notices() { python packaging/notices.py "$1" "$tools" --bundled-for "$build/surewarp" "${@:2}"; }
 
