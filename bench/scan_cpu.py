@@ -47,7 +47,7 @@ def times_as_fast(values: Any, op: str, dtype: Any, axis: int = 0) -> str:
     ours = partial(surewarp.scan, values, op, axis=axis, out=out, threads=1)
     numpys = partial(UFUNCS[op].accumulate, values, axis, out.dtype, expected)
     our_seconds, its_seconds = (
-        min(timeit.repeat(call, timer=time.thread_time, number=1, repeat=5))
+        min(timeit.repeat(call, timer=time.process_time, number=1, repeat=5))
         for call in (ours, numpys)
     )
     if out.dtype == np.float32 and op in ("sum", "product"):

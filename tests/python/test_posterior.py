@@ -120,7 +120,9 @@ def test_the_samplers_coordinates_have_the_right_gradient(model):
         return np.array([e.search_likelihood for e in each]), np.array([e.gradient for e in each])
 
     prior = need("surewarp._prior").Prior(START, LIMITS, FRAME)
-    points = prior.origin + 0.1 * prior.spread.sum(axis=1) + 1e-6 * np.vstack([np.eye(8), -np.eye(8)])
+    points = (
+        prior.origin + 0.1 * prior.spread.sum(axis=1) + 1e-6 * np.vstack([np.eye(8), -np.eye(8)])
+    )
     values, gradients = prior.log_posterior(points, np.ones((16, 1), bool), log_likelihood)
     np.testing.assert_allclose(gradients.mean(axis=0), (values[:8] - values[8:]) / 2e-6, 1e-4, 1e-6)
 

@@ -90,9 +90,30 @@ class Scan : public test::OnDevice {
               expected);
   }
 
-  std::optional<u64> overflow_index(const std::vector<i32>& input, const Options& options = {}) {
+  template <class T>
+  void expect_overflow_in_every_lane() {
+    using Limits = std::numeric_limits<T>;
+    constexpr u64 kCount = 2 * 32 / sizeof(T) + 3;
+    for (u64 at = 1; at < kCount; at += GetParam() == "cpu" ? 1 : 9) {
+      const auto index_with = [&](Operator op, T first, T term) {
+        std::vector<T> input(kCount, op == Operator::sum ? 0 : 1);
+        input[0] = first;
+        input[at] = term;
+        return overflow_index(input, {.op = op});
+      };
+      EXPECT_EQ(index_with(Operator::sum, Limits::max() - 1, 1), std::nullopt);
+      EXPECT_EQ(index_with(Operator::sum, Limits::max() - 1, 2), at);
+      EXPECT_EQ(index_with(Operator::product, Limits::max() / 2, 2), std::nullopt);
+      EXPECT_EQ(index_with(Operator::product, Limits::max() / 2 + 1, 2), at);
+      EXPECT_EQ(index_with(Operator::sum, Limits::is_signed ? Limits::min() : 1, T(-1)), at);
+      EXPECT_EQ(index_with(Operator::product, Limits::is_signed ? Limits::min() : 2, T(-1)), at);
+    }
+  }
+
+  template <class T = i32>
+  std::optional<u64> overflow_index(const std::vector<T>& input, const Options& options = {}) {
     try {
-      scanned<i32>(input, options);
+      scanned<T>(input, options);
     } catch (const OverflowError& error) {
       return error.index();
     }
@@ -160,6 +181,11 @@ TEST_P(Scan, ReportsTheFirstOutputToOverflow) {
               index + 1);
   }
   EXPECT_EQ(overflow_index({-kMax32, -1, -1}), 2);
+}
+
+TEST_P(Scan, EveryIntegerOverflowsAtItsEdgeInEveryLane) {
+  std::apply([&](auto... each) { (expect_overflow_in_every_lane<decltype(each)>(), ...); },
+             std::tuple<std::int8_t, u8, std::int16_t, u16, i32, u32, i64, u64>());
 }
 
 TEST_P(Scan, PartialSumThatWrapsIsNoOverflow) {

@@ -87,7 +87,8 @@ TEST(ScanShortLines, GoPastTheCaches) {
   std::vector<i64> sums(values.size());
   for (const auto& [shape, axis, step] : {std::tuple{std::vector{kLines, kLength}, 1, u64{1}},
                                           {std::vector{kLength, kLines}, 0, kLines}}) {
-    scan_tensor({values.data(), shape}, {sums.data(), shape}, axis, {.run = {.device = "cpu"}});
+    scan_tensor({values.data(), shape}, {sums.data(), shape}, axis,
+                {.run = {.device = "cpu", .threads = 2}});
     u64 wrong = 0;
     for (u64 i = 0; i < sums.size(); ++i) {
       wrong += sums[i] != values[i] + (i / step % kLength > 0 ? sums[i - step] : 0) ? 1 : 0;

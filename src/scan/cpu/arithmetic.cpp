@@ -82,6 +82,11 @@ u32 scan_side_by_side(const Op& op, const Form& form, const Total seed, const Wh
   for (u64 at = 0; at < block.length; ++at) {
     const HostRun<Value> row({block.terms[at], block.factors[at]}, block.results[at], 0,
                              block.lines, false);
+    // The processor does not foresee a jump to another page.
+    for (u64 byte = 0; byte < block.lines * sizeof(Value); byte += 64) {
+      __builtin_prefetch(block.terms[at + 2] + byte, 0, 2);
+      __builtin_prefetch(block.results[at + 2] + byte, 1, 2);
+    }
     for (u64 line = 0; line < block.lines; ++line) {
       const Value value = row.template load<1>(line).at[0];
       if constexpr (Op::kOutputs == Outputs::exact)
@@ -172,7 +177,7 @@ class ExactArithmetic final : public Arithmetic {
   }
 
   [[nodiscard]] u64 longest_side_by_side() const override {
-    return kStripRuns * kRunSize<typename Op::Value>;
+    return kMostValues / sizeof(typename Op::Value);
   }
 
   [[nodiscard]] bool scan(const WholeLines& block, Scalar seed) const override {

@@ -16,18 +16,8 @@ BlockScan::BlockScan(SharedOutcome& shared, u64 most_lines)
                           ? length_
                           : std::max<u64>(std::bit_floor(values_of_a_block(plan_) / most_lines),
                                           plan_.run_size() * detail::kStripRuns))),
-      // Rows that lay a power of two apart would share their sets of the cache.
-      pitch_(block_ + divide_up(64, size_of(plan_.value_type))),
-      buffer_bytes_(round_up(most_lines * pitch_ * size_of(plan_.value_type), 64)),
-      buffers_(new char[kBuffers * buffer_bytes_]),
-      heads_(piece_.is_segmented() ? block_ + 1 : 0),
-      input_(piece_.layout, kInput, size_of(plan_.input_type), RowHolds::line),
-      factors_(piece_.layout, kFactors, size_of(plan_.input_type), RowHolds::line),
-      output_(piece_.layout, kOutput, size_of(plan_.output_type), RowHolds::line) {}
-
-Rows BlockScan::buffer(u32 which, Type type) const {
-  return {buffers_.get() + which * buffer_bytes_, static_cast<i64>(pitch_ * size_of(type))};
-}
+      staging_(shared, RowHolds::line, most_lines, Staging::padded(block_, plan_)),
+      heads_(piece_.is_segmented() ? block_ + 1 : 0) {}
 
 u64 BlockScan::order_of(u64 line) const { return piece_.layout.offset(kOrder, first_line_ + line); }
 
@@ -44,7 +34,7 @@ void BlockScan::start(LineState& state, u64 line) const {
 void BlockScan::choose(u64 first_line, u64 lines) {
   first_line_ = first_line;
   line_count_ = lines;
-  for (Panel* panel : {&input_, &factors_, &output_}) panel->choose(first_line, lines);
+  staging_.choose(first_line, lines);
   lines_.resize(lines);
   for (u64 line = 0; line < lines_.size(); ++line) start(lines_[line], line);
 }
@@ -65,11 +55,12 @@ Rows BlockScan::cast(SharedOutcome::Cast function, const Rows& from, const Rows&
 BlockScan::Block BlockScan::fetch(u64 start, u64 count) {
   Block block{start, count};
   const auto values_of = [&](const Panel& panel, u32 elements) {
-    return cast(shared_.to_values, panel.read(start, count, buffer(elements, plan_.input_type)),
-                buffer(elements + 1, plan_.value_type), block, Fault::of_input);
+    return cast(shared_.to_values,
+                panel.read(start, count, staging_.buffer(elements, plan_.input_type)),
+                staging_.buffer(elements + 1, plan_.value_type), block, Fault::of_input);
   };
-  block.terms = values_of(input_, kElements);
-  block.factors = values_of(factors_, kFactorElements);
+  block.terms = values_of(staging_.input, kElements);
+  block.factors = values_of(staging_.factors, kFactorElements);
   if (!piece_.is_segmented()) return block;
   block.heads = heads_.data();
   heads_[count] = 0;
@@ -94,13 +85,14 @@ void BlockScan::scan_each_line(const Block& block, const Rows& results) {
 void BlockScan::scan(u64 start, u64 count) {
   for (const u64 end = start + count; start < end; start += block_) {
     const Block block = fetch(start, std::min(block_, end - start));
-    const Rows own = shared_.needs_buffer ? Rows{} : output_.own_rows(start);
-    const Rows results = own.first != nullptr ? own : buffer(kResults, plan_.value_type);
+    const Rows own = shared_.needs_buffer ? Rows{} : staging_.output.own_rows(start);
+    const Rows results = own.first != nullptr ? own : staging_.buffer(kResults, plan_.value_type);
     scan_each_line(block, results);
     if (own.first != nullptr) continue;
-    const Rows outputs = cast(shared_.to_outputs, results, buffer(kElements, plan_.output_type),
-                              block, Fault::of_output);
-    output_.write(start, block.count, outputs, shared_.writes_past_caches);
+    const Rows outputs =
+        cast(shared_.to_outputs, results, staging_.buffer(kElements, plan_.output_type), block,
+             Fault::of_output);
+    staging_.output.write(start, block.count, outputs, shared_.writes_past_caches);
   }
   if (start >= length_ && first_line_ + line_count_ == piece_.layout.lines()) {
     shared_.total = lines_.back().last;

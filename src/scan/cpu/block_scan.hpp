@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "scan/cpu/panel.hpp"
-#include "scan/cpu/shared_outcome.hpp"
+#include "scan/cpu/staging.hpp"
 
 namespace surewarp::scan {
 
@@ -43,7 +41,6 @@ class BlockScan {
     }
   };
 
-  [[nodiscard]] Rows buffer(u32 which, Type type) const;
   [[nodiscard]] u64 order_of(u64 line) const;
   void start(LineState& state, u64 line) const;
   Block fetch(u64 start, u64 count);
@@ -57,13 +54,8 @@ class BlockScan {
   const Arithmetic& arithmetic_;
   u64 length_;
   u64 block_;  // elements of each line
-  u64 pitch_;  // in elements
-  u64 buffer_bytes_;
-  std::unique_ptr<char[]> buffers_;  // NOLINT(modernize-avoid-c-arrays)
+  Staging staging_;
   std::vector<u8> heads_;
-  Panel input_;
-  Panel factors_;
-  Panel output_;
   u64 first_line_ = 0;
   u64 line_count_ = 0;
   std::vector<LineState> lines_;

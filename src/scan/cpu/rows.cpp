@@ -70,14 +70,49 @@ template <class Word, u64 kSide>
   }
 }
 
+/// Between rows of `kWidth` that have no gaps, and their columns. The compiler vectorises it.
+template <class Word, u64 kWidth, bool kToColumns>
+void transpose_narrow(const Rows from, const Rows to, u64 rows, u64 columns) {
+  in_widest_vectors([=] {
+    for (u64 i = 0; i < (kToColumns ? rows : columns); ++i) {
+      for (u64 k = 0; k < kWidth; ++k) {
+        const u64 dense = (i * kWidth + k) * sizeof(Word);
+        Word word;
+        std::memcpy(&word, kToColumns ? from.first + dense : from[k] + i * sizeof word,
+                    sizeof word);
+        std::memcpy(kToColumns ? to[k] + i * sizeof word : to.first + dense, &word, sizeof word);
+      }
+    }
+  });
+}
+
+using Transpose = void (*)(Rows from, Rows to, u64 rows, u64 columns);
+
+template <class Word>
+Transpose transpose_for(const Rows& from, const Rows& to, u64 rows, u64 columns) {
+  const auto has_dense = [](const Rows& some, u64 size, u64 width) {
+    return size == width && some.pitch == static_cast<i64>(width * sizeof(Word));
+  };
+  if (has_dense(from, columns, 2)) return transpose_narrow<Word, 2, true>;
+  if (has_dense(from, columns, 3)) return transpose_narrow<Word, 3, true>;
+  if (has_dense(to, rows, 2)) return transpose_narrow<Word, 2, false>;
+  if (has_dense(to, rows, 3)) return transpose_narrow<Word, 3, false>;
+  if constexpr (sizeof(Word) == 2 || sizeof(Word) == 4) {
+    if (std::min(rows, columns) >= 4) return transpose_squares<Word, 4>;
+  }
+  if constexpr (sizeof(Word) >= 4) {
+    if (std::min(rows, columns) >= 2) return transpose_squares<Word, 2>;
+  }
+  return nullptr;
+}
+
 /// False, with nothing done, unless the elements and the sides suit vectors.
 bool transpose(const Rows& from, const Rows& to, u64 rows, u64 columns, u32 bytes) {
-  const u64 side = std::min(rows, columns);
-  void (*function)(Rows, Rows, u64, u64) = nullptr;
-  if (bytes == 2 && side >= 4) function = transpose_squares<u16, 4>;
-  if (bytes == 4 && side >= 2) function = transpose_squares<u32, 2>;
-  if (bytes == 4 && side >= 4) function = transpose_squares<u32, 4>;
-  if (bytes == 8 && side >= 2) function = transpose_squares<u64, 2>;
+  Transpose function = nullptr;
+  if (bytes == 1) function = transpose_for<u8>(from, to, rows, columns);
+  if (bytes == 2) function = transpose_for<u16>(from, to, rows, columns);
+  if (bytes == 4) function = transpose_for<u32>(from, to, rows, columns);
+  if (bytes == 8) function = transpose_for<u64>(from, to, rows, columns);
   if (function != nullptr) function(from, to, rows, columns);
   return function != nullptr;
 }

@@ -64,11 +64,15 @@ struct Chained {
   }
 };
 
-/// Neighbours that lie across are taken by whole lines of cache, and short rows by the block.
+/// Neighbours that lie across are taken by whole lines of cache, and short rows by the block. Whole
+/// lines must fit the cache.
 u64 lines_of_a_panel(const Plan& plan, const Layout& layout, std::optional<RowHolds> short_rows,
                      u64 threads) {
   const u64 lines = layout.lines();
-  const u64 most = short_rows ? WholeLines::kMostLines : BlockScan::kMostLongLines;
+  const u64 in_cache =
+      std::bit_floor(divide_up(2 * kSectionBytes / size_of(plan.value_type), layout.along.size));
+  const u64 most =
+      short_rows ? std::min(WholeLines::kMostLines, in_cache) : BlockScan::kMostLongLines;
   if (layout.lies_across()) {
     return std::min(
         {lines, round_up(divide_up(lines, threads), 64 / size_of(plan.output_type)), most});
@@ -101,7 +105,7 @@ Outcome scan_on_cpu(const Plan& plan, const Piece& piece, unsigned threads,
   const u64 section_values = kSectionBytes / size_of(plan.value_type);
   threads =
       static_cast<unsigned>(std::min<u64>(threads, divide_up(layout.count(), section_values)));
-  SharedOutcome shared(plan, piece);
+  SharedOutcome shared(plan, piece, threads);
   const std::optional<RowHolds> short_rows = ShortLines::rows_for(shared);
   const u64 width = lines_of_a_panel(plan, layout, short_rows, threads);
   const u64 panels = divide_up(lines, width);

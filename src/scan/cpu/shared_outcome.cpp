@@ -27,7 +27,7 @@ u64 cast_elements(const Casts& given, const char* from_bytes, char* to_bytes, u6
 
 }  // namespace
 
-SharedOutcome::SharedOutcome(const Plan& of, const Piece& whole)
+SharedOutcome::SharedOutcome(const Plan& of, const Piece& whole, unsigned threads)
     : plan(of), piece(whole), arithmetic(Arithmetic::create(of)) {
   with_input_cast(plan, plan.input_type, [&]<class Element, class Value>(Element, Value) {
     to_values = cast_elements<Element, Value, true>;
@@ -39,7 +39,9 @@ SharedOutcome::SharedOutcome(const Plan& of, const Piece& whole)
   const Layout& layout = piece.layout;
   const bool in_place = layout.arrays[kOutput] == layout.arrays[kInput] ||
                         layout.arrays[kOutput] == layout.arrays[kFactors];
-  writes_past_caches = layout.count() * size_of(plan.output_type) > kCacheBytes && !in_place;
+  // One thread does not use up the memory's bandwidth, and would only lose by the extra copy.
+  writes_past_caches =
+      layout.count() * size_of(plan.output_type) > kCacheBytes && !in_place && threads > 1;
   needs_buffer = in_place || writes_past_caches || plan.exclusive || to_outputs != nullptr;
 }
 

@@ -27,7 +27,7 @@ struct SharedOutcome {
   Carry carry{};
   std::atomic<u64> fault{Fault::kNone};
 
-  SharedOutcome(const Plan& of, const Piece& whole);
+  SharedOutcome(const Plan& of, const Piece& whole, unsigned threads);
 
   void note(Fault found);
   [[nodiscard]] Outcome outcome() const { return {total, carry, {fault}}; }

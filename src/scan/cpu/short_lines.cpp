@@ -21,21 +21,9 @@ ShortLines::ShortLines(SharedOutcome& shared, RowHolds row, u64 most_lines)
       plan_(shared.plan),
       row_(row),
       length_(shared.piece.layout.along.size),
-      // Positions that lay a power of two apart would share their sets of the cache.
-      pitch_(row == RowHolds::line ? length_
-                                   : most_lines + divide_up(64, size_of(plan_.value_type))),
       // An exclusive scan has one row more, or one element.
-      buffer_bytes_(round_up(
-          ((row == RowHolds::line ? most_lines : length_) + 1) * pitch_ * size_of(plan_.value_type),
-          64)),
-      buffers_(new char[kBuffers * buffer_bytes_]),
-      input_(shared.piece.layout, kInput, size_of(plan_.input_type), row),
-      factors_(shared.piece.layout, kFactors, size_of(plan_.input_type), row),
-      output_(shared.piece.layout, kOutput, size_of(plan_.output_type), row) {}
-
-Rows ShortLines::buffer(u32 which, Type type) const {
-  return {buffers_.get() + which * buffer_bytes_, static_cast<i64>(pitch_ * size_of(type))};
-}
+      staging_(shared, row, (row == RowHolds::line ? most_lines : length_) + 1,
+               row == RowHolds::line ? length_ : Staging::padded(most_lines, plan_)) {}
 
 /// Leaves in `rows`, which are of `type`, where the results are.
 bool ShortLines::cast(SharedOutcome::Cast function, Rows& rows, Type type, const Rows& to,
@@ -44,7 +32,7 @@ bool ShortLines::cast(SharedOutcome::Cast function, Rows& rows, Type type, const
   const Casts casts(plan_);
   u64 count = row_ == RowHolds::line ? lines : length_;
   u64 size = row_ == RowHolds::line ? length_ : lines;
-  if (row_ == RowHolds::line && rows.pitch == buffer(0, type).pitch)
+  if (row_ == RowHolds::line && rows.pitch == staging_.buffer(0, type).pitch)
     size *= std::exchange(count, 1);
   for (u64 row = 0; row < count; ++row) {
     if (function(casts, rows[row], to[row], size) < size) return false;
@@ -55,31 +43,33 @@ bool ShortLines::cast(SharedOutcome::Cast function, Rows& rows, Type type, const
 
 /// Only long stretches can go past the caches, so adjacent lines are written as one.
 void ShortLines::write(const Rows& outputs, u64 lines) const {
-  char* block = output_.own_block();
+  char* block = staging_.output.own_block();
   if (block == nullptr || (row_ == RowHolds::position && !shared_.writes_past_caches)) {
-    return output_.write(0, length_, outputs, shared_.writes_past_caches);
+    return staging_.output.write(0, length_, outputs, shared_.writes_past_caches);
   }
   const u32 bytes = size_of(plan_.output_type);
   Grid ordered{outputs.first, static_cast<i64>(length_ * bytes), bytes};
   if (row_ == RowHolds::position) {
-    ordered.first = buffer(kTerms, plan_.output_type).first;
+    ordered.first = staging_.buffer(kTerms, plan_.output_type).first;
     copy_grid({outputs.first, bytes, outputs.pitch}, ordered, lines, length_, bytes, false);
   }
   copy_grid(ordered, {block, 0, bytes}, 1, lines * length_, bytes, shared_.writes_past_caches);
 }
 
 bool ShortLines::scan(u64 first_line, u64 lines) {
-  for (Panel* panel : {&input_, &factors_, &output_}) panel->choose(first_line, lines);
-  Rows terms = input_.read(0, length_, buffer(kElements, plan_.input_type));
-  Rows factors = factors_.read(0, length_, buffer(kFactorElements, plan_.input_type));
-  const Rows own = shared_.needs_buffer ? Rows{} : output_.own_rows(0);
-  Rows results = own.first != nullptr ? own : buffer(kResults, plan_.value_type);
+  staging_.choose(first_line, lines);
+  Rows terms = staging_.input.read(0, length_, staging_.buffer(kElements, plan_.input_type));
+  Rows factors =
+      staging_.factors.read(0, length_, staging_.buffer(kFactorElements, plan_.input_type));
+  const Rows own = shared_.needs_buffer ? Rows{} : staging_.output.own_rows(0);
+  Rows results = own.first != nullptr ? own : staging_.buffer(kResults, plan_.value_type);
   const u32 bytes = size_of(plan_.value_type);
   const Grid grid = Grid::of(results, row_, bytes);
   const Rows inclusive{grid.at(0, plan_.exclusive ? 1 : 0), results.pitch};
-  if (!cast(shared_.to_values, terms, plan_.input_type, buffer(kTerms, plan_.value_type), lines) ||
-      !cast(shared_.to_values, factors, plan_.input_type, buffer(kFactorValues, plan_.value_type),
+  if (!cast(shared_.to_values, terms, plan_.input_type, staging_.buffer(kTerms, plan_.value_type),
             lines) ||
+      !cast(shared_.to_values, factors, plan_.input_type,
+            staging_.buffer(kFactorValues, plan_.value_type), lines) ||
       !shared_.arithmetic->scan({row_, terms, factors, inclusive, lines, length_}, plan_.seed)) {
     return false;
   }
@@ -92,8 +82,8 @@ bool ShortLines::scan(u64 first_line, u64 lines) {
     copy_elements(reinterpret_cast<const char*>(&plan_.first_output), 0, grid.first, grid.apart,
                   lines, bytes);
   }
-  if (!cast(shared_.to_outputs, results, plan_.value_type, buffer(kElements, plan_.output_type),
-            lines))
+  if (!cast(shared_.to_outputs, results, plan_.value_type,
+            staging_.buffer(kElements, plan_.output_type), lines))
     return false;
   write(results, lines);
   return true;

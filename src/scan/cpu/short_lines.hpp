@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
-#include "scan/cpu/panel.hpp"
-#include "scan/cpu/shared_outcome.hpp"
+#include "scan/cpu/staging.hpp"
 
 namespace surewarp::scan {
 
@@ -21,7 +19,6 @@ class ShortLines {
   [[nodiscard]] bool scan(u64 first_line, u64 lines);
 
  private:
-  [[nodiscard]] Rows buffer(u32 which, Type type) const;
   [[nodiscard]] bool cast(SharedOutcome::Cast function, Rows& rows, Type type, const Rows& to,
                           u64 lines) const;
   void write(const Rows& outputs, u64 lines) const;
@@ -30,12 +27,7 @@ class ShortLines {
   const Plan& plan_;
   RowHolds row_;
   u64 length_;
-  u64 pitch_;  // in elements
-  u64 buffer_bytes_;
-  std::unique_ptr<char[]> buffers_;  // NOLINT(modernize-avoid-c-arrays)
-  Panel input_;
-  Panel factors_;
-  Panel output_;
+  Staging staging_;
 };
 
 }  // namespace surewarp::scan
