@@ -5,9 +5,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
-#include "core/os/memory.hpp"
 #include "core/os/paths.hpp"
-#include "core/parallel.hpp"
 #include "core/text.hpp"
 
 namespace surewarp::io {
@@ -75,35 +73,6 @@ bool replaces(const std::filesystem::path& output, const std::filesystem::path& 
   std::error_code absent;
   return !descriptor_named_by(output, Direction::output) && is_regular_file(output, absent) &&
          identity_of(output, Direction::output) == identity_of(input, Direction::input);
-}
-
-void write_lines(const Job& job, OutputFile& file, std::string_view stage, u64 count,
-                 const std::function<void(u64, u64, std::string&)>& format) {
-  constexpr u64 kMaxShareLines = 16 * kKiB;
-  constexpr u64 kMaxShares = 32;
-  std::vector<std::string> texts(std::min(kMaxShares, 2 * u64{job.threads()}));
-  // A string that grows takes up to three times its size. The first shares tell a line's length.
-  const u64 share_bytes = available_host_memory() / 4 / texts.size();
-  u64 share_lines = 64;
-  const KeptThreads kept;
-  for (u64 done = 0; done < count;) {
-    if (!stage.empty()) job.progress(stage, done, count);
-    const u64 lines = std::min<u64>(texts.size() * share_lines, count - done);
-    parallel_ranges(job.threads(), lines, share_lines, [&](u64 begin, u64 end) {
-      // Filled apart, since neighbours in `texts` share a cache line.
-      std::string text = std::move(texts[begin / share_lines]);
-      format(done + begin, done + end, text);
-      texts[begin / share_lines] = std::move(text);
-    });
-    u64 bytes = 0;
-    for (std::string& text : texts) {
-      file.write(text);
-      bytes += text.size();
-      text.clear();
-    }
-    done += lines;
-    share_lines = std::clamp<u64>(share_bytes / (1 + bytes / lines), 64, kMaxShareLines);
-  }
 }
 
 }  // namespace surewarp::io
