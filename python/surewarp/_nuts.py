@@ -29,7 +29,8 @@ _ACCEPTANCE = 0.8
 _MAX_TREE_DEPTH = 8
 _MAX_ENERGY_ERROR = 2.0  # of one step
 _SPLITS = 2, 4, 8, 16, 32, 64
-_STRIDES = 128  # of a step that meets a wall
+_MAX_BOUNCES = 100
+_PIECES = 8  # of a step near a wall, on each of which its clearance is all but quadratic
 _DIFFERENCE = 1e-4  # of a spread
 
 
@@ -142,6 +143,20 @@ class _Chain:
                 self.state = other
 
 
+def _may_cross(a: Any, b: Any, c: Any) -> Any:
+    """False where a + b t + c t^2 is sure to stay positive for t from 0 to 1."""
+    return a + np.minimum(b, 0) + np.minimum(c, 0) < 0
+
+
+def _crossing(a: float, b: float, c: float) -> float:
+    """The t from 0 on at which a + b t + c t^2 falls through 0."""
+    a = max(a, 0)  # rounding can leave a point just beyond the wall that it has met
+    if (b >= 0 and c >= 0) or b * b < 4 * a * c:
+        return math.inf
+    root = math.sqrt(b * b - 4 * a * c)
+    return 2 * a / (root - b) if b < 0 else (b + root) / (-2 * c)
+
+
 def _power(matrix: Any, exponent: float) -> Any:
     """Of a symmetric matrix, with any negative eigenvalues made positive."""
     values, vectors = np.linalg.eigh(matrix)
@@ -170,52 +185,60 @@ class Sampler:
     def _first_root(self, exact: LogLikelihood) -> Any:
         """From the curvature, the prior where the stars say nothing, and the slope at a bound."""
         origin, spread = self._prior.origin, self._prior.spread
-        moves = _DIFFERENCE * spread.T
-        signs = np.where(self._are_outside(origin + moves), -1, 1)[:, None]
-        points = np.vstack([origin, origin + signs * moves])
+        points = np.vstack([origin, origin + _DIFFERENCE * spread.T])
         unmirrored = np.zeros((len(points), self._prior.switches), bool)
         slopes = self._prior.log_posterior(points, unmirrored, exact)[1] @ spread
-        curvature = signs * (slopes[1:] - slopes[0]) / _DIFFERENCE
+        curvature = (slopes[1:] - slopes[0]) / _DIFFERENCE
         precision = _power(curvature + curvature.T, 1) / 2 + np.diag(1 + slopes[0] ** 2)
         return spread @ _power(precision, -0.5)
 
     def _set_root(self, root: Any) -> None:
         self._root, self._covariance = root, root @ root.T
-        nudges = _DIFFERENCE * np.linalg.norm(root, axis=1)
-        self._nudges = np.vstack([0 * nudges, np.diag(nudges)])
+        nudges = _DIFFERENCE * np.diag(np.linalg.norm(root, axis=1))
+        self._nudges = np.vstack([nudges, -nudges])
 
-    def _are_outside(self, points: Any) -> Any:
-        return (self._prior.clearances(points) < 0).any(axis=0)
+    def _clearances(self, points: Any, moves: Any, pieces: int) -> tuple[Any, Any, Any]:
+        """For each wall, piece and move, the coefficients of a quadratic in the piece's share."""
+        shares = np.arange(2 * pieces + 1)[:, None, None] / (2 * pieces)
+        path = (points + shares * moves).reshape(-1, len(self._root))
+        values = self._prior.clearances(path).reshape(-1, len(shares), len(points))
+        start, middle, end = values[:, :-1:2], values[:, 1::2], values[:, 2::2]
+        bend = 2 * (start + end) - 4 * middle
+        return start, end - start - bend, bend
 
-    def _bounce(self, point: Any, momentum: Any, time: float) -> tuple[Any, Any]:
-        """A step whose end lies outside goes in strides, and is reflected where one ends outside.
+    def _first_wall(self, point: Any, move: Any) -> tuple[float, int] | None:
+        """The share of the move after which it meets a wall, and that wall."""
+        a, b, c = (each[..., 0].T for each in self._clearances(point[None], move[None], _PIECES))
+        first, limit = None, float(_PIECES)
+        for piece, wall in np.argwhere(_may_cross(a, b, c)).tolist():
+            if piece > limit:
+                break
+            share = _crossing(a[piece, wall], b[piece, wall], c[piece, wall])
+            if share <= 1 and piece + share < limit:
+                limit = piece + share
+                first = limit / _PIECES, wall
+        return first
 
-        That needs no exact crossing (Skilling 2012). If the way back would differ, it turns back.
-        """
-        back, left = (point, -momentum), _STRIDES
-        while left > 0:
-            stride = time / _STRIDES * self._covariance.dot(momentum)
-            path = point + np.append(np.arange(1, left + 1), left - _STRIDES)[:, None] * stride
-            outside = self._are_outside(path)
-            first = outside[:-1].argmax()
-            if not outside[first]:
-                return (path[-2], momentum) if outside[-1] else back
-            if first == 0 and left < _STRIDES:
-                return back
-            point, left = path[first], left - first - 1
-            near = self._prior.clearances(point + self._nudges)
-            wall = near[near[:, 0].argmin()]
-            normal = (wall[1:] - wall[0]) / self._nudges[1:].diagonal()
-            if not normal.any():  # too far out for the nudges to show
-                return back
+    def _bounce(self, point: Any, momentum: Any, time: float) -> tuple[Any, Any] | None:
+        for _ in range(_MAX_BOUNCES):
+            move = time * self._covariance.dot(momentum)
+            if not (met := self._first_wall(point, move)):
+                return point + move, momentum
+            share, wall = met
+            point, time = point + share * move, time * (1 - share)
+            ahead, behind = self._prior.clearances(point + self._nudges)[wall].reshape(2, -1)
+            normal = (ahead - behind) / self._nudges.diagonal()
             turned = self._covariance.dot(normal)
             momentum = momentum - 2 * turned.dot(momentum) / turned.dot(normal) * normal
-        return back
+        return None
 
     def _drift(self, points: Any, momenta: Any, times: Any) -> tuple[Any, Any]:
-        ends, momenta = points + times * (momenta @ self._covariance), momenta.copy()
-        for k in self._are_outside(ends).nonzero()[0]:
-            ends[k], momenta[k] = self._bounce(points[k], momenta[k], times[k, 0])
+        """A step that bounces too often gets a momentum of NaN, and so counts as too long."""
+        moves = times * (momenta @ self._covariance)
+        ends, momenta = points + moves, momenta.copy()
+        for k in _may_cross(*self._clearances(points, moves, 2)).any(axis=(0, 1)).nonzero()[0]:
+            bounced = self._bounce(points[k], momenta[k], times[k, 0])
+            ends[k], momenta[k] = bounced or (points[k], np.nan)
         return ends, momenta
 
     def _leapfrog(self, steps: list[tuple[_State, float]]) -> Iterable[_State]:

@@ -27,6 +27,7 @@ LogLikelihood: TypeAlias = Callable[[Any], tuple[Any, Any]]
 _HALF_TURN = np.pi - 0.01  # files round pi
 _MU, _THETA, _SIGMA = 3, 5, 7  # of the first stream
 _PER_STREAM = 6
+_MARGIN = 2e-4  # of a range, which leaves room for differences around the start
 _THICKNESS = 0.04  # of a stripe, in radians, by which a line in its plane still meets it
 _TOWARD_FOOT = 0.9  # at 1, an axis in the plane would have no coordinate along itself
 
@@ -83,8 +84,9 @@ class Prior:
 
     def __init__(self, start: Any, bounds: Any, frame: Any) -> None:
         """`frame` has rows of the directions of mu = 0, of mu = 90 and of the stripe's pole."""
-        self._start, self.bounds = start, bounds
         width = bounds[:, 1] - bounds[:, 0]
+        start = start.clip(bounds[:, 0] + _MARGIN * width, bounds[:, 1] - _MARGIN * width)
+        self._start, self.bounds = start, bounds
         self.free = np.flatnonzero(width > 0)
         mu, theta, sigma = (np.arange(k, len(start), _PER_STREAM) for k in (_MU, _THETA, _SIGMA))
         is_wedge = (
