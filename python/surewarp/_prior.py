@@ -131,6 +131,7 @@ class Prior:
         self._walls = self._find_walls(origin, low, high)
 
     def _find_walls(self, origin: Any, low: Any, high: Any) -> tuple[Any, Any, Any]:
+        """A placed point x is within the bounds where no a + b @ x + c @ x**2 is negative."""
         mu, theta = self._mu, self._theta
         one, square = np.eye(len(low)), np.zeros((len(low), len(low)))
         square[self._sigma] = self._widening
