@@ -55,17 +55,25 @@ void Call::refuse(const char* name, const std::string& expected) const {
   raise_exception(call_.attr("wrong_type")(name, find(name), expected));
 }
 
+void raise_in_python(nb::handle call) {
+  try {
+    throw;
+  } catch (const nb::python_error&) {
+    throw;
+  } catch (const Error& error) {
+    raise_exception(exception_for(call, error));
+  } catch (const std::exception& foreign) {
+    raise_exception(exception_for(call, as_error(foreign)));
+  }
+}
+
 void define(nb::module_& module, const char* name, nb::object (*function)(Call&)) {
   module.def(name, [function](nb::handle from_python) {
     try {
       Call call(from_python);
       return function(call);
-    } catch (const nb::python_error&) {
-      throw;
-    } catch (const Error& error) {
-      raise_exception(exception_for(from_python, error));
-    } catch (const std::exception& foreign) {
-      raise_exception(exception_for(from_python, as_error(foreign)));
+    } catch (...) {
+      raise_in_python(from_python);
     }
   });
 }

@@ -87,6 +87,9 @@ class Call {
   Relay relay_;
 };
 
+/// Raises the exception that is being handled, in the words of a `Call` of _call.py.
+[[noreturn]] void raise_in_python(nb::handle call);
+
 /// Adds a function that takes a `Call` of _call.py, and raises the library's errors as Python's.
 void define(nb::module_& module, const char* name, nb::object (*function)(Call&));
 

@@ -78,17 +78,29 @@ nb::object run_scan(Call& call) {
     }
     call.run([&] { return scan::scan_tensor(input, output, axis, options, segments); },
              values.size());
-  } else if (auto* stream = stream_of(call); call.optional<bool>("waits").value_or(true)) {
+  } else {
+    auto* stream = stream_of(call);
     call.run(
         [&] { return scan::scan_device_tensor(input, output, axis, stream, options, segments); },
         0);
-  } else {
-    const auto overflow = call.optional<nb::ndarray<>>("first_overflow");
-    scan::start_device_tensor_scan(
-        input, output, axis, stream, options, segments,
-        {.first_overflow = overflow ? static_cast<u64*>(overflow->data()) : nullptr});
   }
   return nb::none();
+}
+
+/// Arguments by name would take as long as the scan of a small tensor. Without a place for the
+/// `first_overflow`, results wrap.
+void start_scan(nb::handle call, const Elements& values, const nb::ndarray<>& out,
+                const std::string& op, int axis, bool reverse, std::uintptr_t stream,
+                const std::optional<nb::ndarray<>>& first_overflow) {
+  try {
+    scan::start_device_tensor_scan(
+        tensor_of<scan::Tensor>(values), tensor_of<scan::MutableTensor>(out), axis,
+        stream_at<scan::Stream>(stream),
+        {.op = scan::parse_operator(op), .wrap = !first_overflow, .reverse = reverse}, {},
+        {.first_overflow = first_overflow ? static_cast<u64*>(first_overflow->data()) : nullptr});
+  } catch (...) {
+    raise_in_python(call);
+  }
 }
 
 /// On a card it does not wait.
@@ -119,6 +131,7 @@ void bind_scan(nb::module_& module) {
   define(module, "default_type", default_type);
   define(module, "recurrence", run_recurrence);
   define(module, "scan", run_scan);
+  module.def("start_scan", start_scan);
 }
 
 }  // namespace surewarp::python

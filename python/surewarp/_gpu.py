@@ -43,10 +43,14 @@ def library_of(array: object) -> Any:
     raise InputError("on a card this takes only the arrays of CuPy and PyTorch")
 
 
+def stream_of_tensor(torch: Any, tensor: Any) -> int:
+    """As Triton asks for it: `torch.cuda.current_stream` takes 5 µs."""
+    return int(torch._C._cuda_getCurrentRawStream(tensor.get_device())) or _DEFAULT_STREAM
+
+
 def _current_stream(array: Any) -> int:
     if torch := _library(array, "torch"):
-        # As Triton asks for it: `torch.cuda.current_stream` takes 5 µs.
-        return int(torch._C._cuda_getCurrentRawStream(array.get_device())) or _DEFAULT_STREAM
+        return stream_of_tensor(torch, array)
     if cupy := _library(array, "cupy"):
         with array.device:
             return int(cupy.cuda.get_current_stream().ptr) or _DEFAULT_STREAM

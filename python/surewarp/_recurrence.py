@@ -38,7 +38,7 @@ def broadcast_operands(library: Any, a: Any, b: Any, initial: Any, axis: Any) ->
     # A discount of 0.99 would be 0.988 in bfloat16.
     dtype = library.float32 if result.itemsize == 2 and not hasattr(a, "dtype") else result
 
-    def spread(values: Any, shape: tuple[int, ...], name: str) -> Any:
+    def spread(values: Any, shape: Any, name: str) -> Any:
         if not hasattr(values, "dtype"):
             place = {"device": arrays[0].device} if is_torch else {}
             values = library.full((), values, dtype=dtype, **place)

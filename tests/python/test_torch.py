@@ -97,8 +97,44 @@ def cases(device):
 
 def test_gradients_and_their_gradients(device):
     for function, inputs in cases(device):
-        assert torch.autograd.gradcheck(function, inputs)
-        assert torch.autograd.gradgradcheck(function, inputs)
+        assert torch.autograd.gradcheck(function, inputs, check_forward_ad=True)
+        assert torch.autograd.gradgradcheck(function, inputs, check_fwd_over_rev=True)
+
+
+def test_torch_func_transforms_them_as_it_does_plain_pytorch(device):
+    x = torch.rand(4, 3, device=device, dtype=torch.double)
+    for our, its in (
+        (lambda x: ours.cumsum(x, 0), lambda x: x.cumsum(0)),
+        (lambda x: ours.logcumsumexp(x, 0), lambda x: x.exp().cumsum(0).log()),
+        (lambda a: ours.linear_recurrence(a, a.sin(), 0), lambda a: looped(a, a.sin(), 0, 0)),
+        (
+            lambda b: ours.linear_recurrence(x[0, 0], b, 0, initial=b[1]),
+            lambda b: looped(x[0, 0], b, 0, b[1]),
+        ),
+    ):
+        for transform in (
+            torch.func.jacfwd,
+            torch.func.jacrev,
+            torch.func.hessian,
+            lambda f: torch.func.jacfwd(torch.func.jacfwd(f)),
+            lambda f: torch.vmap(f, 1),
+            lambda f: torch.compile(lambda x: torch.func.jvp(f, (x,), (x,)), backend="aot_eager"),
+        ):
+            torch.testing.assert_close(transform(our)(x), transform(its)(x))
+
+
+def test_tracers_and_modes_see_the_operator(device):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    x, other = torch.rand(2, 5, device=device)
+    for traced in (
+        make_fx(lambda x: ours.cumsum(x, 0))(x),
+        torch.jit.trace(lambda x: ours.cumsum(x, 0), x),
+    ):
+        torch.testing.assert_close(traced(other), other.cumsum(0))
+    assert ours.cumsum(x.to("meta"), 0).is_meta
+    with torch.inference_mode():
+        torch.testing.assert_close(ours.cumsum(x + 1, 0), (x + 1).cumsum(0))
 
 
 def test_masked_logits_get_no_gradient_and_spoil_none(device):
