@@ -39,5 +39,16 @@ star_text: _Function
 table_components: _Function
 
 def run_program(argv: list[bytes], /) -> int: ...
+def start_scan(
+    call: Call,
+    values: object,
+    out: object,
+    op: str,
+    axis: int,
+    reverse: bool,
+    stream: int,
+    first_overflow: object,
+    /,
+) -> None: ...
 
 class LoadedModel: ...

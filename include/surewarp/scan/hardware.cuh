@@ -165,4 +165,8 @@ __device__ inline void prefetch_to_l2([[maybe_unused]] const void* global,
 #endif
 }
 
+__device__ inline void prefetch_line_to_l2(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
 }  // namespace surewarp::scan::detail

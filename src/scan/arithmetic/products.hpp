@@ -163,8 +163,8 @@ struct LinearRecurrence : OperatorBase<Affine<Real>, Affine<double, Scaled>, Out
     HOST_DEVICE static Total step(Total t, Value x) { return {x.a * t.b + x.b, x.a * t.a}; }
     HOST_DEVICE static Value lower(Total t) { return {with_one_nan(static_cast<Real>(t.b)), 0}; }
     HOST_DEVICE static u32 risk(Total after, Value x) { return risk_of_product(after.a, x.a); }
-    HOST_DEVICE static bool holds(const Wide& /*seed*/) { return true; }
-    HOST_DEVICE static Total narrow(const Wide& seed) { return {seed.b, 1}; }
+    HOST_DEVICE static bool holds(const Wide& total) { return total.a.is_within(500); }
+    HOST_DEVICE static Total narrow(const Wide& total) { return {total.b, total.a.value()}; }
     HOST_DEVICE static Wide widen(Total total) { return {total.b, Scaled::of_normal(total.a)}; }
   };
 

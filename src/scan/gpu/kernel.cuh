@@ -5,8 +5,9 @@
 #include "scan/plan/casts.hpp"
 #include "scan/plan/operators.hpp"
 
-// The library's kernel. There is one for each size of run. It chooses the operator, the casts and
-// the movers at run time, so that each is compiled once and not for every combination.
+// The kernel for tiles, which takes any scan. There is one for each size of run. It chooses the
+// operator, the casts and the movers at run time, so that each is compiled once and not for every
+// combination.
 namespace surewarp::scan {
 
 using detail::kNoElement;

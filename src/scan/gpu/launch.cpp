@@ -6,7 +6,7 @@
 #include <numeric>
 #include <span>
 
-#include "scan/plan/operators.hpp"
+#include "scan/gpu/column_operators.hpp"
 
 namespace surewarp::scan {
 namespace {
@@ -16,9 +16,29 @@ using detail::kWarpSize;
 
 constexpr std::array kMoved{kInput, kFactors, kOutput};
 constexpr u32 kAbreast = 32;
-constexpr u64 kArrayBytesForOneOfStrips = 140;
+constexpr u64 kArrayBytesForOneOfStrips = 125;
 
 u32 log_above(u64 count) { return std::bit_width(count - 1); }
+
+/// The figures are from an H100 and an H200. A smaller card is filled by fewer lines.
+Columns choose_columns(const Plan& plan, const Layout& layout) {
+  constexpr u64 kLinesThatFillTheCard = 24576;
+  constexpr u64 kRowBytesThatFillTheBus = 160 * kKiB;
+  const u64 bytes = size_of(plan.input_type);
+  const Axis& side = layout.across[0];
+  const bool lie_side_by_side =
+      layout.lies_across() && side.size * bytes >= 64 && u64(side.steps[kInput]) == bytes &&
+      side.steps[kOutput] == size_of(plan.output_type) && u64(side.steps[kFactors]) <= bytes;
+  const u64 lines = layout.lines();
+  const u64 length = layout.along.size;
+  if (!lie_side_by_side || (lines < kLinesThatFillTheCard && length > u64{2} * Columns::kRows) ||
+      !with_column_operator(plan, [](auto... /*unused*/) {}))
+    return {};
+  // A sector that two blocks write is slow.
+  const bool shares_sectors = layout.along.steps[kOutput] % detail::kSectorBytes != 0;
+  return {shares_sectors && length > Columns::kLongestShort ? Columns::kMostThreads : 256,
+          lines * bytes <= kRowBytesThatFillTheBus};
+}
 
 /// Lines that lie across stay side by side, in whole vectors. Others are packed as they follow one
 /// another, in whole vectors if that can be.
@@ -61,7 +81,7 @@ Packing pack_short_lines(const Plan& plan, Layout& layout, std::array<Mover, kIn
   return packing;
 }
 
-u32 choose_log_lines(const Plan& plan, const Piece& piece) {
+u32 choose_log_lines(const Plan& plan, const Piece& piece, u32 total_words) {
   constexpr u32 kLogWarp = 5;
   const Layout& layout = piece.layout;
   if (piece.is_segmented() || !piece.starts_line || layout.lines() == 1) return 0;
@@ -70,7 +90,11 @@ u32 choose_log_lines(const Plan& plan, const Piece& piece) {
   if (!layout.lies_across()) return to_fill_the_tile;
   const u64 neighbours = layout.across[0].size;
   const u32 side_by_side = log_above(std::has_single_bit(neighbours) ? neighbours : layout.lines());
-  return std::max(to_fill_the_tile, std::min(side_by_side, kLogWarp));
+  u32 widest = kLogWarp;
+  // Few lines are held up by their look-back, which grows with a panel's width and its totals.
+  if (total_words > 1 && layout.lines() <= kWarpSize) widest = 3;
+  if (side_by_side == 4 && !std::has_single_bit(neighbours)) widest = 2;
+  return std::max(to_fill_the_tile, std::min(side_by_side, widest));
 }
 
 void choose_way(const Launch& launch, Role role, Mover& mover) {
@@ -136,11 +160,14 @@ Prefetch prefetch_of(const Launch& launch, const Layout& layout, Role role) {
 }  // namespace
 
 Launch::Launch(const Plan& of, const Piece& whole)
-    : plan(of), piece(whole), callers_lines(whole.layout.lines()) {
+    : plan(of),
+      piece(whole),
+      columns(choose_columns(of, whole.layout)),
+      callers_lines(whole.layout.lines()) {
   Layout& layout = piece.layout;
   movers[kInput].bytes = movers[kFactors].bytes = size_of(plan.input_type);
   movers[kOutput].bytes = size_of(plan.output_type);
-  packing = pack_short_lines(plan, layout, movers);
+  if (columns.threads == 0) packing = pack_short_lines(plan, layout, movers);
   lines = layout.lines();
   last_line = lines - 1;
   u64 inner = 1;
@@ -151,14 +178,16 @@ Launch::Launch(const Plan& of, const Piece& whole)
         axis == packing.axis && packing.order_step != u64(whole.layout.across[axis].steps[kOrder]);
     if (is_layered) last_line -= (size - packing.full) * inner;
   }
+  if (columns.threads > 0) return;
 
   const u32 total_words = with_run_size(plan, [&](auto run) {
     return with_operator<run.value>(
         plan, [](auto op) { return detail::kWordsOf<decltype(op.identity())>; });
   });
   const u64 bytes = whole.layout.count() * size_of(plan.output_type);
-  const u32 log_lines =
-      packing.axis < Layout::kMostAxes ? log_above(kUnitRuns) : choose_log_lines(plan, piece);
+  const u32 log_lines = packing.axis < Layout::kMostAxes
+                            ? log_above(kUnitRuns)
+                            : choose_log_lines(plan, piece, total_words);
   grid = detail::TileGrid(lines, layout.along.size, plan.run_size(), total_words, log_lines,
                           layout.lies_across() ? kAbreast : 1,
                           std::max(bytes / kArrayBytesForOneOfStrips, kMiB));

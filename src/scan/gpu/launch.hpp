@@ -3,7 +3,7 @@
 #include "scan/plan/piece.hpp"
 #include "surewarp/scan/grid.hpp"
 
-// All that the kernel is told: how a piece is cut into tiles, and how each array is moved.
+// All that a kernel is told: how a piece is cut into tiles, and how each array is moved.
 namespace surewarp::scan {
 
 enum class Way : u8 {
@@ -45,9 +45,20 @@ struct Prefetch {
   bool backwards = false;
 };
 
+/// For the kernels of columns.cuh, which know no tiles.
+struct Columns {
+  static constexpr u32 kRows = 16;  ///< of a long line, that are loaded at once
+  static constexpr u32 kLongestShort = 8;
+  static constexpr u32 kMostThreads = 512;
+
+  u32 threads = 0;  ///< of a block; none if the piece goes by tiles
+  bool prefetches = false;
+};
+
 struct Launch {
   Plan plan;
   Piece piece;  ///< after packing
+  Columns columns;
   detail::TileGrid grid;
   u64 lines;                                         ///< after packing
   u64 callers_lines;                                 ///< before

@@ -3,11 +3,13 @@
 #include <utility>
 
 #include "device/cuda/executor.cuh"
+#include "scan/gpu/column_operators.hpp"
+#include "scan/gpu/columns.cuh"
 #include "scan/gpu/kernel.cuh"
 #include "scan/gpu/scan.hpp"
 #include "scan/in_place.hpp"
 
-// Starts the scan's kernel, and the small ones around it.
+// Starts the scan's kernels, and the small ones around them.
 namespace surewarp::scan {
 
 using detail::Control;
@@ -63,11 +65,23 @@ u32 blocks_for(u64 indices) {
   return static_cast<u32>(std::min<u64>(4096, indices / kUnitRuns + 1));
 }
 
+void start_columns(const Launch& launch, Stream stream) {
+  const u32 threads = launch.columns.threads;
+  const bool are_short = launch.piece.layout.along.size <= Columns::kLongestShort;
+  const u64 blocks = divide_up(launch.lines, u64{threads} * (are_short ? 2 : 1));
+  if (blocks > INT32_MAX) throw Error(ErrorKind::input, "the array is too large for one launch");
+  with_column_operator(launch.plan, [&]<class Element, class Op>(Element, Op op) {
+    detail::launch(are_short ? short_columns_kernel<Element, Op> : long_columns_kernel<Element, Op>,
+                   static_cast<u32>(blocks), threads, stream, launch, op);
+  });
+}
+
 }  // namespace
 
 void start_launch(Launch launch, void* state, Stream stream) {
   detail::TileGrid& grid = launch.grid;
   grid.control = static_cast<Control*>(state);
+  if (launch.columns.threads > 0) return start_columns(launch, stream);
   const auto kernel = with_run_size(launch.plan, [](auto run) { return scan_kernel<run.value>; });
   for (u32 turn = 1, done = 0; done < grid.tiles(); ++turn) {
     const u32 end = grid.tickets_before_launch(turn);

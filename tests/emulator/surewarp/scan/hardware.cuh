@@ -65,5 +65,6 @@ void copy_to_shared(void* shared, const void* global) {
 inline void wait_for_copies() {}
 
 inline void prefetch_to_l2(const void* /*global*/, u32 /*bytes*/) {}
+inline void prefetch_line_to_l2(const void* /*global*/) {}
 
 }  // namespace surewarp::scan::detail
