@@ -5,7 +5,8 @@ leapfrog step until all have come to one, so that the device gets their paramete
 Trajectories bounce off the bounds (Neal 2011, section 5.5.1): a transform to unbounded coordinates
 would bend the posterior's ridges. In a narrow part of the posterior a step is split, as in WALNUTS
 (Bou-Rabee, Carpenter, Kleppe and Liu 2025). The metric is that of the sampler nutpie: the geometric
-mean of the draws' covariance and the inverse of their gradients'.
+mean of the draws' covariance and the inverse of their gradients'. Far from those draws it fits so
+badly that splits cut most trajectories short, so there a trajectory is likely to get shorter steps.
 """
 
 import math
@@ -29,6 +30,8 @@ _ACCEPTANCE = 0.8
 _MAX_TREE_DEPTH = 8
 _MAX_ENERGY_ERROR = 2.0  # of one step
 _SPLITS = 2, 4, 8, 16, 32, 64
+_SHORT_STEP = 0.3  # of the tuned one
+_FAR = 3.0  # times the median square distance of the draws that gave the metric
 _MAX_BOUNCES = 100
 _PIECES = 8  # of a step near a wall, on each of which its clearance is all but quadratic
 _DIFFERENCE = 1e-4  # of a spread
@@ -81,12 +84,32 @@ def _turns_back(_: object, first: _State, last: _State, momentum: Any) -> bool:
     return bool(first.velocity.dot(momentum) < 0 or last.velocity.dot(momentum) < 0)
 
 
+class _Bulk:
+    """Where the draws of the warm-up lay."""
+
+    def __init__(self, states: list[_State], root: Any) -> None:
+        points = np.array([state.pos for state in states])
+        self._centre, self._whiten = np.median(points, axis=0), np.linalg.inv(root)
+        typical = float(np.median([self._square_distance(each) for each in points]))
+        self._far = _FAR * (typical or 1)  # chains may not have moved
+
+    def _square_distance(self, point: Any) -> float:
+        offset = self._whiten.dot(point - self._centre)
+        return float(offset.dot(offset))
+
+    def chance_of_short_steps(self, state: _State) -> float:
+        """Neither choice is ever ruled out, so that a trajectory may end anywhere."""
+        odds = (self._square_distance(state.pos) / self._far) ** 3
+        return 0.01 + 0.85 * odds / (1 + odds)
+
+
 class _Chain:
     """To Mici it is both the Hamiltonian system and its integrator."""
 
     def __init__(self, state: _State, rng: np.random.Generator) -> None:
         self.state, self.step_size, self._rng = state, 0.5, rng
-        self._may_split = True
+        self.bulk: _Bulk | None = None
+        self._may_split, self._steps_are_short = True, False
         self._acceptances: list[float] = []
         """Of this trajectory's steps."""
         self.draws: list[tuple[_State, bool]] = []
@@ -96,7 +119,7 @@ class _Chain:
         return state.energy
 
     def step(self, state: _State) -> _State:
-        time = state.dir * self.step_size
+        time = state.dir * self.step_size * (_SHORT_STEP if self._steps_are_short else 1)
         if not self._may_split:
             return _stepped(state, time)
         whole = _stepped_steadily(state, time, 1)
@@ -126,13 +149,24 @@ class _Chain:
                 tuning = tuner.initialize(state, nuts)
                 self._may_split = True
             self._acceptances.clear()
-            self.state, statistics = nuts.sample(state, self._rng)
+            self.state, statistics = self._transition(nuts, state)
             if tune:
                 tuner.update(tuning, self.state, statistics, nuts)
             self._try_mirror()
             self.draws.append((self.state, statistics["diverging"]))
         if tune:
             tuner.finalize(tuning, self.state, nuts, self._rng)
+
+    def _transition(self, nuts: Any, start: _State) -> tuple[_State, Any]:
+        """The choice of steps depends on the start, so it takes a Metropolis test at the end."""
+        if self.bulk is None:
+            return nuts.sample(start, self._rng)  # type: ignore[no-any-return]
+        there = self.bulk.chance_of_short_steps(start)
+        self._steps_are_short = short = self._rng.random() < there
+        end, statistics = nuts.sample(start, self._rng)
+        back = self.bulk.chance_of_short_steps(end)
+        is_kept = self._rng.random() < (back / there if short else (1 - back) / (1 - there))
+        return end if is_kept else start, statistics
 
     def _try_mirror(self) -> None:
         """A Metropolis step to the mirror image of one stream."""
@@ -288,7 +322,9 @@ class Sampler:
             if window < len(_WARM_UP):
                 settled = slice(-count * 3 // 4, None)
                 self._adapt_metric([s for chain in self._chains for s, _ in chain.draws[settled]])
+        bulk = _Bulk([s for c in self._chains for s, _ in c.draws[_WARM_UP[0] :]], self._root)
         for chain in self._chains:
+            chain.bulk = bulk
             chain.draws.clear()
 
     def draw(self, total: int) -> tuple[Any, int]:

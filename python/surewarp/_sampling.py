@@ -110,7 +110,7 @@ def sample(
         elif is_last:
             break
         else:
-            length = int(min(np.clip(needed, 1.1 * length, 1.4 * length), max_draws))
+            length = int(min(np.clip(needed, 1.1 * length, 1.25 * length), max_draws))
     posterior.doubts.extend(shortfalls)
     if divergences > _MOST_DIVERGING * chains * length:
         posterior.doubts.append(f"{divergences} of {chains * length} trajectories diverged")

@@ -111,6 +111,18 @@ def test_no_trajectory_diverges_in_the_neck_of_a_funnel():
     assert_follows((found.draws[:, 1] + 1) / (0.02 * np.exp(height)), scipy.stats.norm.cdf)
 
 
+def test_chains_do_not_linger_where_steps_are_short(monkeypatch):
+    def log_likelihood(sets, rough):
+        away = (sets[:, 1] - 0.65) / 0.03
+        return -(away**2) / 2, -np.outer(away, np.eye(8)[1]) / 0.03
+
+    monkeypatch.setattr(need("surewarp._nuts"), "_SHORT_STEP", 1e-6)
+    monkeypatch.setattr(need("surewarp._nuts"), "_MAX_TREE_DEPTH", 3)
+    limits = np.c_[START, START]
+    limits[1] = LIMITS[1]
+    assert_follows(sample_of(log_likelihood, limits).draws[:, 0], scipy.stats.norm(0.65, 0.03).cdf)
+
+
 def test_a_cliff_that_no_step_can_follow_is_reported():
     def log_likelihood(sets, rough):
         return np.where(sets[:, 1] < 0.65, 0, np.nan), np.zeros(sets.shape)

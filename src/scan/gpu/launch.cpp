@@ -22,7 +22,7 @@ u32 log_above(u64 count) { return std::bit_width(count - 1); }
 
 /// The figures are from an H100 and an H200. A smaller card is filled by fewer lines.
 Columns choose_columns(const Plan& plan, const Layout& layout) {
-  constexpr u64 kLinesThatFillTheCard = 24576;
+  constexpr u64 kLinesThatFillTheCard = 20480;
   constexpr u64 kRowBytesThatFillTheBus = 160 * kKiB;
   const u64 bytes = size_of(plan.input_type);
   const Axis& side = layout.across[0];
