@@ -77,7 +77,7 @@ struct Prefixes {
   }
 
   template <class Change>
-  [[nodiscard]] SUREWARP_IN_KERNEL auto each(Change change) const {
+  SUREWARP_IN_KERNEL auto each(Change change) const {
     return Prefixes<decltype(change(runs))>{change(runs), change(strips), change(units),
                                             change(groups)};
   }

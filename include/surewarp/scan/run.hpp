@@ -72,7 +72,7 @@ struct Careful {
   const Op& op;
 
   [[nodiscard]] SUREWARP_IN_KERNEL Total identity() const { return op.identity(); }
-  [[nodiscard]] SUREWARP_IN_KERNEL auto lower(const Total& total) const { return op.lower(total); }
+  SUREWARP_IN_KERNEL auto lower(const Total& total) const { return op.lower(total); }
 
   [[nodiscard]] SUREWARP_IN_KERNEL Total combine(const Total& left, const Total& right) const {
     return op.combine(left, right);

@@ -23,7 +23,7 @@ struct SharedAffineRun : detail::SharedRun<Affine<Real>> {
   }
 
   template <u32 kCount>
-  [[nodiscard]] __device__ auto load(u32 first) const {
+  __device__ auto load(u32 first) const {
     const auto terms = half<kCount>(first, 0);
     const auto factors = half<kCount>(first, 1);
     Pack<Affine<Real>, kCount> pack{};

@@ -91,7 +91,7 @@ class WarpMover {
   }
 
   /// Gives the offset of an element from the start of its run.
-  [[nodiscard]] __device__ auto offsets_in_run() const {
+  __device__ auto offsets_in_run() const {
     return [step = shuffle_from(step_, 0), skip = shuffle_from(mover_.skip, 0),
             reciprocal = detail::held(launch_.packing.reciprocal)](u32 element) {
       return element * step + (element * reciprocal >> 16) * skip;
