@@ -76,8 +76,12 @@ make_deb() {
 
 make_conda() {
   mkdir -p "$stage/conda" "$out/conda"
+  # The package must ask for the libraries that were linked, and not for their newest versions.
+  basename -a "$tools"/conda-meta/*.json | grep -v '^python-' |
+    sed -E 's/(.*)-([^-]*)-[^-]*$/\1: ["\2"]/' >"$stage/linked.yaml"
   SUREWARP_BUILD=$build SUREWARP_TOOLCHAIN=$tools \
-    rattler-build build --recipe packaging/conda --output-dir "$stage/conda" --channel conda-forge
+    rattler-build build --recipe packaging/conda --variant-config "$stage/linked.yaml" \
+    --output-dir "$stage/conda" --channel conda-forge
   mv "$stage"/conda/{linux-*,noarch} "$out/conda"
   chmod -R a+r "$out/conda" # rattler-build leaves the package to its owner alone
 }
