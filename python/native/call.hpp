@@ -120,6 +120,7 @@ template <class Stream>
 void bind_components(nb::module_& module);
 void bind_index(nb::module_& module);
 void bind_mersenne(nb::module_& module);
+void bind_posterior(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_scan(nb::module_& module);
 void bind_separation(nb::module_& module);

@@ -24,6 +24,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_components(module);
   bind_index(module);
   bind_mersenne(module);
+  bind_posterior(module);
   bind_program(module);
   bind_scan(module);
   bind_separation(module);

@@ -1,4 +1,4 @@
-# Each function takes its arguments by name from a `Call`.
+# Most functions take their arguments by name from a `Call`.
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -52,3 +52,22 @@ def start_scan(
 ) -> None: ...
 
 class LoadedModel: ...
+
+class Coordinates:
+    toward_foot: float
+    def __init__(self, fixed: list[float], free: list[int], /) -> None: ...
+    def add_stream(
+        self,
+        mu: int,
+        moves: bool,
+        turns: bool,
+        widens: bool,
+        start: list[float],
+        widening: tuple[float, float],
+        axes: list[list[float]],
+        /,
+    ) -> None: ...
+    def add_wall(self, constant: float, linear: list[float], square: list[float], /) -> None: ...
+    def sets(self, points: Any, mirrored: Any, /) -> Any: ...
+    def gradients(self, points: Any, mirrored: Any, by_sets: Any, /) -> Any: ...
+    def drift(self, covariance: Any, times: Any, points: Any, momenta: Any, /) -> None: ...

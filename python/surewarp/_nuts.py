@@ -2,7 +2,7 @@
 
 Mici builds each chain's trajectories and tunes its step. A chain is a greenlet, which waits at each
 leapfrog step until all have come to one, so that the device gets their parameter sets in a batch.
-Trajectories bounce off the bounds (Neal 2011, section 5.5.1): a transform to unbounded coordinates
+Trajectories bounce off the bounds, in native/drift.cpp: a transform to unbounded coordinates
 would bend the posterior's ridges. In a narrow part of the posterior a step is split, as in WALNUTS
 (Bou-Rabee, Carpenter, Kleppe and Liu 2025). The metric is that of the sampler nutpie: the geometric
 mean of the draws' covariance and the inverse of their gradients'. Far from those draws it fits so
@@ -32,8 +32,6 @@ _MAX_ENERGY_ERROR = 2.0  # of one step
 _SPLITS = 2, 4, 8, 16, 32, 64
 _SHORT_STEP = 0.3  # of the tuned one
 _FAR = 3.0  # times the median square distance of the draws that gave the metric
-_MAX_BOUNCES = 100
-_PIECES = 8  # of a step near a wall, on each of which its clearance is all but quadratic
 _DIFFERENCE = 1e-4  # of a spread
 
 
@@ -177,20 +175,6 @@ class _Chain:
                 self.state = other
 
 
-def _may_cross(a: Any, b: Any, c: Any) -> Any:
-    """False where a + b t + c t^2 is sure to stay positive for t from 0 to 1."""
-    return a + np.minimum(b, 0) + np.minimum(c, 0) < 0
-
-
-def _crossing(a: float, b: float, c: float) -> float:
-    """The t from 0 on at which a + b t + c t^2 falls through 0."""
-    a = max(a, 0)  # rounding can leave a point just beyond the wall that it has met
-    if (b >= 0 and c >= 0) or b * b < 4 * a * c:
-        return math.inf
-    root = math.sqrt(b * b - 4 * a * c)
-    return 2 * a / (root - b) if b < 0 else (b + root) / (-2 * c)
-
-
 def _power(matrix: Any, exponent: float) -> Any:
     """Of a symmetric matrix, with any negative eigenvalues made positive."""
     values, vectors = np.linalg.eigh(matrix)
@@ -228,59 +212,14 @@ class Sampler:
 
     def _set_root(self, root: Any) -> None:
         self._root, self._covariance = root, root @ root.T
-        nudges = _DIFFERENCE * np.diag(np.linalg.norm(root, axis=1))
-        self._nudges = np.vstack([nudges, -nudges])
-
-    def _clearances(self, points: Any, moves: Any, pieces: int) -> tuple[Any, Any, Any]:
-        """For each wall, piece and move, the coefficients of a quadratic in the piece's share."""
-        shares = np.arange(2 * pieces + 1)[:, None, None] / (2 * pieces)
-        path = (points + shares * moves).reshape(-1, len(self._root))
-        values = self._prior.clearances(path).reshape(-1, len(shares), len(points))
-        start, middle, end = values[:, :-1:2], values[:, 1::2], values[:, 2::2]
-        bend = 2 * (start + end) - 4 * middle
-        return start, end - start - bend, bend
-
-    def _first_wall(self, point: Any, move: Any) -> tuple[float, int] | None:
-        """The share of the move after which it meets a wall, and that wall."""
-        a, b, c = (each[..., 0].T for each in self._clearances(point[None], move[None], _PIECES))
-        first, limit = None, float(_PIECES)
-        for piece, wall in np.argwhere(_may_cross(a, b, c)).tolist():
-            if piece > limit:
-                break
-            share = _crossing(a[piece, wall], b[piece, wall], c[piece, wall])
-            if share <= 1 and piece + share < limit:
-                limit = piece + share
-                first = limit / _PIECES, wall
-        return first
-
-    def _bounce(self, point: Any, momentum: Any, time: float) -> tuple[Any, Any] | None:
-        for _ in range(_MAX_BOUNCES):
-            move = time * self._covariance.dot(momentum)
-            if not (met := self._first_wall(point, move)):
-                return point + move, momentum
-            share, wall = met
-            point, time = point + share * move, time * (1 - share)
-            ahead, behind = self._prior.clearances(point + self._nudges)[wall].reshape(2, -1)
-            normal = (ahead - behind) / self._nudges.diagonal()
-            turned = self._covariance.dot(normal)
-            momentum = momentum - 2 * turned.dot(momentum) / turned.dot(normal) * normal
-        return None
-
-    def _drift(self, points: Any, momenta: Any, times: Any) -> tuple[Any, Any]:
-        """A step that bounces too often gets a momentum of NaN, and so counts as too long."""
-        moves = times * (momenta @ self._covariance)
-        ends, momenta = points + moves, momenta.copy()
-        for k in _may_cross(*self._clearances(points, moves, 2)).any(axis=(0, 1)).nonzero()[0]:
-            bounced = self._bounce(points[k], momenta[k], times[k, 0])
-            ends[k], momenta[k] = bounced or (points[k], np.nan)
-        return ends, momenta
 
     def _leapfrog(self, steps: list[tuple[_State, float]]) -> Iterable[_State]:
         rows = np.array([(state.pos, state.mom, state.gradient) for state, _ in steps])
-        points, momenta, gradients = rows.swapaxes(0, 1)
+        ends, momenta, gradients = rows.swapaxes(0, 1).copy()
         mirrored = np.array([state.mirrored for state, _ in steps])
-        times = np.array([[time] for _, time in steps])
-        ends, momenta = self._drift(points, momenta + times / 2 * gradients, times)
+        times = np.array([[time] for _, time in steps], float)
+        momenta += times / 2 * gradients
+        self._prior.coordinates.drift(self._covariance, times, ends, momenta)
         densities, gradients = self._prior.log_posterior(ends, mirrored, self._log_likelihood)
         momenta += times / 2 * gradients
         velocities = momenta @ self._covariance

@@ -14,6 +14,8 @@ would otherwise lie on curved ridges:
   Cartesian coordinates, where the bounds are a wedge and two circles.
 - The nearer it runs, the further they slide. So the coordinates are nearly those of the foot of
   the perpendicular from the start to the axis, which the stars fix alike at any tilt.
+
+This chooses the coordinates, and native/coordinates.cpp takes points through them.
 """
 
 from collections.abc import Callable
@@ -21,22 +23,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._native import Coordinates
+
 LogLikelihood: TypeAlias = Callable[[Any], tuple[Any, Any]]
 """Of rows of parameters, with its gradient. NaN where there is none."""
 
 _HALF_TURN = np.pi - 0.01  # files round pi
-_MU, _THETA, _SIGMA = 3, 5, 7  # of the first stream
+_MU = 3  # of the first stream
 _PER_STREAM = 6
 _MARGIN = 2e-4  # of a range, which leaves room for differences around the start
-_THICKNESS = 0.04  # of a stripe, in radians, by which a line in its plane still meets it
-_TOWARD_FOOT = 0.9  # at 1, an axis in the plane would have no coordinate along itself
-
-
-def _frames(theta: Any, phi: Any) -> Any:
-    """Rows of the direction, and of the unit vectors along which theta and phi turn it."""
-    st, ct, sp, cp = np.sin(theta), np.cos(theta), np.sin(phi), np.cos(phi)
-    rows = [st * cp, st * sp, ct, ct * cp, ct * sp, -st, -sp, cp, 0 * st]
-    return np.array(rows).reshape(3, 3, *theta.shape)
 
 
 def _widening(along: float) -> tuple[float, float]:
@@ -56,29 +51,6 @@ def _angles_near(theta: Any, phi: Any, centre: Any) -> Any:
     return np.stack([theta, phi - np.pi * turns], axis=-1)
 
 
-class _Slide:
-    """From streams' coordinates of position to where they cross the plane. Chains go last."""
-
-    def __init__(self, offsets: Any, tilts: Any) -> None:
-        """Each has a row along the stripe and one outward. The offsets are from the start."""
-        self._offsets, self._tilts = offsets, tilts
-        self._square = square = (tilts * tilts).sum(axis=0)
-        self.stretch = 1 / (1 - _TOWARD_FOOT * square * (1 - square / 4))
-        """Along the axis, which makes it the Jacobian too."""
-        self._gain = _TOWARD_FOOT * (1 - square / 4) * self.stretch
-        self._reach = (tilts * offsets).sum(axis=0)
-        self.move = self._gain * self._reach * tilts
-
-    def gradients(self, by_crossing: Any) -> tuple[Any, Any]:
-        """What the move and the Jacobian add to those by the offsets and by the tilts."""
-        pull = (self._tilts * by_crossing).sum(axis=0)
-        stretching = _TOWARD_FOOT * (1 - self._square / 2) * self.stretch
-        gaining = self._gain * stretching - _TOWARD_FOOT / 4 * self.stretch
-        by_tilts = self._gain * (self._reach * by_crossing + pull * self._offsets)
-        by_tilts += 2 * (gaining * self._reach * pull + stretching) * self._tilts
-        return self._gain * pull * self._tilts, by_tilts
-
-
 class Prior:
     """Its methods take a row of coordinates, and one of switches, for each of several chains."""
 
@@ -88,136 +60,95 @@ class Prior:
         start = start.clip(bounds[:, 0] + _MARGIN * width, bounds[:, 1] - _MARGIN * width)
         self._start, self.bounds = start, bounds
         self.free = np.flatnonzero(width > 0)
-        mu, theta, sigma = (np.arange(k, len(start), _PER_STREAM) for k in (_MU, _THETA, _SIGMA))
-        is_wedge = (
-            (width[mu] > 0) & (width[mu] < 180) & (width[mu + 1] > 0) & (bounds[mu + 1, 0] > 0)
-        )
-        self._mu = mu = mu[is_wedge]
-        self._theta = theta = theta[np.minimum(width[theta], width[theta + 1]) >= _HALF_TURN]
-        self._sigma = sigma = sigma[(width[sigma] > 0) & (bounds[sigma, 0] > 0)]
-        self.switches = len(theta)
-        sliding = np.intersect1d(mu, theta + _MU - _THETA)
-        self._places = places = np.array([sliding, sliding + 1])
-        self._tilts = tilts = places + _THETA - _MU
-
-        angle = np.radians(start[theta + _MU - _THETA])
-        cos, sin, nothing = np.cos(angle), np.sin(angle), 0 * angle
-        in_frame = [[nothing, nothing, nothing + 1], [-sin, cos, nothing], [cos, sin, nothing]]
-        chart = np.einsum("kfs,fd->kds", in_frame, frame)
-        up, along, away = (chart * _frames(start[theta], start[theta + 1])[0]).sum(axis=1)
-        chart[0] *= np.where(up < 0, -1, 1)
-        self._chart = chart[..., None]
-        """For each stream the pole, the way along the stripe, and the line of sight."""
-
-        origin, low, high = ends = np.vstack([start, bounds.T])
-        ends[:, sigma] = np.log(ends[:, sigma])
-        spread = (high - low) / np.sqrt(12)
-        origin[theta], origin[theta + 1] = np.sqrt(2 / (1 + abs(up))) * [along, away]
-        origin[mu] = 0
-        self._widening = np.zeros((len(sigma), len(start)))
-        """The coordinate of each sigma is its log, plus this times the others' squares."""
-        for row, k in zip(self._widening, sigma, strict=True):
-            row[k - 2 : k] = _widening(origin[k - 2]) if k - 2 in theta else 0
-        origin[sigma] += self._widening @ origin**2
-        spread[theta] = spread[theta + 1] = np.sqrt(0.5)
-        spread[mu] = high[mu + 1] * np.radians(width[mu]) / np.sqrt(12)
-        spread = np.diag(spread)
-        for place, tilt in zip(places.T, origin[tilts].T, strict=True):
-            flat = tilt * np.sqrt(1 - tilt @ tilt / 4)
-            spread[place] -= _TOWARD_FOOT * np.outer(flat, flat) @ spread[place]
-        self.origin, self._start_places = origin[self.free], origin[places, None]
-        self.spread = spread[np.ix_(self.free, self.free)]
+        self.coordinates = Coordinates(start.tolist(), self.free.tolist())
+        self._origin, self._spread = start.copy(), np.diag(width / np.sqrt(12))
+        self._theta: list[int] = []
+        """Of the streams that may point anywhere."""
+        self._one = np.eye(len(start))
+        for k in range(_MU - 1):
+            self._bound(k, *bounds[k])
+        for mu in range(_MU, len(start), _PER_STREAM):
+            self._add_stream(mu, frame)
+        self.switches = len(self._theta)
+        self.origin = self._origin[self.free]
+        self.spread = self._spread[np.ix_(self.free, self.free)]
         """A square root of about the prior's covariance."""
-        self._walls = self._find_walls(origin, low, high)
 
-    def _find_walls(self, origin: Any, low: Any, high: Any) -> tuple[Any, Any, Any]:
-        """A placed point x is within the bounds where no a + b @ x + c @ x**2 is negative."""
-        mu, theta = self._mu, self._theta
-        one, square = np.eye(len(low)), np.zeros((len(low), len(low)))
-        square[self._sigma] = self._widening
-        none = 0 * low
-        walls: list[tuple[float, Any, Any]] = []
-        for k in theta:
-            toward = np.arctan2(origin[k + 1], origin[k])
-            half = np.cos(toward) * one[k] + np.sin(toward) * one[k + 1]
-            walls += [(2, none, -one[k] - one[k + 1]), (0, half, none)]
-        for k in np.setdiff1d(self.free, [*theta, *theta + 1, *mu, *mu + 1]):
-            walls += [(-low[k], one[k], -square[k]), (high[k], -one[k], square[k])]
-        for k in mu:
-            angles = np.radians(self.bounds[k] - self._start[k])
-            for side, angle in zip((1, -1), angles, strict=True):
-                inward = side * (np.cos(angle) * one[k] - np.sin(angle) * one[k + 1])
-                walls.append((0, inward, none))
-            circle = one[k] + one[k + 1]
-            walls += [(-(low[k + 1] ** 2), none, circle), (high[k + 1] ** 2, none, -circle)]
-        a, b, c = (np.array(parts, float) for parts in zip(*walls, strict=True))
-        return a[:, None], b, c
+    def _add_wall(self, constant: float, linear: Any = 0.0, square: Any = 0.0) -> None:
+        """Within it the sum is not negative, with each stream where it crosses the plane."""
+        none = 0 * self._start
+        self.coordinates.add_wall(constant, (none + linear).tolist(), (none + square).tolist())
 
-    def _placed(self, points: Any) -> tuple[Any, _Slide]:
-        """The coordinates in their parameters' rows, with each stream where it crosses the plane.
+    def _bound(self, k: int, low: float, high: float, square: Any = 0.0) -> None:
+        if low < high:
+            self._add_wall(-low, self._one[k], -square)
+            self._add_wall(high, -self._one[k], square)
 
-        Chains go last here, which NumPy indexes several times as fast.
-        """
-        full = self.bounds[:, :1].repeat(len(points), axis=1)
-        full[self.free] = points.T
-        slide = _Slide(full[self._places] - self._start_places, full[self._tilts])
-        full[self._places] += slide.move
-        return full, slide
+    def _add_stream(self, mu: int, frame: Any) -> None:
+        r, theta, phi, sigma = range(mu + 1, mu + 5)
+        low, width = self.bounds[:, 0], np.ptp(self.bounds, axis=1)
+        moves = bool(0 < width[mu] < 180 and width[r] > 0 and low[r] > 0)
+        turns = bool(min(width[theta], width[phi]) >= _HALF_TURN)
+        widens = bool(width[sigma] > 0 and low[sigma] > 0)
+        if moves:
+            self._place_in_a_wedge(mu)
+        axes = self._place_on_a_disc(theta, frame) if turns else frame
+        widening = _widening(self._origin[theta]) if turns else (0.0, 0.0)
+        if widens:
+            self._place_width(sigma, widening @ self._one[[theta, phi]])
+        if moves and turns:
+            tilt = self._origin[[theta, phi]]
+            flat = tilt * np.sqrt(1 - tilt @ tilt / 4)
+            place = self._spread[mu : r + 1]
+            place -= Coordinates.toward_foot * np.outer(flat, flat) @ place
+        for k, is_placed in enumerate((False, moves, moves, turns, turns, widens), mu - 1):
+            if not is_placed:
+                self._bound(k, *self.bounds[k])
+        start = self._start[[mu, r]].tolist()
+        self.coordinates.add_stream(mu, moves, turns, widens, start, widening, axes.tolist())
 
-    def clearances(self, points: Any) -> Any:
-        """A row for each wall, which is negative for the points beyond it."""
-        (a, b, c), full = self._walls, self._placed(points)[0]
-        return a + b @ full + c @ (full * full)
+    def _place_in_a_wedge(self, mu: int) -> None:
+        across, outward = self._one[[mu, mu + 1]]
+        nearest, furthest = self.bounds[mu + 1]
+        self._origin[mu] = 0
+        self._spread[mu] *= np.radians(furthest)
+        for side, angle in zip((1, -1), np.radians(self.bounds[mu] - self._start[mu]), strict=True):
+            self._add_wall(0, side * (np.cos(angle) * across - np.sin(angle) * outward))
+        self._add_wall(-(nearest**2), square=across + outward)
+        self._add_wall(furthest**2, square=-across - outward)
 
-    def _sets(self, full: Any, mirrored: Any) -> Any:
-        sets, mu, theta = full.copy(), self._mu, self._theta
-        sets[self._sigma] = np.exp(full[self._sigma] - self._widening @ (full * full))
-        across, outward = full[mu], full[mu + 1]
-        sets[mu] = self._start[mu, None] + np.degrees(np.arctan2(across, outward))
-        sets[mu + 1] = np.hypot(across, outward)
-        (pole, along, away), u, v = self._chart, full[theta], full[theta + 1]
-        up = 1 - (u * u + v * v) / 2
-        flat = np.sqrt((1 + up) / 2) * (u * along + v * away)
-        x, y, z = np.where(mirrored.T, -up, up) * pole + flat
-        sets[theta], sets[theta + 1] = np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)
-        return sets
+    def _place_on_a_disc(self, theta: int, frame: Any) -> Any:
+        """Returns the pole on the stream's side, the way along the stripe and the line of sight."""
+        pair, mu = [theta, theta + 1], np.radians(self._start[theta - 2])
+        axes = [[0, 0, 1], [-np.sin(mu), np.cos(mu), 0], [np.cos(mu), np.sin(mu), 0]] @ frame
+        sines, cosines = np.sin(self._start[pair]), np.cos(self._start[pair])
+        up, along, away = axes @ [sines[0] * cosines[1], sines[0] * sines[1], cosines[0]]
+        axes[0] *= -1 if up < 0 else 1
+        self._theta.append(theta)
+        self._origin[pair] = np.sqrt(2 / (1 + abs(up))) * np.array([along, away])
+        self._spread[pair, pair] = np.sqrt(0.5)
+        toward = np.arctan2(away, along)
+        self._add_wall(2, square=-self._one[pair].sum(axis=0))
+        self._add_wall(0, [np.cos(toward), np.sin(toward)] @ self._one[pair])
+        return axes
+
+    def _place_width(self, sigma: int, square: Any) -> None:
+        low, high = np.log(self.bounds[sigma])
+        self._origin[sigma] = np.log(self._start[sigma]) + square @ self._origin**2
+        self._spread[sigma, sigma] = (high - low) / np.sqrt(12)
+        self._bound(sigma, low, high, square)
 
     def log_posterior(
         self, points: Any, mirrored: Any, log_likelihood: LogLikelihood
     ) -> tuple[Any, Any]:
         """With its gradient by the coordinates."""
-        full, slide = self._placed(points)
-        sets = self._sets(full, mirrored)
-        likelihood, by_set = log_likelihood(sets.T.copy())
-        gradient, mu, theta, sigma = by_set.T.copy(), self._mu, self._theta, self._sigma
-
-        across, outward, r = full[mu], full[mu + 1], sets[mu + 1]
-        by_mu, by_r = np.degrees(gradient[mu]) / (r * r), (gradient[mu + 1] - 1 / r) / r
-        gradient[mu] = by_mu * outward + by_r * across
-        gradient[mu + 1] = by_r * outward - by_mu * across
-
-        u, v = full[theta], full[theta + 1]
-        _, south, east = _frames(sets[theta], sets[theta + 1])
-        by_axis = gradient[theta] * south + gradient[theta + 1] / (1e-12 - south[2]) * east
-        by_up, by_along, by_away = (self._chart * by_axis).sum(axis=1)
-        up = 1 - (u * u + v * v) / 2
-        scale, chance = np.sqrt((1 + up) / 2), np.hypot(up, _THICKNESS)
-        inward = np.where(mirrored.T, -by_up, by_up) + (u * by_along + v * by_away) / (4 * scale)
-        inward += up / (chance * chance)
-        gradient[theta] = scale * by_along - u * inward
-        gradient[theta + 1] = scale * by_away - v * inward
-
-        gradient[sigma] = by_width = gradient[sigma] * sets[sigma] + 1
-        gradient -= 2 * full * (self._widening.T @ by_width)
-        by_offsets, by_tilts = slide.gradients(gradient[self._places])
-        gradient[self._places] += by_offsets
-        gradient[self._tilts] += by_tilts
-        factors = np.concatenate([chance, sets[sigma], 1 / r, slide.stretch])
-        return likelihood + np.log(factors).sum(axis=0), gradient[self.free].T
+        likelihood, by_set = log_likelihood(self.coordinates.sets(points, mirrored))
+        found = self.coordinates.gradients(points, mirrored, by_set)
+        return likelihood + found[:, -1], found[:, :-1]
 
     def reported(self, points: Any, mirrored: Any) -> Any:
         """The sets, with angles near the start's, or a turn away if the bounds demand it."""
-        sets = self._sets(self._placed(points)[0], mirrored).T
+        sets = self.coordinates.sets(points, mirrored)
         for first in self._theta:
             pair = slice(first, first + 2)
             centre, (low, high) = self._start[pair], self.bounds[pair].T

@@ -60,20 +60,23 @@ def test_with_no_stars_to_go_by_the_draws_are_the_priors():
 
 
 def test_a_step_that_bounces_can_be_retraced():
-    def flat(sets):
-        return np.zeros(len(sets)), np.zeros(sets.shape)
-
     prior = need("surewarp._prior").Prior(START, LIMITS, FRAME)
-    sampler = need("surewarp._nuts").Sampler(prior, flat, flat, 2, 0, print)
+
+    def drift(point, momentum, time):
+        point, momentum = np.array([[point], [momentum]])
+        covariance = prior.spread @ prior.spread.T
+        prior.coordinates.drift(covariance, np.array([[time]]), point, momentum)
+        return point[0], momentum[0]
+
     point, turned = prior.origin, 0
     for noise in np.random.default_rng(0).standard_normal((200, 8)):
-        momentum = np.linalg.solve(sampler._root.T, noise)
-        end, last = sampler._drift(point[None], momentum[None], np.array([[0.5]]))
-        start, first = sampler._drift(end, last, np.array([[-0.5]]))
-        np.testing.assert_allclose([start[0], first[0]], [point, momentum], 1e-2, 1e-3)
-        assert (prior.clearances(end) >= 0).all()
+        momentum = np.linalg.solve(prior.spread.T, noise)
+        end, last = drift(point, momentum, 0.5)
+        np.testing.assert_allclose(drift(end, last, -0.5), [point, momentum], 1e-3, 1e-4)
+        [reached] = prior.coordinates.sets(end[None], np.zeros((1, 1), bool))
+        assert (reached.clip(*LIMITS.T) == reached).all()
         turned += (last != momentum).any()
-        point = end[0]
+        point = end
     assert turned > 50
 
 
