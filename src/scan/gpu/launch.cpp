@@ -16,7 +16,7 @@ using detail::kWarpSize;
 
 constexpr std::array kMoved{kInput, kFactors, kOutput};
 constexpr u32 kAbreast = 32;
-constexpr u64 kArrayBytesForOneOfStrips = 125;
+constexpr u64 kArrayBytesForOneOfStrips = 128;  // units take up to 0.2 % more
 
 u32 log_above(u64 count) { return std::bit_width(count - 1); }
 
