@@ -3,7 +3,7 @@ if(SKBUILD_PROJECT_NAME STREQUAL "surewarp" AND NOT SUREWARP_TRIAL
     AND NOT DEFINED CMAKE_TOOLCHAIN_FILE AND NOT DEFINED ENV{CMAKE_TOOLCHAIN_FILE})
   include(cmake/PipToolchain.cmake)
 endif()
-project(surewarp VERSION 0.1.0 LANGUAGES CXX
+project(surewarp VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Genome indexing, components, scan, Mersenne testing and separation on GPUs")
 
 set(SUREWARP_ALL_JOBS index components scan mersenne separation)

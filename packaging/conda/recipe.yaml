@@ -5,7 +5,7 @@
 # scripts/release.sh has compiled them already, with the same packages, and names its folders.
 
 context:
-  version: 0.1.0
+  version: 0.2.0
   built: ${{ env.get("SUREWARP_BUILD", default="") }}
 
 package:

@@ -9,7 +9,7 @@ if(GIT_URL)
 elseif(SOURCE)
   add_subdirectory(${SOURCE} surewarp EXCLUDE_FROM_ALL)
 else()
-  find_package(surewarp 0.1 REQUIRED)
+  find_package(surewarp 0.1 REQUIRED) # a project written for an earlier release must find this one
 endif()
 
 enable_testing()
