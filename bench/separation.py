@@ -4,6 +4,7 @@
 import itertools
 import json
 import re
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,6 +39,8 @@ def ours(name: str, stars: Path, device: str, folder: Path) -> harness.Timing:
 
 
 def peer_rows(original: Path, stars: Path, folder: Path) -> Iterator[list[str]]:
+    if b"OpenCL" not in subprocess.check_output([original, "--version"], stderr=subprocess.STDOUT):
+        raise SystemExit(f"{original} was built without OpenCL, and would run on one core")
     command: list[object] = [original, "--platform-vendor", "NVIDIA Corporation", "-i", "-c"]
     run_case(command, "production", stars, folder, 1)  # fills the driver's cache of kernels
     for name, label in PEER_CASES.items():
