@@ -83,7 +83,7 @@ class CpuExecutor {
   void sort_pairs(SortBuffers& buffers, u64 count, int low_bit, int high_bit) const;
 
   /// Sorts within each run of items that have the same `group`. The groups ascend, and `less`
-  /// orders by group first. `spare` has `sort_groups_spare_bytes(count)` bytes.
+  /// orders by group first. `spare` has room for each item and a byte more.
   template <class Item, class Less>
   void sort_groups(Item* items, u64 count, Less less, void* spare) const {
     std::mutex mutex;

@@ -13,7 +13,4 @@ struct SortBuffers {
   u32* spare_values;
 };
 
-/// The room that an executor's `sort_groups` needs beside `count` items of 16 bytes.
-constexpr u64 sort_groups_spare_bytes(u64 count) { return 16 * count + count / 16 + 4 * kKiB; }
-
 }  // namespace surewarp

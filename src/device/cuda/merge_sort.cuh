@@ -8,7 +8,6 @@
 // group that lies in both runs. The loops that compare are not unrolled, as `less` is long.
 
 #include "device/cuda/executor.cuh"
-#include "device/sort_buffers.hpp"
 
 namespace surewarp::cuda {
 
