@@ -33,7 +33,8 @@ endif()
 if(WIN32)
   # GCC cannot align the stack for AVX there, but spills vectors as if it could (its bug 54412).
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move,-mbig-obj>")
-  add_link_options(-static)
+  # Wine maps a program only if its sections are whole pages, and otherwise reads all of it.
+  add_link_options(-static LINKER:--file-alignment=4096)
   set(SUREWARP_MANIFEST ${PROJECT_SOURCE_DIR}/packaging/windows/surewarp.rc)
   set(SUREWARP_CUDA OFF)
 endif()

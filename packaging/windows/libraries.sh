@@ -155,5 +155,6 @@ build gmp nettle libisal lua5.4 highway &
 first_lane=$!
 build zlib bzip2 libzstd xz-utils libarchive pugixml fmtlib cli11 nlohmann-json3 khronos-opencl-headers "${for_tests[@]}"
 wait "$first_lane"
+"$host-strip" "$prefix"/bin/*.dll # nine tenths of their bytes are for a debugger
 write_notices
 rm -rf "$work"
