@@ -1,2 +1,2 @@
 surewarp_layer(scan USES device io core)
-surewarp_compile_apart(cpu/arithmetic.cpp files/text_source.cpp)
+surewarp_compile_apart(cpu/exact_arithmetic.cpp cpu/ordered_arithmetic.cpp files/text_source.cpp)

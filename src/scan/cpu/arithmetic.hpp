@@ -47,7 +47,10 @@ class Arithmetic : public Interface {
  public:
   static constexpr u64 kMostValues = 4096;
 
-  [[nodiscard]] static std::unique_ptr<Arithmetic> create(const Plan& plan);
+  [[nodiscard]] static std::unique_ptr<Arithmetic> create(const Plan& plan) {
+    if (auto exact = create_exact(plan)) return exact;
+    return create_ordered(plan);
+  }
 
   /// Without a carry it is the start of the line.
   virtual void start(LineState& line, const Carry* carry) const = 0;
@@ -71,6 +74,11 @@ class Arithmetic : public Interface {
 
   /// After whole groups.
   [[nodiscard]] static Carry carry_of(const LineState& line) { return line.prefixes.back(); }
+
+ private:
+  /// Each gives null for an operator of the other kind.
+  static std::unique_ptr<Arithmetic> create_exact(const Plan& plan);
+  static std::unique_ptr<Arithmetic> create_ordered(const Plan& plan);
 };
 
 }  // namespace surewarp::scan

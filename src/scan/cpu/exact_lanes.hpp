@@ -3,9 +3,9 @@
 #include <cstring>
 #include <utility>
 
+#include "core/vectors.hpp"
 #include "scan/arithmetic/exact.hpp"
 #include "scan/cpu/rows.hpp"
-#include "scan/cpu/vectors.hpp"
 
 // Inclusive scans of integers that have no heads. They tell whether an output overflows, but not
 // which. Vectors go by reference, since how they are passed by value depends on the target.

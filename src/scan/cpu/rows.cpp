@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "scan/cpu/vectors.hpp"
+#include "core/vectors.hpp"
 #include "scan/tensors/strided.hpp"
 
 namespace surewarp::scan {

@@ -1,113 +1,14 @@
-#include "scan/cpu/arithmetic.hpp"
-
 #include <algorithm>
+#include <memory>
 
-#include "scan/cpu/exact_lanes.hpp"
-#include "scan/cpu/vectors.hpp"
-#include "scan/plan/operators.hpp"
+#include "core/vectors.hpp"
+#include "scan/cpu/host_run.hpp"
 
 namespace surewarp::scan {
 namespace {
 
 using detail::kStripRuns;
-using detail::Pack;
 using detail::Seed;
-
-constexpr std::array<u8, Arithmetic::kMostValues + 1> kNoHeads{};
-
-template <class Value>
-struct HostRun {
-  static constexpr u32 kPack = 1;
-
-  struct Heads {
-    const u8* flags;
-
-    bool operator[](u32 i) const { return flags[i] != 0; }
-    [[nodiscard]] Heads from(u32 first) const { return {flags + first}; }
-  };
-
-  const char* terms;
-  const char* factors;
-  char* results;
-  u32 size;
-  bool starts_line;
-  Heads heads;
-
-  HostRun(const Values& values, char* all_results, u64 first, u64 count, bool is_at_start)
-      : terms(values.terms + first * kBytes),
-        factors(values.factors + (kIsAffine<Value> ? first * kBytes : 0)),
-        results(all_results == nullptr ? nullptr : all_results + first * kBytes),
-        size(static_cast<u32>(count)),
-        starts_line(is_at_start),
-        heads{values.heads != nullptr ? values.heads + first : kNoHeads.data()} {}
-
-  template <u32>
-  [[nodiscard]] Pack<Value, 1> load(u64 i) const {
-    if constexpr (kIsAffine<Value>) {
-      using Real = decltype(Value::a);
-      return {
-          {{reinterpret_cast<const Real*>(terms)[i], reinterpret_cast<const Real*>(factors)[i]}}};
-    } else {
-      return {{reinterpret_cast<const Value*>(terms)[i]}};
-    }
-  }
-
-  void store(u64 i, const Pack<Value, 1>& pack) const {
-    if constexpr (kIsAffine<Value>) {
-      reinterpret_cast<decltype(Value::b)*>(results)[i] = pack.at[0].b;
-    } else {
-      reinterpret_cast<Value*>(results)[i] = pack.at[0];
-    }
-  }
-
-  [[nodiscard]] bool has_head() const {
-    return heads.flags != kNoHeads.data() && std::memchr(heads.flags, 1, size) != nullptr;
-  }
-
- private:
-  static constexpr u64 kBytes = sizeof(Value) / (kIsAffine<Value> ? 2 : 1);
-};
-
-/// In the operator's own form or its quick one. Returns the greatest risk, or for an exact operator
-/// whether an output overflows.
-template <class Op, class Form, class Total>
-u32 scan_side_by_side(const Op& op, const Form& form, const Total seed, const WholeLines block) {
-  using Value = typename Op::Value;
-  constexpr bool kIsNested = Op::kOutputs == Outputs::nested;
-  std::array<Total, WholeLines::kMostLines> totals;
-  std::array<Total, WholeLines::kMostLines> runs_before;
-  std::fill_n(totals.begin(), block.lines, seed);
-  std::fill_n(runs_before.begin(), kIsNested ? block.lines : 0, form.identity());
-  u32 risk = 0;
-  for (u64 at = 0; at < block.length; ++at) {
-    const HostRun<Value> row({block.terms[at], block.factors[at]}, block.results[at], 0,
-                             block.lines, false);
-    // The processor does not foresee a jump to another page.
-    for (u64 byte = 0; byte < block.lines * sizeof(Value); byte += 64) {
-      __builtin_prefetch(block.terms[at + 2] + byte, 0, 2);
-      __builtin_prefetch(block.results[at + 2] + byte, 1, 2);
-    }
-    for (u64 line = 0; line < block.lines; ++line) {
-      const Value value = row.template load<1>(line).at[0];
-      if constexpr (Op::kOutputs == Outputs::exact)
-        risk |= op.overflows(totals[line], op.lift(value));
-      Total total = totals[line] = form.step(totals[line], value);
-      risk = std::max(risk, form.risk(total, value));
-      if constexpr (kIsNested) {
-        total = form.combine(runs_before[line], total);
-        risk = std::max(risk, form.risk(total, value));
-      }
-      row.store(line, {{form.lower(total)}});
-    }
-    if constexpr (kIsNested) {
-      for (u64 line = 0; (at + 1) % kRunSize<Value> == 0 && line < block.lines; ++line) {
-        runs_before[line] =
-            form.combine(runs_before[line], std::exchange(totals[line], form.identity()));
-      }
-    }
-  }
-  return Op::kOutputs == Outputs::exact ? risk >> 31 : risk;
-}
 
 /// Rows that are no longer than a run. The quick form's totals are the outputs, in which vectors
 /// then find the risk.
@@ -142,116 +43,6 @@ void scan_rows_of_doubles(const Op& op, const typename Op::Total seed, const Who
     }
   }
 }
-
-/// Any order gives the same bits, so all values are one run, and a line has one prefix.
-template <class Op>
-class ExactArithmetic final : public Arithmetic {
-  using Total = typename Op::Total;
-  using Run = HostRun<typename Op::Value>;
-
- public:
-  ExactArithmetic(Op op, const Plan& plan)
-      : op_(op), exclusive_(plan.exclusive), finds_overflow_(plan.finds_overflow) {}
-
-  void start(LineState& line, const Carry* carry) const override {
-    line.is_at_start = carry == nullptr;
-    line.prefixes.back() = carry != nullptr ? *carry : reinterpret_bytes<Carry>(op_.identity());
-  }
-
-  u64 scan(LineState& line, const Values& values, char* results) const override {
-    if (scan_in_lanes(line, values, results)) return values.count;
-    const Run run(values, results, 0, values.count, std::exchange(line.is_at_start, false));
-    const Total none = op_.identity();
-    const auto scan = [&](Op op, auto exclusive) {
-      return scan_run(op, run, seed_of(op, line.seed, line.first_output), false, exclusive,
-                      {none, none, none, prefix_of(line)}, false);
-    };
-    const auto pass = exclusive_ ? scan(op_, std::true_type()) : scan(op_, std::false_type());
-    line.prefixes.back() = reinterpret_bytes<Carry>(pass.total);
-    line.last = reinterpret_bytes<Scalar>(pass.last);
-    return std::min<u64>(pass.overflow, values.count);
-  }
-
-  [[nodiscard]] bool takes_rows(u64 length) const override {
-    return kHasExactLanes<Op> && length * sizeof(typename Op::Value) >= kExactLaneBytes;
-  }
-
-  [[nodiscard]] u64 longest_side_by_side() const override {
-    return kMostValues / sizeof(typename Op::Value);
-  }
-
-  [[nodiscard]] bool scan(const WholeLines& block, Scalar seed) const override {
-    if (block.row == RowHolds::line) {
-      Total total = seed_of(op_, seed, {}).total;
-      return scan_rows(block.terms, block.results, block.lines, block.length, total);
-    }
-    const u32 overflows = in_widest_vectors([&] {
-      const Op op = op_;
-      return scan_side_by_side(op, detail::Careful<Op>{op}, seed_of(op, seed, {}).total, block);
-    });
-    return overflows == 0 || !finds_overflow_;
-  }
-
-  void reduce(LineState& line, const Values& values, UnitTotal& unit) const override {
-    u64 first = 0;
-    bool restarts = std::exchange(line.is_at_start, false);
-    if (Run(values, nullptr, 0, values.count, false).has_head()) {
-      for (first = values.count - 1; values.heads[first] == 0;) --first;
-      restarts = unit.has_head = true;
-    }
-    const Run run({values.terms, values.factors, nullptr}, nullptr, first, values.count - first,
-                  restarts);
-    const Total total = in_widest_vectors([op = op_, run, seed = seed_of(op_, line.seed, {})] {
-      bool unused = false;
-      return reduce_run(op, run, seed, unused);
-    });
-    skip(line, {reinterpret_bytes<Carry>(total), restarts});
-    unit.total = line.prefixes.back();
-  }
-
-  void skip(LineState& line, const UnitTotal& unit) const override {
-    line.is_at_start = false;
-    line.prefixes.back() = reinterpret_bytes<Carry>(op_.combine(
-        unit.has_head ? op_.identity() : prefix_of(line), reinterpret_bytes<Total>(unit.total)));
-  }
-
- private:
-  static Total prefix_of(const LineState& line) {
-    return reinterpret_bytes<Total>(line.prefixes.back());
-  }
-
-  /// False if an overflow is to be found.
-  bool scan_rows(const Rows& terms, const Rows& results, u64 rows, u64 count, Total& total) const {
-    if constexpr (kHasExactLanes<Op>) {
-      const auto scan = [&] {
-        return ExactLanes<Op>(op_).scan(terms, results, rows, count, total);
-      };
-      return in_widest_vectors(scan) || !finds_overflow_;
-    }
-    return false;
-  }
-
-  /// False, with the line as it was, if there is a head, or an overflow to be found.
-  bool scan_in_lanes(LineState& line, const Values& values, char* results) const {
-    if (!takes_rows(values.count) || Run(values, nullptr, 0, values.count, false).has_head())
-      return false;
-    const Seed<Op> seed = seed_of(op_, line.seed, line.first_output);
-    Total total = line.is_at_start ? seed.total : prefix_of(line);
-    auto* outputs = reinterpret_cast<typename Op::Value*>(results);
-    if (exclusive_) *outputs++ = line.is_at_start ? seed.first_output : op_.lower(total);
-    if (!scan_rows({const_cast<char*>(values.terms)}, {reinterpret_cast<char*>(outputs)}, 1,
-                   values.count, total))
-      return false;
-    line.is_at_start = false;
-    line.prefixes.back() = reinterpret_bytes<Carry>(total);
-    line.last = reinterpret_bytes<Scalar>(op_.lower(total));
-    return true;
-  }
-
-  Op op_;
-  bool exclusive_;
-  bool finds_overflow_;
-};
 
 /// Follows order.hpp.
 template <class Op>
@@ -490,14 +281,12 @@ class OrderedArithmetic final : public Arithmetic {
 
 }  // namespace
 
-std::unique_ptr<Arithmetic> Arithmetic::create(const Plan& plan) {
+std::unique_ptr<Arithmetic> Arithmetic::create_ordered(const Plan& plan) {
   return with_run_size(plan, [&](auto run) {
-    return with_operator<run.value>(plan, [&]<class Op>(Op op) -> std::unique_ptr<Arithmetic> {
-      if constexpr (Op::kOutputs == Outputs::exact) {
-        return std::make_unique<ExactArithmetic<Op>>(op, plan);
-      } else {
+    return with_operator<run.value>(plan, [&]<class Op>(Op /*op*/) -> std::unique_ptr<Arithmetic> {
+      if constexpr (Op::kOutputs != Outputs::exact)
         return std::make_unique<OrderedArithmetic<Op>>(plan.exclusive);
-      }
+      return nullptr;
     });
   });
 }
