@@ -133,30 +133,37 @@ SideThread::~SideThread() {
 
 void SideThread::start(std::function<void()> step) {
   finish();
+  enqueue(std::move(step));
+}
+
+void SideThread::enqueue(std::function<void()> step) {
   if (!thread_.valid()) thread_ = start_thread([this] { serve(); });
   const std::scoped_lock lock(mutex_);
-  step_ = std::move(step);
+  if (!failure_) steps_.push_back(std::move(step));
   changed_.notify_all();
 }
 
-void SideThread::finish() {
+void SideThread::finish(u64 unfinished) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !step_; });
+  changed_.wait(lock, [&] { return steps_.size() <= unfinished; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void SideThread::serve() {
   for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
-    changed_.wait(lock, [&] { return step_ || is_closing_; });
-    if (!step_) return;
+    changed_.wait(lock, [&] { return !steps_.empty() || is_closing_; });
+    if (steps_.empty()) return;
+    const std::function<void()>& step = steps_.front();
     lock.unlock();
     try {
-      step_();
+      step();
+      lock.lock();
+      steps_.pop_front();
     } catch (...) {
+      lock.lock();
       failure_ = std::current_exception();
+      steps_.clear();
     }
-    lock.lock();
-    step_ = nullptr;
   }
 }
 

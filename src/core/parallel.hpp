@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <future>
 #include <memory>
@@ -62,18 +63,21 @@ class SideThread {
   SideThread& operator=(const SideThread&) = delete;
   ~SideThread();
 
-  /// First finishes the step before.
+  /// First finishes the steps before.
   void start(std::function<void()> step);
 
-  /// Waits for the last step, and rethrows its exception.
-  void finish();
+  /// Puts a step behind the others without waiting. It is dropped if one of them fails.
+  void enqueue(std::function<void()> step);
+
+  /// Waits until no more than `unfinished` steps are left, and rethrows the exception of a step.
+  void finish(u64 unfinished = 0);
 
  private:
   void serve();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::function<void()> step_;  // until it is done
+  std::deque<std::function<void()>> steps_;  // each until it is done
   std::exception_ptr failure_;
   bool is_closing_ = false;
   std::future<void> thread_;  // last, so that it is joined first

@@ -135,6 +135,23 @@ TEST(Parallel, ASideThreadKeepsItsStepsInOrderAndHandsOnAFailure) {
   EXPECT_EQ(order, "abcd");
 }
 
+TEST(Parallel, ASideThreadQueuesStepsAndDropsThoseBehindAFailure) {
+  std::string order;
+  std::promise<void> gate;
+  SideThread side;
+  side.enqueue([&] { order += 'a'; });
+  side.enqueue([opened = gate.get_future().share()] { opened.wait(); });
+  side.enqueue([&] { order += 'b'; });
+  side.enqueue([] { throw check_error("fourth"); });
+  side.enqueue([&] { order += '!'; });
+  side.finish(4);
+  EXPECT_EQ(order, "a");
+  gate.set_value();
+  EXPECT_TRUE(fails_with(ErrorKind::check, "fourth", [&] { side.finish(1); }));
+  side.finish();
+  EXPECT_EQ(order, "ab");
+}
+
 TEST(Parallel, ASharedMutexKeepsItsFirstTwoUsersApart) {
   std::vector<SharedMutex> mutexes(1000);
   std::atomic<u64> arrivals{0};

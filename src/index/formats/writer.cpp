@@ -1,7 +1,7 @@
 #include "index/formats/writer.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <array>
 #include <future>
 #include <mutex>
 #include <numeric>
@@ -24,48 +24,27 @@ class SlicePipeline {
  public:
   static constexpr u64 kMaxSlices = 3;
 
-  explicit SlicePipeline(const RowFiles& files) : files_(files) {}
-  SlicePipeline(const SlicePipeline&) = delete;
-  SlicePipeline& operator=(const SlicePipeline&) = delete;
-  ~SlicePipeline() {
-    for (const Delivery& delivery : deliveries_) {
-      for (const auto& write : delivery.writes) write.wait();
-    }
-  }
+  explicit SlicePipeline(const RowFiles& files) : files_(files), threads_(files.size()) {}
 
   /// A `SliceSink`.
   void add(Slice& slice) {
-    auto earlier = deliveries_.empty() ? Writes(files_.size()) : deliveries_.back().writes;
-    Delivery& delivery = deliveries_.emplace_back();
-    std::swap(delivery.slice, slice);
+    for (SideThread& thread : threads_) thread.finish(kMaxSlices - 1);
+    Slice& oldest = slices_[added_++ % kMaxSlices];
+    std::swap(oldest, slice);
     for (u64 i = 0; i < files_.size(); ++i) {
-      delivery.writes.emplace_back(
-          start_thread([this, i, &delivery, before = std::move(earlier[i])]() mutable {
-            if (before.valid()) std::exchange(before, {}).get();
-            files_[i]->add(delivery.slice);
-          }));
-    }
-    if (deliveries_.size() > kMaxSlices) {
-      for (const auto& write : deliveries_.front().writes) write.get();
-      slice = std::move(deliveries_.front().slice);
-      deliveries_.pop_front();
+      threads_[i].enqueue([&file = *files_[i], &oldest] { file.add(oldest); });
     }
   }
 
-  void drain() const {
-    for (const auto& write : deliveries_.back().writes) write.get();
+  void drain() {
+    for (SideThread& thread : threads_) thread.finish();
   }
 
  private:
-  using Writes = std::vector<std::shared_future<void>>;  // one for each file
-
-  struct Delivery {
-    Slice slice;
-    Writes writes;
-  };
-
   const RowFiles& files_;
-  std::deque<Delivery> deliveries_;
+  std::array<Slice, kMaxSlices> slices_;
+  u64 added_ = 0;
+  std::vector<SideThread> threads_;  // last, so that they end before their slices
 };
 
 void add_to_crc(const u64* words, u64 first, u64 count, u32& crc) {

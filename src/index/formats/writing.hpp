@@ -91,9 +91,10 @@ class Section {
 /// Writes `value_at(0)` to `value_at(count - 1)`, each cut to a `Number`.
 template <class Number, class ValueAt>
 void write_numbers(Section& section, u64 count, const ValueAt& value_at) {
+  constexpr u64 kBytes = 256 * kKiB;  // Windows' heap maps fresh pages for much more
   std::vector<Number> numbers;
   for (u64 done = 0; done < count; done += numbers.size()) {
-    numbers.resize(std::min(count - done, 128 * kKiB));
+    numbers.resize(std::min(count - done, kBytes / sizeof(Number)));
     for (u64 i = done; Number& number : numbers) number = static_cast<Number>(value_at(i++));
     section.write(bytes_of(numbers));
   }
