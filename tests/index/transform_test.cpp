@@ -5,15 +5,18 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <numeric>
 #include <random>
 #include <utility>
 
+#include "core/vectors.hpp"
 #include "device/cpu_executor.hpp"
 #include "device/cuda/gpu.hpp"
 #include "index/sort/cover.hpp"
 #include "index/sort/entry.hpp"
 #include "index/sort/order.hpp"
+#include "index/sort/prefixes.hpp"
 #include "index/sort/word_sort.hpp"
 #include "support/support.hpp"
 #include "surewarp/index.hpp"
@@ -268,6 +271,32 @@ TEST(SortingOnTheCpu, SortsWordsWithAnySpareMemory) {
       sort_words(sorted);
       EXPECT_TRUE(sorted == expected) << size;
     }
+  }
+}
+
+TEST(SortingOnTheCpu, FindsEachSuffixOfARangeOnceInVectorsOfAnyWidth) {
+  std::mt19937_64 random(2);
+  std::vector<u64> words(kBlockWords + 2);
+  for (u64 round = 0; round < 400; ++round) {
+    for (u64& word : words) word = random() % 8 == 0 ? 0 - random() % 2 : random();
+    const u64 low_bits = ~u64{0} >> (2 * (1 + round % 8));
+    const std::array ends{random(), random()};
+    const u64 least = std::ranges::min(ends) & ~low_bits;
+    const u64 most = std::ranges::max(ends) | low_bits;
+    std::multimap<u64, u64> expected;
+    for (u64 position = kWordBases; position < (kBlockWords + 1) * kWordBases; ++position) {
+      const u64 bases = bases_at(words.data(), position);
+      if (bases >= least && bases <= most)
+        expected.emplace(position, first_bases(bases_at(words.data(), position - 1), kBasesGiven));
+    }
+    const auto find = [&] {
+      std::multimap<u64, u64> found;
+      for_prefixes_within(words.data(), 1, least, most, [&](u64 position, u64 bases) {
+        found.emplace(position, first_bases(bases, kBasesGiven));
+      });
+      return found;
+    };
+    ASSERT_TRUE(find() == expected && in_widest_vectors(find) == expected) << round;
   }
 }
 

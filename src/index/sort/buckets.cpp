@@ -10,6 +10,7 @@
 
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "core/vectors.hpp"
 #include "device/cpu_executor.hpp"
 #include "index/sort/bucket_sorter.hpp"
 #include "index/sort/prefixes.hpp"
@@ -18,9 +19,12 @@ namespace surewarp::index {
 namespace {
 
 constexpr u32 kMaxPrefixBases = 7;
+static_assert(1 + kMaxPrefixBases + kRadixBits / 2 <= kBasesGiven);
 /// With more, a pass would write to more pages than the processor keeps the addresses of.
 constexpr u64 kMaxBucketsAPass = 2 * kKiB;
 constexpr u64 kWantedBucketSize = 48 * kKiB;
+/// With fewer, threads would idle for long at the end of a pass.
+constexpr unsigned kLeastShares = 32;
 constexpr u64 kWordsBetweenPolls = 64 * kKiB;
 
 /// Consecutive buckets that are sorted together.
@@ -40,9 +44,13 @@ class Buckets {
         format_(order.text.length),
         total_(total),
         exact_(exact),
-        sink_(sink) {
-    // A sixteenth of the workspace is for the threads' spare memory.
-    const u64 all_spare_words = workspace.bytes / 16 / sizeof(u64);
+        sink_(sink),
+        end_(order.text.length + (order.ranks != nullptr ? 1 : 0)),
+        words_(divide_up(end_, kWordBases)) {
+    // Part of the workspace is the threads' spare memory, in which each would like a bucket to fit.
+    const u64 all_words = workspace.bytes / sizeof(u64);
+    const u64 all_spare_words =
+        std::clamp(job.threads() * kWantedBucketSize, all_words / 16, all_words / 8);
     threads_ = static_cast<unsigned>(std::clamp<u64>(all_spare_words / kKiB, 1, job.threads()));
     spare_words_ = std::min(all_spare_words / threads_, BucketSorter::kMaxSpareWords);
     const u64 wanted_size = std::min(kWantedBucketSize, all_spare_words / 4);
@@ -51,9 +59,9 @@ class Buckets {
     while (prefix_bases_ < kMaxPrefixBases && total / buckets() > wanted_size &&
            4 * buckets() <= most_buckets)
       ++prefix_bases_;
-    words_ = RangeFilter(order, order.text, {}).words();
     // A share is part of the text for one task. Its counts must fit 32 bits.
-    share_words_ = std::min(divide_up(words_, threads_ > 1 ? 4 * threads_ : 1), 64 * kMiB);
+    const u64 shares_wanted = threads_ > 1 ? std::max(4 * threads_, kLeastShares) : 1;
+    share_words_ = std::min(divide_up(words_, shares_wanted), 64 * kMiB);
     earlier_ = workspace.take<u32>(shares() * buckets());
     rest_ = workspace;
     spare_ = workspace.take<u64>(threads_ * spare_words_);
@@ -84,24 +92,28 @@ class Buckets {
     return {.least_bases = first << prefix_shift(), .most_bases = (end << prefix_shift()) - 1};
   }
 
-  /// Reads a share of the text. `whole(word, end)` takes an even number of words whose suffixes are
-  /// all being sorted and all follow a base. `each(position)` takes the range's other members.
+  /// Reads a share of the text. `whole(word, end)` takes blocks of words whose suffixes are all
+  /// being sorted and all follow a base. `each(position)` takes the others that are being sorted.
   template <class Whole, class Each>
-  void read_share(u64 share, const SuffixRange& range, Whole whole, Each each) const {
-    const RangeFilter filter(order_, order_.text, range);
+  void read_share(u64 share, Whole whole, Each each) const {
     const u64 end = std::min(words_, (share + 1) * share_words_);
-    const u64 whole_end = order_.ranks != nullptr ? std::min(end, words_ - 1) : 0;
+    const bool sorts_all = order_.ranks != nullptr;
+    const u64 whole_end = sorts_all ? std::min(end, words_ - 1) : 0;
     for (u64 word = share * share_words_; word < end;) {
-      if (word > 0 && word + 2 <= whole_end) {
+      if (word > 0 && word + kBlockWords <= whole_end) {
         job_.poll();
-        const u64 count = std::min(kWordsBetweenPolls, (whole_end - word) / 2 * 2);
-        whole(word, word + count);
+        const u64 count =
+            std::min(kWordsBetweenPolls, (whole_end - word) / kBlockWords * kBlockWords);
+        in_widest_vectors([=] { whole(word, word + count); });
         word += count;
         continue;
       }
       if (word % kWordsBetweenPolls == 0) job_.poll();
-      for (u32 members = filter(word); members != 0; members &= members - 1)
-        each(word * kWordBases + trailing_zeros(members));
+      u32 members = sorts_all ? ~0U : order_.cover.samples_in_word(word);
+      for (; members != 0; members &= members - 1) {
+        const u64 position = word * kWordBases + trailing_zeros(members);
+        if (position < end_) each(position);
+      }
       ++word;
     }
   }
@@ -113,7 +125,7 @@ class Buckets {
       u32* counts = earlier_ + share * buckets();
       std::fill_n(counts, buckets(), 0);
       read_share(
-          share, {}, [=](u64 word, u64 end) { count_prefixes(words, word, end, shift, counts); },
+          share, [=](u64 word, u64 end) { count_prefixes(words, word, end, shift, counts); },
           [=](u64 position) { ++counts[bases_at(words, position) >> shift]; });
     });
     starts_.assign(buckets() + 1, 0);
@@ -161,14 +173,18 @@ class Buckets {
       prefetch(place + 8);
     };
     const u64* words = order_.text.words;
-    const auto put_later = [=](u64 position) { put(position, bases_at(words, position - 1)); };
     const SuffixRange range = range_of(pass.first, pass.end);
     read_share(
-        share, range,
-        [&](u64 word, u64 end) {
-          for_prefixes_within(words, word, end, range.least_bases, range.most_bases, put_later);
+        share,
+        [=](u64 word, u64 end) {
+          for (; word < end; word += kBlockWords)
+            for_prefixes_within(words, word, range.least_bases, range.most_bases, put);
         },
-        [&](u64 position) { position > 0 ? put_later(position) : put(0, words[0] >> 2); });
+        [=](u64 position) {
+          const u64 bases = position > 0 ? bases_at(words, position - 1) : words[0] >> 2;
+          if (bases << 2 >= range.least_bases && bases << 2 <= range.most_bases)
+            put(position, bases);
+        });
   }
 
   void sort_buckets(const Pass& pass) {
@@ -231,6 +247,7 @@ class Buckets {
 
   unsigned threads_;
   u32 prefix_bases_ = 1;
+  u64 end_;  // of the positions that are sorted
   u64 words_;
   u64 share_words_;
   u32* earlier_;             // for each share and bucket: the bucket's members in earlier shares

@@ -20,8 +20,8 @@ namespace surewarp::index {
 /// Receives the entries of consecutive rows, without their keys.
 using EntrySink = std::function<void(u64 first_row, std::span<const u64> entries)>;
 
-/// Sorts all `total` suffixes that a `RangeFilter` admits, and gives them to `sink` in order. The
-/// row of the whole text is exact too. Progress is reported as `stage`.
+/// Sorts the `total` suffixes, or cover samples while `order` has no ranks, and gives them to
+/// `sink` in order. The row of the whole text is exact too. Progress is reported as `stage`.
 void sort_in_buckets(const Job& job, std::string_view stage, const SuffixOrder& order,
                      Workspace workspace, u64 total, ExactRows exact, const EntrySink& sink);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/parallel.hpp"
+#include "core/vectors.hpp"
 #include "device/cpu_executor.hpp"
 #include "index/sort/buckets.hpp"
 #include "index/sort/cover_samples.hpp"
@@ -12,6 +13,23 @@
 
 namespace surewarp::index {
 namespace {
+
+/// Packs the base before each suffix. Returns whether the whole text is among them.
+bool pack_symbols(std::span<const u64> entries, EntryFormat format, u64* words) {
+  u64 borrows = 0;
+  const auto pack = [&](auto some) {
+    u64 packed = 0;
+    for (u64 i = 0; i < some.size(); ++i) {
+      packed |= (some[i] << 62) >> (2 * i);
+      borrows |= format.position(some[i]) - 1;
+    }
+    return packed;
+  };
+  for (; entries.size() >= kWordBases; entries = entries.subspan(kWordBases))
+    *words++ = pack(entries.first<kWordBases>());
+  if (!entries.empty()) *words = pack(entries);
+  return borrows >> 63 != 0;
+}
 
 void fill_slice(unsigned threads, std::span<const u64> entries, EntryFormat format, u64 first_row,
                 Sampling sampling, Slice& slice) {
@@ -24,14 +42,11 @@ void fill_slice(unsigned threads, std::span<const u64> entries, EntryFormat form
   slice.primary.reset();
   slice.resize(rows, samples_before(rows));
   parallel_ranges(threads, rows, 32 * kKiB, [&, format](u64 begin, u64 end) {
-    for (u64 first = begin; first < end; first += kWordBases) {
-      const u64 count = std::min<u64>(end - first, kWordBases);
-      u64 packed = 0;
-      for (u64 row = first; row < first + count; ++row) {
-        packed = (packed << 2) | (entries[row] & 3);
-        if (format.position(entries[row]) == 0) slice.primary = first_row + row;
-      }
-      slice.symbols[first / kWordBases] = packed << (2 * (kWordBases - count));
+    const std::span<const u64> part = entries.subspan(begin, end - begin);
+    u64* words = &slice.symbols[begin / kWordBases];
+    if (in_widest_vectors([=] { return pack_symbols(part, format, words); })) {
+      const auto is_primary = [&](u64 entry) { return format.position(entry) == 0; };
+      slice.primary = first_row + begin + (std::ranges::find_if(part, is_primary) - part.begin());
     }
     for (u64 i = samples_before(begin), last = samples_before(end); i < last; ++i)
       slice.samples[i] = format.position(entries[first_sampled + i * sampling.interval]);

@@ -25,8 +25,7 @@ u64 least_batch_size(u64 length) { return std::max(kMinBatchSize, length / 256);
 
 /// Larger batches save few passes, cost memory, and keep the files' writers waiting.
 u64 preferred_batch_size(u64 length, Processor processor) {
-  const u64 size = processor == Processor::gpu ? std::max(length / 40, 32 * kMiB)
-                                               : std::max(length / 28, 4 * kMiB);
+  const u64 size = std::max(length / 40, (processor == Processor::gpu ? 32 : 2) * kMiB);
   return std::clamp(std::min(size, length + 1), kMinBatchSize, kMaxBatchSize);
 }
 
