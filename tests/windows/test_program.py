@@ -16,8 +16,10 @@ def test_the_package_needs_only_windows():
     own = {path.stem for path in PACKAGE.glob("*.dll")}
     assert own == {"libgmp-10", "libnettle-8"}
     for binary in [EXE, *PACKAGE.glob("*.dll")]:
-        headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", binary], text=True)
+        headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-ph", binary], text=True)
         assert set(re.findall(r"dll name: (.*)\.dll", headers.lower())) <= windows | own
+        assert ".text" in headers
+        assert ".debug" not in headers
     listed = re.findall(r"<name>(.*)\.dll", (PACKAGE / "boinc" / "app_info.xml").read_text())
     assert set(listed) == own
     for notice in ("NOTICES.md", "COPYING.LESSERv3", "gmp/copyright", "nettle/copyright"):
