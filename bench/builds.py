@@ -2,6 +2,7 @@
 """Times each job's whole command with another build of surewarp, in turns with this one."""
 
 import argparse
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -29,10 +30,11 @@ GPU_WORK = {
     "`mersenne`, 10,000 iterations at 136 M": "mersenne -prp 136279841 -iters 10000",
     "`separation`, 60 full sums": f"separation -f -a unit.txt -s stars.txt --full-sum -p {SETS}",
 }
+WORK = {"cpu": CPU_WORK, "gpu": GPU_WORK}
 
 
 def make_inputs(folder: Path, device: str) -> None:
-    for bases in ("40M", "150M") if device == "cpu" else ("1G",):
+    for bases in re.findall(r"index (\w+)\.fa", " ".join(WORK[device].values())):
         with open(folder / f"{bases}.fa", "wb") as genome:
             subprocess.run([harness.BUILD / "make-genome", bases], stdout=genome, check=True)
     harness.timed([harness.BUILD / "make-graph", "uniform", 22, 16, "graph.mtx"], cwd=folder)
@@ -45,13 +47,13 @@ def make_inputs(folder: Path, device: str) -> None:
 
 
 def seconds_of(command: list[object], folder: Path) -> float:
-    for exponent in ("3021377", "136279841"):
-        shutil.rmtree(folder / exponent, ignore_errors=True)  # or the test would resume
+    for savefiles in folder.glob("[0-9]*/"):
+        shutil.rmtree(savefiles)  # or a Mersenne test would resume
     return harness.timed(command, cwd=folder).seconds
 
 
 def rows(options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
-    for name, line in (CPU_WORK if options.device == "cpu" else GPU_WORK).items():
+    for name, line in WORK[options.device].items():
         words = [*line.split(), "--device", options.device, "--quiet"]
         commands = [[*options.other, *words], [harness.PROGRAM, *words]]
         runs = [[seconds_of(command, folder) for command in commands] for _ in range(options.runs)]
@@ -63,7 +65,7 @@ def rows(options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("other", nargs="+", help="the words that start it, with absolute paths")
-    parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu")
+    parser.add_argument("--device", choices=WORK, default="gpu")
     parser.add_argument("--runs", type=int, default=4, help="of which the best counts")
     options = parser.parse_args()
     harness.print_machine()
