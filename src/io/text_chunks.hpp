@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/job.hpp"
+#include "core/os/file.hpp"
 #include "io/input.hpp"
 
 namespace surewarp::io {
@@ -17,7 +18,7 @@ namespace surewarp::io {
 inline constexpr u64 kChunkPadding = 32;
 
 struct ChunkSizes {
-  u64 chunk_bytes = 256 * kKiB;  ///< a longer line makes a longer chunk
+  u64 chunk_bytes = preferred_read_bytes();  ///< a longer line makes a longer chunk
   u64 max_line_bytes = 64 * kMiB;
 };
 

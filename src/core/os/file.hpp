@@ -23,6 +23,9 @@ template <class Range>
   return {reinterpret_cast<char*>(values.data()), values.size() * sizeof(*values.data())};
 }
 
+/// How much a read should take, to cost little beside its copying and yet stay in the cache.
+[[nodiscard]] u64 preferred_read_bytes();
+
 /// An open file, closed with its owner. Of a handle on Windows, only 32 bits count.
 class Descriptor {
  public:

@@ -147,17 +147,17 @@ TableReader::TableReader(const Job* job, Input input, Layout layout)
 
 /// Adds at least one whole line to those that are left; false if there is none.
 bool TableReader::refill() {
-  constexpr ChunkSizes kSizes;
+  const ChunkSizes sizes;
   buffer_.erase(0, begin_);
   const u64 left = end_ -= std::exchange(begin_, 0);
   for (bool ended = false; end_ == left && !ended;) {
     const u64 held = buffer_.size();
-    if (held > kSizes.max_line_bytes) {
+    if (held > sizes.max_line_bytes) {
       throw input_.error_at(lines_read_ + 1, "the line is longer than the limit of " +
-                                                 format_bytes(kSizes.max_line_bytes));
+                                                 format_bytes(sizes.max_line_bytes));
     }
     if (held > kMiB) require_host_memory(2 * held, "reading long lines in " + input_.name());
-    buffer_.resize(held + std::max(held, kSizes.chunk_bytes));
+    buffer_.resize(held + std::max(held, sizes.chunk_bytes));
     buffer_.resize(held + input_.read(std::span(buffer_).subspan(held)));
     ended = buffer_.size() == held;
     if (ended && held > left) buffer_ += '\n';

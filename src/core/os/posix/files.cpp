@@ -83,6 +83,8 @@ struct flock locked_range() {
 
 }  // namespace
 
+u64 preferred_read_bytes() { return 256 * kKiB; }
+
 Descriptor posix::open(const fs::path& path, int flags, mode_t mode) {
   Descriptor file(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
   if (file.is_open() && file.get() <= STDERR_FILENO) return duplicate(file.get());

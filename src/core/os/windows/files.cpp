@@ -110,6 +110,9 @@ bool lock(const Descriptor& file, DWORD flags) {
 
 }  // namespace
 
+/// Each read signals an event, and is followed by three queries of the file.
+u64 preferred_read_bytes() { return kMiB; }
+
 bool win32::check(BOOL succeeded) {
   if (succeeded == 0) errno = errno_of(GetLastError());
   return succeeded != 0;
