@@ -52,7 +52,7 @@ case ${1:-} in
   bench)
     build_with OFF
     start_wine
-    /usr/bin/python3 bench/builds.py --device cpu --runs 7 "${@:2}" wine "$build/package/surewarp.exe"
+    /usr/bin/python3 bench/builds.py --device cpu --runs 15 "${@:2}" wine "$build/package/surewarp.exe"
     ;;
   *) sed -n '2,9s/^# \?//p' scripts/windows.sh >&2 && exit 2 ;;
 esac
