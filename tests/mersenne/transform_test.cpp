@@ -203,7 +203,7 @@ testing::AssertionResult squares_rightly(compute::Device& device, const Shape& s
 }
 
 /// NVIDIA's OpenCL compiles one program at a time, for minutes in all. With SUREWARP_SWEEP_PART
-/// set to 0/16, 1/16 and so on, several processes share the lengths.
+/// set to 0/16, 1/16 and so on, several processes share the lengths and the cores.
 TEST_P(Transform, EveryLengthWorksAtItsFewestAndMostBits) {
   if (!on_real_gpu()) GTEST_SKIP() << "too slow without a GPU";
   std::vector<Shape> shapes = useful_shapes(fp64, device->limits());
@@ -213,7 +213,8 @@ TEST_P(Transform, EveryLengthWorksAtItsFewestAndMostBits) {
   const auto fields = split(setting != nullptr ? setting : "0/1", "/");
   const u64 part = parse_number<u64>(fields.at(0)).value();
   const u64 parts = parse_number<u64>(fields.at(1)).value();
-  parallel_tasks(usable_cores(), divide_up(shapes.size(), step), [&](u64 task) {
+  const auto threads = static_cast<unsigned>(divide_up(usable_cores(), parts));
+  parallel_tasks(threads, divide_up(shapes.size(), step), [&](u64 task) {
     if (task % parts != part) return;
     const u64 i = shapes.size() - 1 - task * step;
     const Job job(run_options());
