@@ -92,9 +92,10 @@ make_wheel_for() {
   folder=$stage/$("$1" -c 'import sys; print(sys.implementation.cache_tag)')
   write_notices "$folder/licenses"
   rm -rf "$work/wheel"
+  # As arguments, of which the last counts. A `cmake.define` that is given twice becomes a list.
   "$1" -m pip wheel --quiet --no-deps --wheel-dir "$folder" -C build-dir="$work/wheel" \
     -C install.components=python -C cmake.define.SUREWARP_NOTICES="$folder/licenses" \
-    "${options[@]/#-D/-Ccmake.define.}" .
+    "${options[@]/#/-Ccmake.args=}" .
   auditwheel repair --plat "manylinux_2_28_$machine" --only-plat --wheel-dir "$folder/repaired" \
     "$folder"/*.whl
   python -m zipfile --extract "$folder"/repaired/*.whl "$folder/unpacked"
