@@ -1,5 +1,6 @@
 """What all jobs share: errors, warnings, progress, signals and threads."""
 
+import contextlib
 import logging
 import os
 import signal
@@ -12,6 +13,16 @@ import pytest
 import surewarp
 from conftest import UNIT, run_script
 from surewarp.separation import Model
+
+
+@contextlib.contextmanager
+def handling_ctrl_c(handler):
+    """Python installs no handler of its own in a script's background job."""
+    before = signal.signal(signal.SIGINT, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def test_errors_and_notices_arrive_with_their_messages(tmp_path, caplog):
@@ -36,7 +47,7 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_saves(tmp_path):
         os.kill(os.getpid(), signal.SIGINT)
 
     threading.Thread(target=interrupt, daemon=True).start()
-    with pytest.raises(KeyboardInterrupt):
+    with handling_ctrl_c(signal.default_int_handler), pytest.raises(KeyboardInterrupt):
         surewarp.mersenne(216091, "ll", folder=tmp_path, device="cpu")
     resumed = surewarp.mersenne(216091, "ll", folder=tmp_path, device="cpu", iterations=1)
     assert 1 < resumed.iteration < 216089
@@ -161,12 +172,9 @@ def test_a_signal_handler_that_raises_ends_the_job_or_its_wait_for_a_pipe(alarm,
 def test_a_sigint_handler_that_returns_runs_during_the_job_which_goes_on(tmp_path):
     """The job can end only after the handler has written its input."""
     os.mkfifo(tmp_path / "pipe")
-    before = signal.signal(signal.SIGINT, lambda *_: (tmp_path / "pipe").write_text("1 2\n3 4\n"))
-    try:
+    with handling_ctrl_c(lambda *_: (tmp_path / "pipe").write_text("1 2\n3 4\n")):
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
         assert surewarp.components_of_file(tmp_path / "pipe").count == 2
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 def test_daemon_threads_at_work_let_the_interpreter_end():
