@@ -14,8 +14,9 @@ FRAME = np.array([[0.8, 0, -0.6], [0, 1, 0], [0.6, 0, 0.8]])
 
 
 @pytest.fixture(scope="module", autouse=True)
-def sampler():
+def astro_extra():
     need("mici")
+    need("astropy")
 
 
 @pytest.fixture(scope="module")
