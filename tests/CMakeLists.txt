@@ -46,10 +46,13 @@ function(surewarp_test_program program objects library filter)
   add_executable(${program} $<TARGET_OBJECTS:${objects}> ${SUREWARP_MANIFEST})
   target_link_libraries(${program} PRIVATE test_support ${library} ${ARGN})
   if(WIN32) # where a process for each test would take longer than the tests
-    add_test(NAME ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-      COMMAND env ${environment} wine $<TARGET_FILE:${program}> --gtest_brief=1
-        --gtest_filter=-*/cuda:*/opencl_gpu:${not_under_wine})
-    set_tests_properties(${program} PROPERTIES TIMEOUT 1200)
+    foreach(shard 0 1 2) # or the longest suite would end on one core
+      add_test(NAME ${program}.${shard} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+        COMMAND env ${environment} GTEST_TOTAL_SHARDS=3 GTEST_SHARD_INDEX=${shard}
+          wine $<TARGET_FILE:${program}> --gtest_brief=1
+          --gtest_filter=-*/cuda:*/opencl_gpu:${not_under_wine})
+      set_tests_properties(${program}.${shard} PROPERTIES TIMEOUT 1200)
+    endforeach()
     return()
   endif()
   set_target_properties(${program} PROPERTIES CROSSCOMPILING_EMULATOR "env;${environment}")
