@@ -22,8 +22,10 @@ add_library(test_support OBJECT support/support.cpp support/${system}/system.cpp
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC
   surewarp_internals GTest::gmock GTest::gtest_main rapidcheck)
-# Tests compile far longer than they run.
-target_compile_options(test_support PRIVATE -O0)
+# Tests compile far longer than they run. But the time of mingw-w64's linker grows steeply with the
+# functions in a unit, of which a little inlining leaves a third.
+set(optimisation $<IF:$<PLATFORM_ID:Windows>,-Og,-O0>)
+target_compile_options(test_support PRIVATE ${optimisation})
 target_precompile_headers(test_support PRIVATE <algorithm> <filesystem> <functional> <future>
   <memory> <optional> <random> <span> <string> <vector> <fmt/format.h>
   <gmock/gmock.h> <gtest/gtest.h> <rapidcheck.h>)
@@ -70,7 +72,7 @@ function(surewarp_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(test_${name}_objects OBJECT ${sources} ${own})
   target_link_libraries(test_${name}_objects PRIVATE test_support ${ARG_LIBRARIES})
-  target_compile_options(test_${name}_objects PRIVATE -O0)
+  target_compile_options(test_${name}_objects PRIVATE ${optimisation})
   set_target_properties(test_${name}_objects PROPERTIES UNITY_BUILD ON)
   target_precompile_headers(test_${name}_objects REUSE_FROM test_support)
   surewarp_test_program(test_${name} test_${name}_objects surewarp "*"
